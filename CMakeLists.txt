@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.22)
+project(TileLoom VERSION 0.1.0 LANGUAGES C CXX)
+
+# MLIR derives trait identities from the compiler's spelling of type names, and Debian built it
+# with clang. Glue built by g++ links, then fails at run time.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "The C++ glue needs clang++: configure with `cmake --preset default`.")
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+# Assertions stay on in every build.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+execute_process(COMMAND llvm-config-22 --libdir OUTPUT_VARIABLE llvm_libdir
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(MLIR REQUIRED CONFIG HINTS ${llvm_libdir}/cmake/mlir)
+find_package(LibXml2 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+
+add_library(tileloom_c_options INTERFACE)
+target_include_directories(tileloom_c_options INTERFACE lib dialects)
+target_compile_definitions(tileloom_c_options INTERFACE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
+target_compile_options(tileloom_c_options INTERFACE -Wall -Wextra -Wshadow -Wmissing-prototypes
+                       -Wno-missing-field-initializers -Werror)
+target_link_libraries(tileloom_c_options INTERFACE LibXml2::LibXml2 PkgConfig::Jansson
+                      Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_subdirectory(dialects)
+
+include(cmake/Resources.cmake)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/resources/")
+tileloom_embed_resources(resource_table)
+add_library(tileloom_library SHARED ${library_sources} ${resource_table} $<TARGET_OBJECTS:df_glue>)
+set_target_properties(tileloom_library PROPERTIES OUTPUT_NAME tileloom)
+# Naming the C API's targets instead of their files would pull in all of MLIR's static archives.
+foreach(part IR Transforms RegisterEverything ExecutionEngine Linalg)
+  target_link_libraries(tileloom_library PRIVATE $<TARGET_FILE:MLIRCAPI${part}>)
+endforeach()
+target_link_libraries(tileloom_library PUBLIC tileloom_c_options
+                      PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM)
+target_link_options(tileloom_library PRIVATE -Wl,-z,defs)
+
+foreach(tool tileloom tileloom-opt)
+  file(GLOB tool_sources CONFIGURE_DEPENDS tools/${tool}/*.c)
+  add_executable(${tool} ${tool_sources})
+  target_link_libraries(${tool} PRIVATE tileloom_library)
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()

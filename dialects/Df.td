@@ -1,0 +1,5 @@
+// The dataflow dialect: a machine, a tile program, and the per-core program that joins them.
+include "DfBase.td"
+include "DfHardware.td"
+include "DfProgram.td"
+include "DfCore.td"

@@ -1,0 +1,31 @@
+#ifndef DF_BASE
+#define DF_BASE
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Df_Dialect : Dialect {
+  let name = "df";
+  let cppNamespace = "::df";
+  let useDefaultTypePrinterParser = 1;
+}
+
+class Df_Op<string mnemonic, list<Trait> traits = []> : Op<Df_Dialect, mnemonic, traits>;
+
+class Df_Type<string name, string keyword> : TypeDef<Df_Dialect, name> { let mnemonic = keyword; }
+
+// A named container of one block.
+class Df_ScopeOp<string mnemonic, list<Trait> traits = []>
+    : Df_Op<mnemonic, traits # [NoTerminator, SingleBlock, IsolatedFromAbove]> {
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$sym_name attr-dict-with-keyword $body";
+}
+
+def Df_Count : ConfinedAttr<I64Attr, [IntPositive]>;
+def Df_Size : ConfinedAttr<I64Attr, [IntNonNegative]>;
+class Df_Shape<int rank>
+    : ConfinedAttr<DenseI64ArrayAttr,
+                   [DenseArrayCount<rank>, DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>;
+
+#endif

@@ -1,0 +1,5 @@
+#include "driver/passes.h"
+
+const tl_pass tl_passes[] = {
+    {NULL},
+};

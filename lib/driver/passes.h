@@ -1,0 +1,29 @@
+// The stages of the compiler. Each reads the module and leaves its result there.
+#ifndef TL_DRIVER_PASSES_H
+#define TL_DRIVER_PASSES_H
+
+#include "driver/options.h"
+#include "ir/ir.h"
+#include "support/files.h"
+#include "support/launch.h"
+
+// The module that passes work on, and what they found that a caller may want to show or run.
+// No pass reads these results: the next stage sees only the IR.
+typedef struct {
+  tl_job *job;
+  MlirOperation module;
+  tl_launch launch;                 // df-raise
+  const struct tl_ranking *ranking; // df-plan
+  tl_files files;                   // df-emit
+} tl_compilation;
+
+typedef struct {
+  const char *name, *summary;
+  const char *keys; // of its options, separated by spaces
+  bool (*run)(tl_compilation *compilation, const tl_options *options);
+} tl_pass;
+
+// In pipeline order, and ended by a NULL name.
+extern const tl_pass tl_passes[];
+
+#endif

@@ -1,0 +1,127 @@
+// The hardware as plain structs. Times are in cycles of the core clock.
+#ifndef TL_MACHINE_MACHINE_H
+#define TL_MACHINE_MACHINE_H
+
+#include "support/dtype.h"
+#include "support/function.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { TL_MAX_DIMENSIONS = 4, TL_MAX_MOVERS = 4, TL_MAX_NETWORKS = 4 };
+
+typedef enum { TL_LOFI, TL_HIFI2, TL_HIFI3, TL_HIFI4, TL_FIDELITY_COUNT } tl_fidelity;
+extern const char *const tl_fidelity_names[TL_FIDELITY_COUNT];
+
+// One dimension of the grid of usable cores.
+typedef struct {
+  const char *name;
+  int size;
+} tl_dimension;
+
+// A place on the networks, where a core or a bank may sit.
+typedef struct {
+  int position[TL_MAX_DIMENSIONS];
+} tl_network_node;
+
+// One direction of a connection between two nodes.
+typedef struct {
+  int network, from_node, to_node;
+  double bytes_per_cycle, latency_cycles;
+} tl_link;
+
+typedef struct {
+  const char *name;
+  bool multicast;
+  int64_t flit_bytes, packet_bytes;
+  double port_bytes_per_cycle; // into and out of a node, each
+  double latency_cycles;       // of any transfer, besides its links'
+} tl_network;
+
+// A thread of each core that starts transfers and runs scalar code.
+typedef struct {
+  const char *name;
+  int network;
+  double issue_cycles; // to start one transfer
+  int64_t code_bytes;
+} tl_mover;
+
+typedef struct {
+  int64_t size_bytes, reserved_bytes; // buffers start at `reserved_bytes`
+  int64_t alignment_bytes;
+  int buffer_limit, semaphore_limit, argument_limit;
+} tl_local_memory;
+
+// Pages of a tensor are dealt to the banks in turn.
+typedef struct {
+  int bank_count;
+  const int *bank_nodes;
+  int64_t bank_bytes;
+  double bank_bytes_per_cycle;              // peak
+  double read_efficiency, write_efficiency; // the share of the peak that a bank sustains
+  double latency_cycles;
+  int64_t read_alignment_bytes, write_alignment_bytes;
+} tl_offchip_memory;
+
+typedef struct {
+  int tile_rows, tile_columns;
+  double product_cycles[TL_FIDELITY_COUNT]; // one tile times one tile
+  tl_fidelity safe_wide_fidelity;           // the highest that is safe with fp32 sums
+  int narrow_registers, wide_registers;     // accumulator tiles, 16-bit and fp32
+  double elementwise_cycles, reduce_cycles; // a tile
+  double unpack_bytes_per_cycle, pack_bytes_per_cycle;
+  double handoff_cycles;     // latency of one trip through unpack, math and pack
+  double reconfigure_cycles; // to change operation or format
+  int64_t code_bytes;
+} tl_matrix_unit;
+
+// Cycles a tile; zero where the unit lacks the function.
+typedef struct {
+  double cycles[TL_FUNCTION_COUNT], approximate_cycles[TL_FUNCTION_COUNT];
+  double fill_cycles;
+} tl_vector_unit;
+
+typedef struct {
+  double operation_cycles, word_cycles; // one integer operation; one word of local memory
+  double queue_cycles;                  // one queue or semaphore operation
+} tl_scalar_unit;
+
+typedef struct tl_machine {
+  const char *name, *target, *architecture;
+  double clock_ghz, launch_cycles;
+
+  // Cores are numbered with the first dimension fastest.
+  int dimension_count, core_count;
+  tl_dimension dimensions[TL_MAX_DIMENSIONS];
+  const int *core_nodes;
+
+  int node_count, link_count, network_count, mover_count;
+  const tl_network_node *nodes;
+  const tl_link *links; // of all networks
+  tl_network networks[TL_MAX_NETWORKS];
+  tl_mover movers[TL_MAX_MOVERS];
+  const struct tl_routes *routes;
+
+  tl_local_memory local;
+  tl_offchip_memory offchip;
+  tl_matrix_unit matrix;
+  tl_vector_unit vector;
+  tl_scalar_unit scalar;
+  // The format that holds each type on the device; TL_DTYPE_COUNT where there is none.
+  tl_dtype stored_as[TL_DTYPE_COUNT];
+} tl_machine;
+
+int tl_core_at(const tl_machine *machine, const int *coordinates);
+void tl_core_coordinates(const tl_machine *machine, int core, int *coordinates);
+
+// Each writes link numbers to `links`, which has room for `link_count`, and returns how many.
+// A route is in order of travel. A multicast's tree names each link once, after its parent.
+int tl_route(const tl_machine *machine, int network, int from_node, int to_node, int *links);
+int tl_multicast_tree(const tl_machine *machine, int network, int from_node, const int *to_nodes,
+                      int to_count, int *links);
+
+static inline double tl_cycles_to_us(const tl_machine *machine, double cycles) {
+  return cycles / (machine->clock_ghz * 1e3);
+}
+
+#endif

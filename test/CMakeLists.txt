@@ -1,0 +1,29 @@
+pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
+# Debian's own interpreter is the one that sees its numpy and pytest.
+find_program(TILELOOM_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(TILELOOM_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} unit/main.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE tileloom_library PkgConfig::Check)
+  add_test(NAME unit/${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+file(GLOB_RECURSE lit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     lit/*.mlir lit/*.test)
+list(FILTER lit_tests EXCLUDE REGEX "/Inputs/")
+foreach(name IN LISTS lit_tests)
+  add_test(NAME ${name}
+           COMMAND ${TILELOOM_PYTHON} ${TILELOOM_LIT} -v -Dbuild=${PROJECT_BINARY_DIR}
+                   -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+endforeach()
+
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source IN LISTS end_to_end_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME e2e/${name} COMMAND ${TILELOOM_PYTHON} -B -m pytest -q -p no:cacheprovider ${source})
+  set_tests_properties(e2e/${name} PROPERTIES ENVIRONMENT TILELOOM_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

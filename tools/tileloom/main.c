@@ -1,0 +1,5 @@
+#include <stdio.h>
+
+int main(void) {
+  return puts("tileloom " TL_VERSION) < 0;
+}
