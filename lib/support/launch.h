@@ -9,7 +9,30 @@
 
 enum { TL_MAX_RANK = 8 };
 
-typedef enum { TL_ARGUMENT_SCALAR, TL_ARGUMENT_TENSOR, TL_ARGUMENT_NULL } tl_argument_kind;
+typedef enum {
+  TL_ARGUMENT_SCALAR,
+  TL_ARGUMENT_TENSOR,
+  TL_ARGUMENT_NULL,
+  // The trailing i32 parameters through which triton-shared passes a program its id. `integer` is
+  // the grid's axis.
+  TL_ARGUMENT_PROGRAM_ID
+} tl_argument_kind;
+
+typedef enum {
+  TL_INIT_NORMAL,
+  TL_INIT_UNIFORM,
+  TL_INIT_RANDINT,
+  TL_INIT_VALUES,
+  TL_INIT_ZEROS,
+  TL_INIT_ONES
+} tl_initializer_kind;
+
+// How to make up a tensor that no file gives.
+typedef struct tl_initializer {
+  tl_initializer_kind kind;
+  double low, high;   // of uniform and randint; `high` is left out
+  const void *values; // in row-major order and the tensor's type
+} tl_initializer;
 
 // A flat array of elements, which one tensor or several view.
 typedef struct {
@@ -31,7 +54,7 @@ typedef struct {
   int storage; // a tensor's; offset and strides are in elements
   int rank;
   int64_t offset, shape[TL_MAX_RANK], strides[TL_MAX_RANK];
-  const struct tl_initializer *initializer;
+  const struct tl_initializer *initializer; // NULL if the launch has no `init`
 } tl_argument;
 
 // A launch matched to a program: one argument for each of the entry's, in its order, then one for
@@ -47,5 +70,58 @@ typedef struct {
 typedef struct {
   void **data;
 } tl_contents;
+
+typedef enum {
+  TL_PARAMETER_SCALAR,
+  TL_PARAMETER_POINTER,    // a !tt.ptr or an unranked memref: any shape will do
+  TL_PARAMETER_DESCRIPTOR, // `shape` is its block's
+  TL_PARAMETER_SHAPED,     // a ranked memref or tensor
+  // Scalars that the launch does not name, because they follow from the rest of it.
+  TL_PARAMETER_EXTENT,    // of descriptor `source` along `dimension`
+  TL_PARAMETER_STRIDE,    // likewise
+  TL_PARAMETER_GRID,      // the grid's size along `dimension`
+  TL_PARAMETER_PROGRAM_ID // along `dimension`
+} tl_parameter_kind;
+
+#define TL_DYNAMIC INT64_MIN
+
+typedef struct {
+  const char *name;
+  tl_parameter_kind kind;
+  tl_dtype type; // of the elements
+  tl_location location;
+  int64_t divisibility; // of a scalar's value or a pointer's address in bytes; at least 1
+  int rank;
+  int64_t shape[TL_MAX_RANK]; // extents, strides and offset may be TL_DYNAMIC
+  bool is_strided;            // otherwise a shaped parameter is dense and row-major
+  int64_t offset, strides[TL_MAX_RANK];
+  bool is_result;
+  int source, dimension;
+} tl_parameter;
+
+// What an entry takes, and then the tensors that it returns.
+typedef struct {
+  const char *name;
+  tl_location location;
+  bool has_grid; // it runs once for each point of a grid
+  TL_LIST(tl_parameter) parameters;
+} tl_signature;
+
+// A launch as the user gave it. Any part may be absent; `grid` and `arguments` override the file.
+typedef struct {
+  const char *path;                // --launch
+  const char *grid;                // --grid: "32,32"
+  TL_LIST(const char *) arguments; // --arg: "M=4096", "a=fp16:4096x4096"
+} tl_launch_request;
+
+bool tl_launch_bind(tl_job *job, const tl_signature *signature, const tl_launch_request *request,
+                    tl_launch *launch);
+// A launch file to fill in.
+const char *tl_launch_template(tl_arena *arena, const tl_signature *signature);
+
+// How many elements a tensor's shape has.
+int64_t tl_argument_elements(const tl_argument *tensor);
+// Whether its strides are those of row-major order.
+bool tl_argument_is_dense(const tl_argument *tensor);
 
 #endif
