@@ -242,10 +242,10 @@ def Df_MapTilesOp : Df_Op<"map_tiles", [NoTerminator, SingleBlock]> {
     The body's last value is the result, and every other is used once. The body takes `registers`
     registers, and `group` neighbouring tiles (a divisor of their number) are in flight at once.
   }];
-  let arguments = (ins FlatSymbolRefAttr:$into, Df_Shape<2>:$shape, Df_Count:$registers,
-                       Df_Count:$group);
+  let arguments = (ins FlatSymbolRefAttr:$into, Optional<I1>:$accumulate, Df_Shape<2>:$shape,
+                       Df_Count:$registers, Df_Count:$group);
   let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "`into` $into attr-dict-with-keyword $body";
+  let assemblyFormat = "`into` $into (`accumulate` $accumulate^)? attr-dict-with-keyword $body";
 }
 
 def Df_FetchOp : Df_Op<"fetch", [HasParent<"MapTilesOp">]> {
