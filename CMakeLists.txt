@@ -38,6 +38,8 @@ add_subdirectory(dialects)
 include(cmake/Resources.cmake)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/resources/")
+# Compiled into the library, and also shipped with host programs.
+list(APPEND library_sources lib/runtime/resources/tileloom_layout.c)
 tileloom_embed_resources(resource_table)
 add_library(tileloom_library SHARED ${library_sources} ${resource_table} $<TARGET_OBJECTS:df_glue>)
 set_target_properties(tileloom_library PROPERTIES OUTPUT_NAME tileloom)

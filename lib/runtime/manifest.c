@@ -1,0 +1,255 @@
+#include "runtime/manifest.h"
+
+#include "support/text.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+// The first problem is reported; after it, readers return harmless values.
+typedef struct {
+  tl_job *job;
+  const tl_files *files;
+  tl_manifest *manifest;
+  const char *place;
+  bool failed;
+} reader;
+
+static void refuse(reader *r, const char *key, const char *expected) {
+  if (!r->failed)
+    (void)TL_FAIL(r->job, (tl_location){TL_MANIFEST_FILE}, "`%s` of %s must be %s", key, r->place,
+                  expected);
+  r->failed = true;
+}
+
+static const char *as_string(reader *r, json_t *value, const char *key) {
+  if (json_is_string(value))
+    return tl_copy_string(r->job->arena, json_string_value(value), json_string_length(value));
+  refuse(r, key, "a string");
+  return "";
+}
+
+static int64_t as_integer(reader *r, json_t *value, const char *key, int64_t least, int64_t most) {
+  int64_t number = json_integer_value(value);
+  if (json_is_integer(value) && number >= least && number <= most)
+    return number;
+  refuse(r, key,
+         tl_format(r->job->arena, "a whole number from %lld to %lld", (long long)least,
+                   (long long)most));
+  return least;
+}
+
+static const char *string_at(reader *r, json_t *object, const char *key) {
+  return as_string(r, json_object_get(object, key), key);
+}
+
+static int64_t integer_at(reader *r, json_t *object, const char *key, int64_t least, int64_t most) {
+  return as_integer(r, json_object_get(object, key), key, least, most);
+}
+
+static bool flag_at(reader *r, json_t *object, const char *key) {
+  json_t *value = json_object_get(object, key);
+  if (value && !json_is_boolean(value))
+    refuse(r, key, "true or false");
+  return json_is_true(value);
+}
+
+// An absent list is empty.
+static json_t *list_at(reader *r, json_t *object, const char *key) {
+  json_t *value = json_object_get(object, key);
+  if (value && !json_is_array(value))
+    refuse(r, key, "a list");
+  return value;
+}
+
+static int choice_at(reader *r, json_t *object, const char *key, const char *const *names,
+                     int count) {
+  int found = tl_find_name(names, count, string_at(r, object, key));
+  if (found < 0)
+    refuse(r, key, tl_join_names(r->job->arena, names, count));
+  return found < 0 ? 0 : found;
+}
+
+static tl_dtype dtype_at(reader *r, json_t *object, const char *key) {
+  tl_dtype type = TL_FP32;
+  if (!tl_dtype_parse(string_at(r, object, key), &type))
+    refuse(r, key, "a number type, such as bf16");
+  return type;
+}
+
+static int sizes_at(reader *r, json_t *object, const char *key, int fewest, int most,
+                    int64_t *sizes) {
+  json_t *list = list_at(r, object, key);
+  int count = (int)json_array_size(list);
+  if (count < fewest || count > most) {
+    refuse(r, key, tl_format(r->job->arena, "a list of %d to %d sizes", fewest, most));
+    return 0;
+  }
+  for (int i = 0; i < count; i++)
+    sizes[i] = as_integer(r, json_array_get(list, i), key, 0, INT64_C(1) << 48);
+  return count;
+}
+
+static const char *enter(reader *r, json_t *object, const char *kind) {
+  r->place = tl_format(r->job->arena, "each %s", kind);
+  const char *name = string_at(r, object, "name");
+  r->place = tl_format(r->job->arena, "%s `%s`", kind, name);
+  return name;
+}
+
+static tl_encoding encoding_of(tl_dtype type) {
+  tl_encoding encoding = TL_AS_FP32;
+  tl_encoding_parse(tl_dtype_name(type), &encoding);
+  return encoding;
+}
+
+static const char *const layout_names[] = {"tiles", "rows", "scratch"};
+
+static tl_manifest_storage read_storage(reader *r, json_t *object) {
+  tl_manifest_storage storage = {.name = enter(r, object, "storage")};
+  int64_t view[3] = {0};
+  storage.dtype = dtype_at(r, object, "dtype");
+  storage.format = dtype_at(r, object, "format");
+  storage.rank = sizes_at(r, object, "shape", 0, TL_MAX_RANK, storage.shape);
+  storage.read = flag_at(r, object, "read");
+  storage.written = flag_at(r, object, "written");
+  storage.steers = flag_at(r, object, "steers");
+  sizes_at(r, object, "view", 3, 3, view);
+  storage.layout = (tl_layout){encoding_of(storage.dtype), encoding_of(storage.format),
+                               .batches = view[0], .rows = view[1], .columns = view[2]};
+  storage.layout.tiled = choice_at(r, object, "layout", layout_names, 2) == TL_MANIFEST_TILES;
+  storage.layout.elements = integer_at(r, object, "elements", 0, INT64_C(1) << 48);
+  storage.layout.page_bytes = integer_at(r, object, "page_bytes", 1, INT32_MAX);
+  const char *problem = tl_layout_problem(&storage.layout);
+  if (problem)
+    refuse(r, "layout", tl_format(r->job->arena, "possible, but %s", problem));
+  return storage;
+}
+
+static tl_manifest_parameter read_parameter(reader *r, json_t *object) {
+  static const char *const names[] = {"inf", "-inf", "nan"};
+  static const double values[] = {INFINITY, -INFINITY, NAN};
+  const char *name = enter(r, object, "parameter");
+  json_t *value = json_object_get(object, "value");
+  if (json_is_string(value))
+    return (tl_manifest_parameter){name, values[choice_at(r, object, "value", names, 3)]};
+  if (!json_is_number(value))
+    refuse(r, "value", "a number");
+  return (tl_manifest_parameter){name, json_number_value(value)};
+}
+
+static tl_manifest_buffer read_buffer(reader *r, json_t *object) {
+  tl_manifest_buffer buffer = {.name = enter(r, object, "buffer")};
+  buffer.index = (int)integer_at(r, object, "index", 0, UINT16_MAX);
+  buffer.format = dtype_at(r, object, "format");
+  buffer.layout = choice_at(r, object, "layout", layout_names, TL_LENGTH(layout_names));
+  buffer.tiles = integer_at(r, object, "tiles", 1, INT32_MAX);
+  buffer.tile_bytes = integer_at(r, object, "tile_bytes", 1, INT32_MAX);
+  buffer.address = integer_at(r, object, "address", 0, INT32_MAX);
+  return buffer;
+}
+
+static tl_manifest_argument read_argument(reader *r, json_t *object) {
+  const tl_manifest *manifest = r->manifest;
+  const char *storage = json_string_value(json_object_get(object, "storage"));
+  const char *parameter = json_string_value(json_object_get(object, "parameter"));
+  json_t *position = json_object_get(object, "network_position");
+  for (int i = 0; storage && i < manifest->storages.count; i++)
+    if (strcmp(manifest->storages.items[i].name, storage) == 0)
+      return (tl_manifest_argument){TL_PASS_STORAGE, .index = i};
+  for (int i = 0; parameter && i < manifest->parameters.count; i++)
+    if (strcmp(manifest->parameters.items[i].name, parameter) == 0)
+      return (tl_manifest_argument){TL_PASS_PARAMETER, .index = i};
+  if (json_object_get(object, "coordinate"))
+    return (tl_manifest_argument){
+        TL_PASS_COORDINATE, (int)integer_at(r, object, "coordinate", 0, TL_MAX_DIMENSIONS - 1)};
+  if (json_array_size(position) != 2)
+    refuse(r, "arguments", "coordinates, network positions, and declared storages and parameters");
+  json_t *dimension = json_array_get(position, 0), *index = json_array_get(position, 1);
+  return (tl_manifest_argument){
+      TL_PASS_NETWORK_POSITION,
+      (int)as_integer(r, dimension, "network_position", 0, TL_MAX_DIMENSIONS - 1),
+      (int)as_integer(r, index, "network_position", 0, UINT16_MAX)};
+}
+
+static tl_manifest_thread read_thread(reader *r, json_t *object) {
+  tl_manifest_thread thread = {enter(r, object, "thread"), .mover = -1, .network = -1};
+  thread.source = string_at(r, object, "source");
+  if (!tl_files_find(r->files, thread.source))
+    refuse(r, "source", "a file of the compiled folder");
+  if (json_object_get(object, "mover")) {
+    thread.mover = (int)integer_at(r, object, "mover", 0, TL_MAX_MOVERS - 1);
+    thread.network = (int)integer_at(r, object, "network", 0, TL_MAX_NETWORKS - 1);
+  }
+  return thread;
+}
+
+static tl_manifest_kernel read_kernel(reader *r, json_t *object) {
+  tl_arena *arena = r->job->arena;
+  tl_manifest_kernel kernel = {.name = enter(r, object, "kernel")};
+  int64_t cores[TL_MAX_DIMENSIONS] = {1, 1, 1, 1};
+  kernel.plan = string_at(r, object, "plan");
+  kernel.dimension_count = sizes_at(r, object, "cores", 1, TL_MAX_DIMENSIONS, cores);
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
+    if (cores[d] < 1 || cores[d] > UINT16_MAX)
+      refuse(r, "cores", "sizes from 1 to 65535");
+    kernel.cores[d] = (int)cores[d];
+  }
+  kernel.fidelity = choice_at(r, object, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT);
+  kernel.approximate = flag_at(r, object, "approximate");
+  kernel.wide_accumulator = flag_at(r, object, "wide_accumulator");
+
+  json_t *semaphores = list_at(r, object, "semaphores"), *buffers = list_at(r, object, "buffers");
+  json_t *arguments = list_at(r, object, "arguments"), *threads = list_at(r, object, "threads");
+  json_t *item;
+  size_t i;
+  json_array_foreach (semaphores, i, item)
+    TL_APPEND(arena, kernel.semaphores, as_string(r, item, "semaphores"));
+  json_array_foreach (arguments, i, item)
+    TL_APPEND(arena, kernel.arguments, read_argument(r, item));
+  json_array_foreach (buffers, i, item)
+    TL_APPEND(arena, kernel.buffers, read_buffer(r, item));
+  json_array_foreach (threads, i, item)
+    TL_APPEND(arena, kernel.threads, read_thread(r, item));
+  return kernel;
+}
+
+static void read_root(reader *r, json_t *root) {
+  tl_arena *arena = r->job->arena;
+  tl_manifest *manifest = r->manifest;
+  if (strcmp(string_at(r, root, "format"), "tileloom-manifest") != 0)
+    refuse(r, "format", "\"tileloom-manifest\"");
+  if (json_integer_value(json_object_get(root, "version")) != TL_MANIFEST_VERSION)
+    refuse(r, "version", tl_format(arena, "%d; compile the program again", TL_MANIFEST_VERSION));
+  manifest->name = string_at(r, root, "name");
+  manifest->hardware = string_at(r, root, "hardware");
+  manifest->target = string_at(r, root, "target");
+  manifest->architecture = string_at(r, root, "architecture");
+
+  json_t *storages = list_at(r, root, "storages"), *parameters = list_at(r, root, "parameters");
+  json_t *kernels = list_at(r, root, "kernels"), *item;
+  size_t i;
+  json_array_foreach (storages, i, item)
+    TL_APPEND(arena, manifest->storages, read_storage(r, item));
+  json_array_foreach (parameters, i, item)
+    TL_APPEND(arena, manifest->parameters, read_parameter(r, item));
+  json_array_foreach (kernels, i, item)
+    TL_APPEND(arena, manifest->kernels, read_kernel(r, item));
+}
+
+bool tl_manifest_read(tl_job *job, const tl_files *files, tl_manifest *manifest) {
+  *manifest = (tl_manifest){0};
+  const tl_file *file = tl_files_find(files, TL_MANIFEST_FILE);
+  if (!file)
+    return TL_FAIL(job, TL_NOWHERE, "there is no %s; `tileloom compile` writes one",
+                   TL_MANIFEST_FILE);
+  json_error_t error;
+  json_t *root = json_loadb(file->data, file->size_bytes, JSON_REJECT_DUPLICATES, &error);
+  if (!root)
+    return TL_FAIL(job, ((tl_location){TL_MANIFEST_FILE, error.line, error.column}), "%s",
+                   error.text);
+  reader r = {job, files, manifest, "the manifest"};
+  read_root(&r, root);
+  json_decref(root);
+  return !r.failed;
+}

@@ -1,0 +1,85 @@
+// The manifest of a compiled folder, as docs/compiled-folder.md describes it.
+#ifndef TL_RUNTIME_MANIFEST_H
+#define TL_RUNTIME_MANIFEST_H
+
+#include "machine/machine.h"
+#include "runtime/resources/tileloom_layout.h"
+#include "support/files.h"
+#include "support/launch.h"
+
+#define TL_MANIFEST_FILE "manifest.json"
+enum { TL_MANIFEST_VERSION = 1 };
+
+typedef struct {
+  const char *name;
+  tl_dtype dtype, format;
+  int rank;
+  int64_t shape[TL_MAX_RANK];
+  tl_layout layout; // has passed tl_layout_problem
+  bool read, written, steers;
+} tl_manifest_storage;
+
+typedef struct {
+  const char *name;
+  double value;
+} tl_manifest_parameter;
+
+typedef enum { TL_MANIFEST_TILES, TL_MANIFEST_ROWS, TL_MANIFEST_SCRATCH } tl_manifest_buffer_layout;
+
+typedef struct {
+  const char *name;
+  int index;
+  tl_dtype format;
+  tl_manifest_buffer_layout layout;
+  int64_t tiles, tile_bytes, address;
+} tl_manifest_buffer;
+
+typedef enum {
+  TL_PASS_COORDINATE,
+  TL_PASS_STORAGE,
+  TL_PASS_PARAMETER,
+  TL_PASS_NETWORK_POSITION
+} tl_manifest_argument_kind;
+
+typedef struct {
+  tl_manifest_argument_kind kind;
+  int dimension; // of a coordinate or a position
+  int index;     // of a storage, a parameter, or the cores whose position is meant
+} tl_manifest_argument;
+
+typedef struct {
+  const char *name, *source; // the source is among the files
+  int mover, network;        // -1 for the compute thread
+} tl_manifest_thread;
+
+typedef struct {
+  const char *name, *plan;
+  int dimension_count, cores[TL_MAX_DIMENSIONS]; // 1 beyond the count
+  tl_fidelity fidelity;
+  bool approximate, wide_accumulator;
+  TL_LIST(tl_manifest_buffer) buffers;
+  TL_LIST(const char *) semaphores;
+  TL_LIST(tl_manifest_argument) arguments;
+  TL_LIST(tl_manifest_thread) threads;
+} tl_manifest_kernel;
+
+typedef struct {
+  const char *name, *hardware, *target, *architecture;
+  TL_LIST(tl_manifest_storage) storages;
+  TL_LIST(tl_manifest_parameter) parameters;
+  TL_LIST(tl_manifest_kernel) kernels;
+} tl_manifest;
+
+// Reads the manifest among `files`, and checks that it is consistent in itself.
+bool tl_manifest_read(tl_job *job, const tl_files *files, tl_manifest *manifest);
+// Checks it against a machine: cores, threads, limits, and room in both memories.
+bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine *machine);
+
+// The most that any one kernel uses. Local bytes count buffers, and not what the machine reserves.
+int tl_manifest_cores(const tl_manifest *manifest);
+int64_t tl_manifest_local_bytes(const tl_manifest *manifest);
+// What a storage takes in each bank. Its pages are padded to the machine's alignment.
+int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machine *machine);
+int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine);
+
+#endif

@@ -1,0 +1,120 @@
+// What a manifest asks of a machine, and whether the machine has it.
+#include "runtime/manifest.h"
+#include "support/integer.h"
+#include "support/text.h"
+
+#include <string.h>
+
+#define MANIFEST ((tl_location){TL_MANIFEST_FILE})
+
+static int64_t buffer_end(const tl_manifest_buffer *buffer) {
+  return buffer->address + buffer->tiles * buffer->tile_bytes;
+}
+
+int tl_manifest_cores(const tl_manifest *manifest) {
+  int64_t most = 0;
+  TL_EACH (kernel, manifest->kernels) {
+    int64_t cores = 1;
+    for (int d = 0; d < kernel->dimension_count; d++)
+      cores = tl_multiply(cores, kernel->cores[d]);
+    most = tl_max(most, cores);
+  }
+  return (int)tl_min(most, INT32_MAX);
+}
+
+int64_t tl_manifest_local_bytes(const tl_manifest *manifest) {
+  int64_t most = 0;
+  TL_EACH (kernel, manifest->kernels)
+    TL_EACH (buffer, kernel->buffers)
+      most = tl_max(most, buffer_end(buffer) - kernel->buffers.items[0].address);
+  return most;
+}
+
+int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machine *machine) {
+  const tl_offchip_memory *memory = &machine->offchip;
+  int64_t alignment = tl_max(memory->read_alignment_bytes, memory->write_alignment_bytes);
+  return tl_round_up(storage->layout.page_bytes, tl_max(alignment, 1));
+}
+
+int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
+  int64_t pages = tl_ceil_divide(tl_layout_pages(&storage->layout), machine->offchip.bank_count);
+  return tl_multiply(pages, tl_storage_page_pitch(storage, machine));
+}
+
+static bool within_limit(tl_job *job, const tl_manifest_kernel *kernel, const char *what,
+                         int64_t count, int64_t limit) {
+  return count <= limit ||
+         TL_FAIL(job, MANIFEST, "kernel `%s` needs %lld %s, and the machine has %lld", kernel->name,
+                 (long long)count, what, (long long)limit);
+}
+
+static bool buffers_fit(tl_job *job, const tl_manifest_kernel *kernel,
+                        const tl_local_memory *local) {
+  int64_t first_free = local->reserved_bytes;
+  TL_EACH (buffer, kernel->buffers) {
+    if (buffer->address < first_free || buffer->address % tl_max(local->alignment_bytes, 1))
+      return TL_FAIL(job, MANIFEST,
+                     "buffer `%s` is at %lld; it must be at a multiple of %lld, from %lld on",
+                     buffer->name, (long long)buffer->address, (long long)local->alignment_bytes,
+                     (long long)first_free);
+    first_free = buffer_end(buffer);
+    if (!within_limit(job, kernel, "buffers", buffer->index + 1, local->buffer_limit) ||
+        !within_limit(job, kernel, "bytes of local memory", first_free, local->size_bytes))
+      return false;
+    for (const tl_manifest_buffer *other = kernel->buffers.items; other < buffer; other++)
+      if (other->index == buffer->index)
+        return TL_FAIL(job, MANIFEST, "buffers `%s` and `%s` have the same index", other->name,
+                       buffer->name);
+  }
+  return true;
+}
+
+static bool threads_fit(tl_job *job, const tl_manifest_kernel *kernel, const tl_machine *machine) {
+  TL_EACH (thread, kernel->threads) {
+    if (!within_limit(job, kernel, "movers", thread->mover + 1, machine->mover_count) ||
+        !within_limit(job, kernel, "networks", thread->network + 1, machine->network_count))
+      return false;
+    for (const tl_manifest_thread *other = kernel->threads.items; other < thread; other++)
+      if (other->mover == thread->mover)
+        return TL_FAIL(job, MANIFEST, "threads `%s` and `%s` ask for the same processor",
+                       other->name, thread->name);
+  }
+  return true;
+}
+
+static int cores_along(const tl_machine *machine, int dimension) {
+  return dimension < machine->dimension_count ? machine->dimensions[dimension].size : 1;
+}
+
+static bool kernel_fits(tl_job *job, const tl_manifest_kernel *kernel, const tl_machine *machine) {
+  const tl_local_memory *local = &machine->local;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    if (!within_limit(job, kernel, "cores in a line", kernel->cores[d], cores_along(machine, d)))
+      return false;
+  TL_EACH (argument, kernel->arguments)
+    if (argument->kind == TL_PASS_NETWORK_POSITION &&
+        !within_limit(job, kernel, "cores in a line", argument->index + 1,
+                      cores_along(machine, argument->dimension)))
+      return false;
+  return within_limit(job, kernel, "semaphores", kernel->semaphores.count,
+                      local->semaphore_limit) &&
+         within_limit(job, kernel, "arguments", kernel->arguments.count, local->argument_limit) &&
+         buffers_fit(job, kernel, local) && threads_fit(job, kernel, machine);
+}
+
+bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine *machine) {
+  if (strcmp(manifest->target, machine->target) != 0)
+    return TL_FAIL(job, MANIFEST, "these kernels are for a %s chip, which %s is not",
+                   manifest->target, machine->name);
+  int64_t bank_bytes = 0;
+  TL_EACH (storage, manifest->storages)
+    bank_bytes = tl_add(bank_bytes, tl_storage_bank_bytes(storage, machine));
+  if (bank_bytes > machine->offchip.bank_bytes)
+    return TL_FAIL(job, TL_NOWHERE, "the tensors take %s of each off-chip bank, which holds %s",
+                   tl_format_bytes(job->arena, (double)bank_bytes),
+                   tl_format_bytes(job->arena, (double)machine->offchip.bank_bytes));
+  TL_EACH (kernel, manifest->kernels)
+    if (!kernel_fits(job, kernel, machine))
+      return false;
+  return true;
+}

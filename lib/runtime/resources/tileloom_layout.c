@@ -1,0 +1,320 @@
+#include "tileloom_layout.h"
+
+#include <math.h>
+#include <string.h>
+
+// Elements move in groups: up to 16 neighbours, which are one row of a face.
+enum { GROUP = TL_FACE_SIDE };
+
+static const struct {
+  const char *name;
+  int bits;
+} encodings[TL_ENCODING_COUNT] = {{"i1", 8},    {"i8", 8},      {"i16", 16},    {"i32", 32},
+                                  {"i64", 64},  {"fp8e4m3", 8}, {"fp8e5m2", 8}, {"fp16", 16},
+                                  {"bf16", 16}, {"fp32", 32},   {"fp64", 64},   {"bfp8", 8},
+                                  {"bfp4", 4}};
+
+static bool is_integer(tl_encoding encoding) {
+  return encoding <= TL_AS_I64;
+}
+
+static bool is_block(tl_encoding encoding) {
+  return encoding >= TL_AS_BFP8;
+}
+
+bool tl_encoding_parse(const char *name, tl_encoding *encoding) {
+  for (int i = 0; i < TL_ENCODING_COUNT; i++)
+    if (strcmp(name, encodings[i].name) == 0) {
+      *encoding = (tl_encoding)i;
+      return true;
+    }
+  return false;
+}
+
+int tl_encoding_bytes(tl_encoding encoding) {
+  return encodings[encoding].bits / 8;
+}
+
+int tl_encoding_tile_bytes(tl_encoding encoding) {
+  int exponents = is_block(encoding) ? TL_TILE_GROUPS : 0;
+  return exponents + TL_TILE_ELEMENTS / 8 * encodings[encoding].bits;
+}
+
+//===--- Numbers ---===//
+
+static uint32_t bits_of(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+static float float_of(uint32_t bits) {
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// A float narrower than fp32, with subnormals. Magnitudes above `largest` are not finite.
+typedef struct {
+  int exponent_bits, mantissa_bits;
+  uint32_t largest;
+  bool has_infinity;
+} small_float;
+
+static const small_float fp16 = {5, 10, 0x7bff, true}, fp8_e5m2 = {5, 2, 0x7b, true},
+                         fp8_e4m3 = {4, 3, 0x7e, false};
+
+static inline float widen(small_float type, uint32_t code) {
+  int width = type.exponent_bits + type.mantissa_bits, bias = (1 << (type.exponent_bits - 1)) - 1;
+  uint32_t magnitude = code & ((1u << width) - 1);
+  float value = float_of(magnitude << (23 - type.mantissa_bits)) * float_of((254u - bias) << 23);
+  if (magnitude > type.largest)
+    value = type.has_infinity && magnitude == type.largest + 1 ? INFINITY : NAN;
+  return float_of(bits_of(value) | (code >> width) << 31);
+}
+
+// Rounds to nearest, ties to even.
+static inline uint32_t narrow(small_float type, float value) {
+  int width = type.exponent_bits + type.mantissa_bits, bias = (1 << (type.exponent_bits - 1)) - 1;
+  int dropped = 23 - type.mantissa_bits;
+  uint32_t sign = (bits_of(value) >> 31) << width, bits = bits_of(value) & 0x7fffffff, code;
+  if (bits > 0x7f800000)
+    return sign | ((1u << width) - 1);
+  if (bits < (128u - bias) << 23) {
+    // Adding a number whose last place is the subnormal step makes the host do the rounding.
+    float anchor = float_of((128u - bias + dropped) << 23);
+    code = bits_of(float_of(bits) + anchor) - bits_of(anchor);
+  } else {
+    bits -= (127u - bias) << 23;
+    code = (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+  }
+  return sign | (code > type.largest ? type.largest + 1 : code);
+}
+
+static inline uint16_t narrow_to_bf16(float value) {
+  uint32_t bits = bits_of(value);
+  uint32_t rounded = isnan(value) ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
+  return (uint16_t)(rounded >> 16);
+}
+
+static int64_t load_integer(tl_encoding encoding, const void *from, int i) {
+  switch (encoding) {
+  case TL_AS_I1: return ((const uint8_t *)from)[i] != 0;
+  case TL_AS_I8: return ((const int8_t *)from)[i];
+  case TL_AS_I16: return ((const int16_t *)from)[i];
+  case TL_AS_I32: return ((const int32_t *)from)[i];
+  default: return ((const int64_t *)from)[i];
+  }
+}
+
+static void store_integer(tl_encoding encoding, void *to, int i, int64_t value) {
+  switch (encoding) {
+  case TL_AS_I1: ((uint8_t *)to)[i] = value != 0; break;
+  case TL_AS_I8: ((int8_t *)to)[i] = (int8_t)value; break;
+  case TL_AS_I16: ((int16_t *)to)[i] = (int16_t)value; break;
+  case TL_AS_I32: ((int32_t *)to)[i] = (int32_t)value; break;
+  default: ((int64_t *)to)[i] = value;
+  }
+}
+
+#define FOR_EACH_ELEMENT(statement)                                                                \
+  for (int i = 0; i < count; i++) {                                                                \
+    statement;                                                                                     \
+  }                                                                                                \
+  break
+
+static void load_floats(tl_encoding encoding, const void *from, int count, float *to) {
+  const uint8_t *bytes = (const uint8_t *)from;
+  const uint16_t *halves = (const uint16_t *)from;
+  switch (encoding) {
+  case TL_AS_FP8_E4M3: FOR_EACH_ELEMENT(to[i] = widen(fp8_e4m3, bytes[i]));
+  case TL_AS_FP8_E5M2: FOR_EACH_ELEMENT(to[i] = widen(fp8_e5m2, bytes[i]));
+  case TL_AS_FP16: FOR_EACH_ELEMENT(to[i] = widen(fp16, halves[i]));
+  case TL_AS_BF16: FOR_EACH_ELEMENT(to[i] = float_of((uint32_t)halves[i] << 16));
+  case TL_AS_FP32: FOR_EACH_ELEMENT(to[i] = ((const float *)from)[i]);
+  case TL_AS_FP64: FOR_EACH_ELEMENT(to[i] = (float)((const double *)from)[i]);
+  default: FOR_EACH_ELEMENT(to[i] = (float)load_integer(encoding, from, i));
+  }
+}
+
+static void store_floats(tl_encoding encoding, const float *from, int count, void *to) {
+  uint8_t *bytes = (uint8_t *)to;
+  uint16_t *halves = (uint16_t *)to;
+  switch (encoding) {
+  case TL_AS_FP8_E4M3: FOR_EACH_ELEMENT(bytes[i] = (uint8_t)narrow(fp8_e4m3, from[i]));
+  case TL_AS_FP8_E5M2: FOR_EACH_ELEMENT(bytes[i] = (uint8_t)narrow(fp8_e5m2, from[i]));
+  case TL_AS_FP16: FOR_EACH_ELEMENT(halves[i] = (uint16_t)narrow(fp16, from[i]));
+  case TL_AS_BF16: FOR_EACH_ELEMENT(halves[i] = narrow_to_bf16(from[i]));
+  case TL_AS_FP32: FOR_EACH_ELEMENT(((float *)to)[i] = from[i]);
+  case TL_AS_FP64: FOR_EACH_ELEMENT(((double *)to)[i] = from[i]);
+  default:
+    FOR_EACH_ELEMENT(store_integer(encoding, to, i, fabsf(from[i]) < 9e18f ? (int64_t)from[i] : 0));
+  }
+}
+
+static void convert(tl_encoding source, const void *from, tl_encoding target, void *to, int count) {
+  float values[GROUP];
+  if (source == target) {
+    memcpy(to, from, (size_t)count * tl_encoding_bytes(source));
+  } else if (is_integer(source) && is_integer(target)) {
+    for (int i = 0; i < count; i++)
+      store_integer(target, to, i, load_integer(source, from, i));
+  } else {
+    load_floats(source, from, count, values);
+    store_floats(target, values, count, to);
+  }
+}
+
+//===--- Block formats: a sign and a magnitude, scaled by the group's largest exponent ---===//
+
+static uint8_t quantize(const float *values, int count, int bits, uint8_t *codes) {
+  uint32_t shared = 0, top = 1u << (bits - 1);
+  for (int i = 0; i < count; i++)
+    if ((bits_of(values[i]) >> 23 & 255) > shared)
+      shared = bits_of(values[i]) >> 23 & 255;
+  for (int i = 0; i < count; i++) {
+    uint32_t word = bits_of(values[i]), exponent = word >> 23 & 255, magnitude = 0;
+    uint32_t shift = shared - exponent + 25 - bits;
+    if (exponent > 0 && shift <= 24)
+      magnitude = (((word & 0x7fffff) | 0x800000) + (1u << (shift - 1))) >> shift;
+    magnitude = magnitude < top ? magnitude : top - 1;
+    codes[i] = (uint8_t)(magnitude && word >> 31 ? top | magnitude : magnitude);
+  }
+  return (uint8_t)shared;
+}
+
+static float dequantize(uint8_t exponent, uint32_t code, int bits) {
+  uint32_t top = 1u << (bits - 1);
+  float magnitude = (float)(code & (top - 1)) * 2 / (float)top;
+  if (magnitude != 0)
+    magnitude *= float_of((uint32_t)exponent << 23);
+  return code & top ? -magnitude : magnitude;
+}
+
+//===--- Groups ---===//
+
+typedef struct {
+  int64_t element; // the first, in the host's array
+  int count;
+  int64_t page, index; // `index` counts groups within the page
+} group;
+
+static int64_t tiles_along(int64_t elements) {
+  return (elements + TL_TILE_SIDE - 1) / TL_TILE_SIDE;
+}
+
+// `line` counts the rows of all batches. The count is not positive past the array's end.
+static group group_at(const tl_layout *layout, int64_t line, int64_t first_tile, int row,
+                      int64_t column) {
+  group result = {line * layout->columns + column, GROUP, line, column / GROUP};
+  if (layout->columns - column < result.count)
+    result.count = (int)(layout->columns - column);
+  if (layout->elements - result.element < result.count)
+    result.count = (int)(layout->elements - result.element);
+  if (layout->tiled) {
+    result.page = first_tile + column / TL_TILE_SIDE;
+    result.index = (row / GROUP * 2 + column / GROUP % 2) * GROUP + row % GROUP;
+  }
+  return result;
+}
+
+typedef void group_action(const tl_layout *layout, group at, uint8_t *host, uint8_t *page);
+
+static void for_each_group(const tl_layout *layout, uint8_t *host, uint8_t *pages,
+                           group_action *action) {
+  int element_bytes = tl_encoding_bytes(layout->host);
+  for (int64_t line = 0; layout->columns && line * layout->columns < layout->elements; line++) {
+    int64_t batch = line / layout->rows, row = line % layout->rows;
+    int64_t first_tile =
+        (batch * tiles_along(layout->rows) + row / TL_TILE_SIDE) * tiles_along(layout->columns);
+    for (int64_t column = 0; column < layout->columns; column += GROUP) {
+      group at = group_at(layout, line, first_tile, (int)(row % TL_TILE_SIDE), column);
+      if (at.count <= 0)
+        return;
+      action(layout, at, host + at.element * element_bytes, pages + at.page * layout->page_bytes);
+    }
+  }
+}
+
+static void send_elements(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
+  uint8_t *place = page + at.index * GROUP * tl_encoding_bytes(layout->device);
+  convert(layout->host, host, layout->device, place, at.count);
+}
+
+static void receive_elements(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
+  size_t device_bytes = tl_encoding_bytes(layout->device);
+  size_t host_bytes = tl_encoding_bytes(layout->host);
+  const uint8_t *place = page + at.index * GROUP * device_bytes;
+  uint64_t sent[GROUP], result[GROUP];
+  convert(layout->host, host, layout->device, sent, at.count);
+  convert(layout->device, place, layout->host, result, at.count);
+  for (int i = 0; i < at.count; i++) {
+    const uint8_t *before = (uint8_t *)sent + i * device_bytes, *after = place + i * device_bytes;
+    if (*before == *after && memcmp(before, after, device_bytes) == 0)
+      memcpy((uint8_t *)result + i * host_bytes, host + i * host_bytes, host_bytes);
+  }
+  memcpy(host, result, at.count * host_bytes);
+}
+
+static void send_block(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
+  int bits = encodings[layout->device].bits, mask = (1 << bits) - 1;
+  uint8_t codes[GROUP], *place = page + TL_TILE_GROUPS + at.index * GROUP * bits / 8;
+  float values[GROUP];
+  load_floats(layout->host, host, at.count, values);
+  page[at.index] = quantize(values, at.count, bits, codes);
+  for (int i = 0; i < at.count; i++) {
+    int byte = i * bits / 8, shift = i * bits % 8;
+    place[byte] = (uint8_t)((place[byte] & ~(mask << shift)) | codes[i] << shift);
+  }
+}
+
+static void receive_block(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
+  int bits = encodings[layout->device].bits, mask = (1 << bits) - 1;
+  uint8_t codes[GROUP], *place = page + TL_TILE_GROUPS + at.index * GROUP * bits / 8;
+  float values[GROUP];
+  load_floats(layout->host, host, at.count, values);
+  uint8_t exponent = quantize(values, at.count, bits, codes);
+  for (int i = 0; i < at.count; i++) {
+    float value = dequantize(page[at.index], place[i * bits / 8] >> i * bits % 8 & mask, bits);
+    if (value != dequantize(exponent, codes[i], bits))
+      store_floats(layout->host, &value, 1, host + i * tl_encoding_bytes(layout->host));
+  }
+}
+
+//===--- Whole tensors ---===//
+
+const char *tl_layout_problem(const tl_layout *layout) {
+  double view = (double)layout->batches * (double)layout->rows * (double)layout->columns;
+  if (layout->batches < 0 || layout->rows < 0 || layout->columns < 0 || layout->elements < 0)
+    return "a size is negative";
+  if (view > 0x1p48 || (double)layout->page_bytes > 0x1p32)
+    return "it is too large";
+  if (view < (double)layout->elements)
+    return "its view is shorter than its elements";
+  if (is_block(layout->host) || (is_block(layout->device) && !layout->tiled))
+    return "block formats exist only in tiles on the device";
+  int64_t needed = layout->tiled ? tl_encoding_tile_bytes(layout->device)
+                                 : layout->columns * tl_encoding_bytes(layout->device);
+  if (layout->page_bytes < needed || layout->page_bytes < 1)
+    return "its pages are too small for its layout";
+  if (!is_block(layout->device) && layout->page_bytes % tl_encoding_bytes(layout->device))
+    return "its pages do not hold whole elements";
+  return NULL;
+}
+
+int64_t tl_layout_pages(const tl_layout *layout) {
+  if (!layout->tiled)
+    return layout->batches * layout->rows;
+  return layout->batches * tiles_along(layout->rows) * tiles_along(layout->columns);
+}
+
+void tl_layout_to_device(const tl_layout *layout, const void *host, void *pages, uint8_t padding) {
+  memset(pages, padding, (size_t)(tl_layout_pages(layout) * layout->page_bytes));
+  for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
+                 is_block(layout->device) ? send_block : send_elements);
+}
+
+void tl_layout_from_device(const tl_layout *layout, const void *pages, void *host) {
+  for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
+                 is_block(layout->device) ? receive_block : receive_elements);
+}

@@ -1,0 +1,59 @@
+// How a host array is laid out in a device's pages, and read back. This header and its source
+// need only the C library, so the same code serves the simulator and the emitted host program.
+#ifndef TILELOOM_LAYOUT_H
+#define TILELOOM_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { TL_TILE_SIDE = 32, TL_FACE_SIDE = 16, TL_TILE_ELEMENTS = 1024, TL_TILE_GROUPS = 64 };
+
+typedef enum {
+  TL_AS_I1,
+  TL_AS_I8,
+  TL_AS_I16,
+  TL_AS_I32,
+  TL_AS_I64,
+  TL_AS_FP8_E4M3,
+  TL_AS_FP8_E5M2,
+  TL_AS_FP16,
+  TL_AS_BF16,
+  TL_AS_FP32,
+  TL_AS_FP64,
+  TL_AS_BFP8, // in tiles only: 64 exponents, one for each row of a face, then the mantissas
+  TL_AS_BFP4,
+  TL_ENCODING_COUNT
+} tl_encoding;
+
+typedef struct {
+  tl_encoding host, device;
+  bool tiled;       // a page is a tile of four row-major 16x16 faces; otherwise it is a row
+  int64_t elements; // on the host; the view may be longer
+  int64_t batches, rows, columns;
+  int64_t page_bytes;
+} tl_layout;
+
+// Takes the names that a manifest uses ("bf16", "i32", "bfp8").
+bool tl_encoding_parse(const char *name, tl_encoding *encoding);
+// The bytes of one element, which is not of a block format.
+int tl_encoding_bytes(tl_encoding encoding);
+int tl_encoding_tile_bytes(tl_encoding encoding);
+
+// What is wrong with a layout, or NULL. The functions below take only layouts that pass.
+const char *tl_layout_problem(const tl_layout *layout);
+int64_t tl_layout_pages(const tl_layout *layout);
+
+// Writes every page, one after another. What no element covers is filled with `padding`.
+void tl_layout_to_device(const tl_layout *layout, const void *host, void *pages, uint8_t padding);
+// `host` still holds what was sent. An element whose value on the device is the one sent keeps its
+// bits, so a narrower device format does not disturb what a kernel never stored.
+void tl_layout_from_device(const tl_layout *layout, const void *pages, void *host);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
