@@ -6,7 +6,7 @@
 #include "support/function.h"
 #include "support/launch.h"
 
-enum { TL_MAX_AXES = 32 };
+enum { TL_PROGRAM_VERSION = 1, TL_MAX_AXES = 32 };
 
 // Bit i stands for axis i.
 typedef uint32_t tl_axes;
@@ -60,6 +60,7 @@ typedef struct tl_node {
   double real;
   const char *name;  // a parameter's; for others the source's name for the value, or NULL
   int64_t low, high; // an integer's least and greatest values
+  int depth;         // of the longest chain of inputs below it
   tl_location location;
 } tl_node;
 
@@ -81,9 +82,14 @@ typedef struct tl_program {
   TL_LIST(const tl_node *) nodes;
   TL_LIST(tl_store) stores;
   struct tl_node_table *table;
+  tl_location here; // new nodes get this location
+  // Set once the program has run out of axes, nodes or depth. Its nodes then mean nothing.
+  bool is_too_large;
 } tl_program;
 
-// Appends a `df.program` to the module.
+tl_program *tl_program_create(tl_arena *arena, const char *name, tl_location location);
+
+// Appends a `df.program`, with the nodes that the stores need, to the module.
 MlirOperation tl_program_write(const tl_program *program, MlirOperation module);
 // Reads the module's `df.program`; every node is then one that a store needs. `node_ops`, if not
 // NULL, gets the operation of each node by id.
