@@ -26,4 +26,6 @@ typedef struct {
 // In pipeline order, and ended by a NULL name.
 extern const tl_pass tl_passes[];
 
+bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *options);
+
 #endif

@@ -17,6 +17,7 @@ extern const char *const tl_fidelity_names[TL_FIDELITY_COUNT];
 typedef struct {
   const char *name;
   int size;
+  int extent; // network nodes along it, with or without a core
 } tl_dimension;
 
 // A place on the networks, where a core or a bank may sit.

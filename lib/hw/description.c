@@ -1,0 +1,196 @@
+// Finds a description, lays it over the one that it extends, and applies settings.
+#include "hw/description.h"
+
+#include "hw/hw.h"
+#include "support/files.h"
+#include "support/resource.h"
+#include "support/suggest.h"
+#include "support/text.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LONGEST_CHAIN = 16 };
+
+static const char shipped_folder[] = "hw-descriptions/";
+
+// The file's name without its folder and extension.
+static const char *stem(tl_arena *arena, const char *path) {
+  const char *name = basename(path), *dot = strrchr(name, '.');
+  return tl_copy_string(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+}
+
+int tl_hardware_names(tl_arena *arena, const char ***names) {
+  TL_LIST(const char *) found = {0};
+  for (const tl_resource *resource = tl_resources; resource->path; resource++) {
+    const char *name = stem(arena, resource->path);
+    if (!strcmp(resource->path, tl_format(arena, "%s%s.xml", shipped_folder, name)))
+      TL_APPEND(arena, found, name);
+  }
+  *names = found.items;
+  return found.count;
+}
+
+// A path is relative to the file that mentions it.
+static bool find_file(tl_job *job, tl_field_value wanted, tl_file *file) {
+  const char *path = tl_format(job->arena, "%s%s.xml", shipped_folder, wanted.text);
+  const char *text = tl_resource_text(path), *from = wanted.location.file;
+  if (text) {
+    *file = (tl_file){path, text, strlen(text)};
+    return true;
+  }
+  path = from && wanted.text[0] != '/'
+             ? tl_format(job->arena, "%.*s%s", (int)(basename(from) - from), from, wanted.text)
+             : wanted.text;
+  if (access(path, F_OK) == 0) {
+    bool ok = tl_read_file(job, path, file);
+    file->name = path;
+    return ok;
+  }
+  const char **names;
+  int count = tl_hardware_names(job->arena, &names);
+  return TL_FAIL(job, wanted.location, "'%s' is neither a file nor shipped hardware; %s", path,
+                 tl_suggest(job->arena, names, count, wanted.text));
+}
+
+static bool merge_part(tl_job *job, tl_description *base, const tl_part *part) {
+  tl_part *old = NULL;
+  TL_EACH (candidate, base->parts)
+    if (!strcmp(candidate->name, part->name))
+      old = candidate;
+  if (old && old->kind != part->kind)
+    return TL_FAIL(job, part->location, "'%s' already names a <%s>; choose another name",
+                   part->name, tl_part_schemas[old->kind].element);
+  if (part->is_removal) {
+    if (!old)
+      return TL_FAIL(job, part->location, "no description that this extends has a '%s' to remove",
+                     part->name);
+    memmove(old, old + 1, (base->parts.items + --base->parts.count - old) * sizeof *old);
+  } else if (old) {
+    old->location = part->location;
+    for (int i = 0; i < tl_part_schemas[part->kind].field_count; i++)
+      if (part->values[i].text)
+        old->values[i] = part->values[i];
+  } else {
+    TL_APPEND(job->arena, base->parts, *part);
+  }
+  return true;
+}
+
+static bool load_chain(tl_job *job, tl_field_value wanted, int depth, tl_description *merged) {
+  if (depth > LONGEST_CHAIN)
+    return TL_FAIL(job, wanted.location,
+                   "descriptions extend each other in a circle, or more than %d deep",
+                   LONGEST_CHAIN);
+  tl_file file;
+  tl_description own = {0};
+  if (!find_file(job, wanted, &file) ||
+      !tl_description_parse(job, file.name, file.data, file.size_bytes, &own) ||
+      (own.extends.text && !load_chain(job, own.extends, depth + 1, merged)))
+    return false;
+  merged->name = own.name ? own.name : stem(job->arena, file.name);
+  TL_EACH (part, own.parts)
+    if (!merge_part(job, merged, part))
+      return false;
+  return true;
+}
+
+const char *tl_field_path(tl_arena *arena, const tl_part *part, const char *field) {
+  return part->kind == TL_PART_HARDWARE ? field : tl_format(arena, "%s.%s", part->name, field);
+}
+
+tl_field_value tl_part_value(const tl_part *part, const char *field) {
+  int index = tl_find_field(part->kind, field);
+  assert(index >= 0);
+  const char *fallback = tl_part_schemas[part->kind].fields[index].fallback;
+  if (part->values[index].text || !fallback)
+    return part->values[index];
+  return tl_find_field(part->kind, fallback) >= 0 ? tl_part_value(part, fallback)
+                                                  : (tl_field_value){fallback, part->location};
+}
+
+static const char *trimmed(tl_arena *arena, const char *begin, const char *end) {
+  while (begin < end && isspace((unsigned char)*begin))
+    begin++;
+  while (begin < end && isspace((unsigned char)end[-1]))
+    end--;
+  return tl_copy_string(arena, begin, end - begin);
+}
+
+// A path starts with one part's name, or with an element's to set every part of that kind.
+static bool apply_setting(tl_job *job, tl_description *description, const char *setting) {
+  const char *equals = strchr(setting, '=');
+  if (!equals)
+    return TL_FAIL_USAGE(job, "--set takes PATH=VALUE, such as x.cores=4, not '%s'", setting);
+  const char *path = trimmed(job->arena, setting, equals);
+  const char *value = trimmed(job->arena, equals + 1, equals + strlen(equals));
+  TL_LIST(const char *) known = {0};
+  bool found = false;
+  TL_EACH (part, description->parts) {
+    const tl_part_schema *schema = &tl_part_schemas[part->kind];
+    for (int i = 0; i < schema->field_count; i++) {
+      const char *own = tl_field_path(job->arena, part, schema->fields[i].name);
+      const char *shared = tl_format(job->arena, "%s.%s", schema->element, schema->fields[i].name);
+      TL_APPEND(job->arena, known, shared);
+      TL_APPEND(job->arena, known, own);
+      if (!strcmp(path, own) || !strcmp(path, shared)) {
+        part->values[i] = (tl_field_value){value, TL_NOWHERE};
+        found = true;
+      }
+    }
+  }
+  const char *nearest = found ? NULL : tl_nearest_name(known.items, known.count, path);
+  return found || TL_FAIL(job, TL_NOWHERE,
+                          "%s has no field '%s'; %s`tileloom hw show HW --fields` lists them",
+                          description->name, path,
+                          nearest ? tl_format(job->arena, "did you mean '%s'? ", nearest) : "");
+}
+
+static bool check_complete(tl_job *job, const tl_description *description) {
+  bool present[TL_PART_KIND_COUNT] = {[TL_PART_FUNCTION] = true};
+  TL_EACH (part, description->parts) {
+    const tl_part_schema *schema = &tl_part_schemas[part->kind];
+    present[part->kind] = true;
+    for (const tl_field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++)
+      if (!tl_part_value(part, field->name).text)
+        return TL_FAIL(job, part->location, "%s is missing (%s); add %s=\"...\" with %s",
+                       tl_field_path(job->arena, part, field->name), field->meaning, field->name,
+                       tl_unit_example(field->unit));
+  }
+  for (int kind = 0; kind < TL_PART_KIND_COUNT; kind++)
+    if (!present[kind])
+      return TL_FAIL(job,
+                     description->parts.items ? description->parts.items->location : TL_NOWHERE,
+                     "this description has no <%s>; add one, or extend a description that has one",
+                     tl_part_schemas[kind].element);
+  return true;
+}
+
+bool tl_description_load(tl_job *job, const char *name_or_path, const char *const *settings,
+                         int setting_count, tl_description *description) {
+  *description = (tl_description){0};
+  if (!load_chain(job, (tl_field_value){name_or_path}, 0, description))
+    return false;
+  for (int i = 0; i < setting_count; i++)
+    if (!apply_setting(job, description, settings[i]))
+      return false;
+  return check_complete(job, description);
+}
+
+bool tl_hardware_list_fields(tl_job *job, const char *name_or_path, const char *const *settings,
+                             int setting_count, tl_hardware_fields *fields) {
+  tl_description description;
+  if (!tl_description_load(job, name_or_path, settings, setting_count, &description))
+    return false;
+  TL_EACH (part, description.parts)
+    for (int i = 0; i < tl_part_schemas[part->kind].field_count; i++) {
+      const tl_field *field = &tl_part_schemas[part->kind].fields[i];
+      TL_APPEND(job->arena, *fields,
+                (tl_hardware_field){tl_field_path(job->arena, part, field->name),
+                                    tl_part_value(part, field->name).text, field->meaning});
+    }
+  return true;
+}
