@@ -1,5 +1,6 @@
 #include "runtime/device.h"
 
+#include "runtime/metalium.h"
 #include "sim/sim.h"
 #include "support/text.h"
 
@@ -7,6 +8,7 @@
 
 static const tl_device devices[] = {
     {"sim", "TileLoom's own simulator", tl_simulate},
+    {"metalium", "a Tenstorrent card, or the vendor's simulator", tl_metalium_run},
 };
 
 const tl_device *tl_device_find(tl_job *job, const char *name) {
