@@ -5,6 +5,9 @@
 #include "ir/ir.h"
 #include "support/launch.h"
 
+// The argument attribute that keeps a parameter's name when locations are not printed.
+#define TL_NAME_ATTRIBUTE "df.name"
+
 // Finds the tt.func or func.func called `name`, or without a name the only one that is public and
 // that no other calls.
 bool tl_find_entry(tl_job *job, MlirOperation module, const char *name, MlirOperation *entry);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 enum { TL_MAX_RANK = 8 };
+#define TL_MAX_ELEMENTS ((int64_t)1 << 40)
 
 typedef enum {
   TL_ARGUMENT_SCALAR,
@@ -55,6 +56,8 @@ typedef struct {
   int rank;
   int64_t offset, shape[TL_MAX_RANK], strides[TL_MAX_RANK];
   const struct tl_initializer *initializer; // NULL if the launch has no `init`
+  bool is_unsigned;                         // only matters to the files that are written
+  bool is_result;
 } tl_argument;
 
 // A launch matched to a program: one argument for each of the entry's, in its order, then one for
@@ -63,6 +66,7 @@ typedef struct {
   int64_t grid[3];
   TL_LIST(tl_argument) arguments;
   TL_LIST(tl_storage) storages;
+  TL_LIST(tl_argument) bases; // tensors that own a storage and are no argument
 } tl_launch;
 
 // The contents of a launch's storages: `data[i]` holds storage i in its own type, or is NULL in a
@@ -79,6 +83,7 @@ typedef enum {
   // Scalars that the launch does not name, because they follow from the rest of it.
   TL_PARAMETER_EXTENT,    // of descriptor `source` along `dimension`
   TL_PARAMETER_STRIDE,    // likewise
+  TL_PARAMETER_FALSE,     // a descriptor's options
   TL_PARAMETER_GRID,      // the grid's size along `dimension`
   TL_PARAMETER_PROGRAM_ID // along `dimension`
 } tl_parameter_kind;
@@ -103,7 +108,8 @@ typedef struct {
 typedef struct {
   const char *name;
   tl_location location;
-  bool has_grid; // it runs once for each point of a grid
+  bool has_grid;  // it runs once for each point of a grid
+  bool has_names; // otherwise its parameters are arg0, arg1, ...
   TL_LIST(tl_parameter) parameters;
 } tl_signature;
 
@@ -123,5 +129,9 @@ const char *tl_launch_template(tl_arena *arena, const tl_signature *signature);
 int64_t tl_argument_elements(const tl_argument *tensor);
 // Whether its strides are those of row-major order.
 bool tl_argument_is_dense(const tl_argument *tensor);
+// "[128, 64]".
+const char *tl_format_shape(tl_arena *arena, const int64_t *shape, int rank);
+// Arguments' names are made of these, so that they are safe as file names.
+bool tl_is_name_character(char character);
 
 #endif

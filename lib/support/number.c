@@ -138,6 +138,13 @@ int64_t tl_wrap_integer(tl_dtype type, int64_t value) {
   return tl_integer_from_bits(type, tl_integer_to_bits(type, value));
 }
 
+bool tl_integer_fits(tl_dtype type, int64_t value) {
+  if (tl_dtype_is_float(type))
+    return isfinite(tl_round_real(type, (double)value));
+  return tl_wrap_integer(type, value) == value ||
+         (value > 0 && tl_integer_to_bits(type, value) == (uint64_t)value);
+}
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are copied as low bytes");
 
 static uint64_t load_bits(tl_dtype type, const char *data, int64_t index) {

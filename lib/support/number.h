@@ -19,6 +19,8 @@ int64_t tl_integer_from_bits(tl_dtype type, uint64_t bits);
 // The value after it has been stored in that type.
 double tl_round_real(tl_dtype type, double value);
 int64_t tl_wrap_integer(tl_dtype type, int64_t value);
+// Whether the type has enough bits for the value, read as signed or as unsigned.
+bool tl_integer_fits(tl_dtype type, int64_t value);
 
 // Element `index` of an array of that type, which need not be aligned.
 double tl_element_real(tl_dtype type, const void *data, int64_t index);

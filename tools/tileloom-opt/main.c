@@ -1,5 +1,6 @@
 // Runs the compiler's stages, and MLIR's own passes, one at a time.
 #include "driver/passes.h"
+#include "frontend/source.h"
 #include "glue.h"
 
 #include <string.h>
@@ -22,8 +23,11 @@ static bool run_pass(int index, MlirOperation module, const char *text) {
 }
 
 static char *prepare_source(const char *path, const char *text, size_t length) {
-  (void)path;
-  return strndup(text, length);
+  tl_job *job = tl_job_create();
+  char *parsable = tl_source_prepare(job, path, text, length, &text) ? strdup(text) : NULL;
+  tl_job_flush(job, stderr);
+  tl_job_destroy(job);
+  return parsable;
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,42 @@
+#include "frontend/source.h"
+
+#include "frontend/source_limits.h"
+#include "frontend/ttir_syntax.h"
+#include "support/encoding.h"
+#include "support/files.h"
+
+#include <string.h>
+
+enum { MAX_SOURCE_MIB = 256 };
+
+static bool check_kind_of_file(tl_job *job, const char *path, const char *text, size_t length) {
+  static const char bytecode[] = "ML\xefR";
+  const char *extension = strrchr(path, '.');
+  if (length > (size_t)MAX_SOURCE_MIB << 20)
+    return TL_FAIL(job, (tl_location){path}, "a program may be at most %d MiB", MAX_SOURCE_MIB);
+  if (length >= strlen(bytecode) && !memcmp(text, bytecode, strlen(bytecode)))
+    return TL_FAIL(job, (tl_location){path},
+                   "this is MLIR bytecode; print it as text first, with mlir-opt");
+  if (extension && (!strcmp(extension, ".py") || !strcmp(extension, ".ttgir")))
+    return TL_FAIL(job, (tl_location){path},
+                   "give the kernel's .ttir file instead, from Triton's cache (~/.triton/cache)");
+  return true;
+}
+
+bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t length,
+                       const char **parsable) {
+  return check_kind_of_file(job, path, text, length) &&
+         tl_decode_text(job, path, text, length, &text) &&
+         tl_source_check_limits(job, path, text) && tl_ttir_rewrite(job, path, text, parsable);
+}
+
+bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {
+  tl_file file;
+  const char *text = NULL;
+  if (!tl_read_file(job, path, &file) ||
+      !tl_source_prepare(job, path, file.data, file.size_bytes, &text))
+    return false;
+  if (tl_lexer_start(job, path, text).token.kind == TL_TOKEN_END)
+    return TL_FAIL(job, (tl_location){path}, "the file is empty; expected Triton IR or MLIR");
+  return tl_parse_module(job, context, path, text, module);
+}
