@@ -72,6 +72,17 @@ void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size_bytes) {
   return home->data + home->used_bytes - bytes;
 }
 
+void *tl_arena_try_allocate(tl_arena *arena, size_t size_bytes) {
+  chunk *home = size_bytes < (size_t)1 << 60 ? calloc(1, sizeof(chunk) + size_bytes) : NULL;
+  if (!home)
+    return NULL;
+  chunk **link = arena->chunks ? &arena->chunks->next : &arena->chunks;
+  home->size_bytes = home->used_bytes = size_bytes;
+  home->next = *link;
+  *link = home;
+  return home->data;
+}
+
 char *tl_copy_string(tl_arena *arena, const char *text, size_t length) {
   char *copy = tl_arena_allocate(arena, length + 1, 1);
   if (length)

@@ -15,6 +15,8 @@ void tl_arena_reset(tl_arena *arena);
 // Zeroed memory. Aborts when the system has none, so sizes that come from input are checked first.
 void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size_bytes)
     __attribute__((returns_nonnull));
+// For large blocks whose size comes from input: NULL when the system has no room.
+void *tl_arena_try_allocate(tl_arena *arena, size_t size_bytes);
 char *tl_copy_string(tl_arena *arena, const char *text, size_t length);
 char *tl_format(tl_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *tl_format_list(tl_arena *arena, const char *format, va_list arguments);

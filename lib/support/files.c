@@ -17,7 +17,11 @@ bool tl_read_file(tl_job *job, const char *path, tl_file *file) {
   struct stat facts;
   if (!fstat(fileno(stream), &facts) && S_ISREG(facts.st_mode)) {
     text.capacity = facts.st_size + 1;
-    text.data = tl_arena_allocate(job->arena, text.capacity, 1);
+    text.data = tl_arena_try_allocate(job->arena, text.capacity);
+    if (!text.data) {
+      fclose(stream);
+      return TL_FAIL(job, (tl_location){path}, "the file is too large for this computer's memory");
+    }
   }
   char piece[1 << 16];
   while (!feof(stream) && !ferror(stream))

@@ -5,6 +5,23 @@
 
 #include <ctype.h>
 
+tl_tensors tl_launch_tensors(tl_arena *arena, const tl_launch *launch) {
+  tl_tensors tensors = {0};
+  TL_EACH (argument, launch->arguments)
+    if (argument->kind == TL_ARGUMENT_TENSOR)
+      TL_APPEND(arena, tensors, argument);
+  TL_EACH (base, launch->bases)
+    TL_APPEND(arena, tensors, base);
+  return tensors;
+}
+
+int64_t tl_argument_position(const tl_argument *tensor, int64_t index) {
+  int64_t position = tensor->offset;
+  for (int d = tensor->rank - 1; d >= 0; index /= tensor->shape[d--])
+    position += index % tensor->shape[d] * tensor->strides[d];
+  return position;
+}
+
 int64_t tl_argument_elements(const tl_argument *tensor) {
   int64_t elements = 1;
   for (int d = 0; d < tensor->rank; d++)

@@ -125,6 +125,12 @@ bool tl_launch_bind(tl_job *job, const tl_signature *signature, const tl_launch_
 // A launch file to fill in.
 const char *tl_launch_template(tl_arena *arena, const tl_signature *signature);
 
+// The launch's tensors: those among its arguments, then its bases.
+typedef TL_LIST(const tl_argument *) tl_tensors;
+tl_tensors tl_launch_tensors(tl_arena *arena, const tl_launch *launch);
+
+// Where in its storage the tensor's element `index`, counted in row-major order, is.
+int64_t tl_argument_position(const tl_argument *tensor, int64_t index);
 // How many elements a tensor's shape has.
 int64_t tl_argument_elements(const tl_argument *tensor);
 // Whether its strides are those of row-major order.
