@@ -12,6 +12,8 @@ BUILD ?= build
 INPUTS ?= inputs
 OUTPUTS ?= outputs
 TIMEOUT_SECONDS ?= 100
+export TT_METAL_LOGGER_LEVEL ?= error
+export TT_LOGGER_LEVEL ?= error
 
 installed := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tileloom/metalium
 home := $(realpath $(or $(TT_METAL_HOME),$(TT_METAL_RUNTIME_ROOT),$(installed)))
