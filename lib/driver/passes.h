@@ -27,5 +27,6 @@ typedef struct {
 extern const tl_pass tl_passes[];
 
 bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *options);
+bool tl_pass_emit(tl_compilation *compilation, const tl_options *options);
 
 #endif

@@ -60,13 +60,14 @@
 //   tl_tiles_bcast(OP, PART, a, b, a_tile, b_tile, dst)   repeats b's PART;   a product ADDS to dst
 //
 // The next three end with their uninit, before any other init or change of format.
-//   tl_reduce_init(OP, PART, cb, ones, out)     TL_ADD or TL_MAX              srca = cb, srcb = ones
-//   tl_reduce_tile(OP, PART, cb, ones, tile, dst)   combines into dst's first PART, so TL_COLUMN
-//   tl_reduce_uninit(PART, out)                     goes across columns; the rest packs as zero
-//   tl_tilize_init(cb, tiles, out)                                            srca = cb
+//   tl_reduce_init(OP, PART, cb, ones, out)     TL_ADD or TL_MAX              srca = cb, srcb =
+//   ones tl_reduce_tile(OP, PART, cb, ones, tile, dst)   combines into dst's first PART, so
+//   TL_COLUMN tl_reduce_uninit(PART, out)                     goes across columns; the rest packs
+//   as zero tl_tilize_init(cb, tiles, out)                                            srca = cb
 //   tl_tilize_block(cb, tiles, out)             one row of tiles, from cb's front to out's back;
 //   tl_tilize_uninit(cb, out)                   takes the registers itself, so hold none
-//   tl_untilize_init(cb, tiles, out)  tl_untilize_block(cb, tiles, out)  tl_untilize_uninit(cb, out)
+//   tl_untilize_init(cb, tiles, out)  tl_untilize_block(cb, tiles, out)  tl_untilize_uninit(cb,
+//   out)
 //
 // COMPUTE: the vector unit, between acquire and commit. These need no init and disturb none. They
 // work in fp32 and round the result, which replaces the first register. Truth is 1.0 or 0.0.
@@ -84,6 +85,230 @@
 
 #ifndef __cplusplus
 #include "tileloom_sim.h"
+#else
+
+// The branches for later releases follow their headers, but have not been compiled.
+#if __has_include("api/dataflow/dataflow_api.h") || __has_include("api/compute/common.h")
+#define TL_METALIUM_0_59 0
+#else
+#define TL_METALIUM_0_59 1
 #endif
 
+#define tl_arg(index) get_arg_val<uint32_t>(index)
+
+#ifndef COMPILE_FOR_TRISC // ------------------------------------------------------------ movers
+
+#define TL_KERNEL void kernel_main()
+
+#if TL_METALIUM_0_59
+#include "dataflow_api.h"
+#else
+#include "api/dataflow/dataflow_api.h"
+#endif
+
+typedef InterleavedAddrGen<true> tl_tensor;
+
+FORCE_INLINE tl_tensor tl_dram(uint32_t base, uint32_t page_bytes) {
+  return {base, page_bytes};
+}
+
+#define tl_page_address(tensor, page, offset_bytes) (tensor).get_noc_addr(page, offset_bytes)
+#define tl_semaphore(index) ((volatile tt_l1_ptr uint32_t *)get_semaphore(index))
+
+// NoC 1 travels the other way, so its box is given end first.
+FORCE_INLINE uint64_t tl_multicast_address(uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1,
+                                           uint32_t address) {
+  return noc_index ? get_noc_multicast_addr(x1, y1, x0, y0, address)
+                   : get_noc_multicast_addr(x0, y0, x1, y1, address);
+}
+
+#define TL_L1(type, address) (*(volatile tt_l1_ptr type *)(address))
+
+FORCE_INLINE uint32_t tl_l1_load(uint32_t address, uint32_t bytes) {
+  invalidate_l1_cache();
+  return bytes == 4   ? TL_L1(uint32_t, address)
+         : bytes == 2 ? TL_L1(uint16_t, address)
+                      : TL_L1(uint8_t, address);
+}
+
+FORCE_INLINE void tl_l1_store(uint32_t address, uint32_t value, uint32_t bytes) {
+  if (bytes == 4)
+    TL_L1(uint32_t, address) = value;
+  else if (bytes == 2)
+    TL_L1(uint16_t, address) = value;
+  else
+    TL_L1(uint8_t, address) = value;
+}
+
+static __attribute__((noinline)) void tl_l1_copy(uint32_t to, uint32_t from, uint32_t bytes) {
+  invalidate_l1_cache();
+  uint32_t end = from + bytes;
+  for (; (to | from) % 4 == 0 && from + 4 <= end; to += 4, from += 4)
+    TL_L1(uint32_t, to) = TL_L1(uint32_t, from);
+  for (; (to | from) % 2 == 0 && from + 2 <= end; to += 2, from += 2)
+    TL_L1(uint16_t, to) = TL_L1(uint16_t, from);
+  for (; from < end; to++, from++)
+    TL_L1(uint8_t, to) = TL_L1(uint8_t, from);
+}
+
+static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word, uint32_t bytes) {
+  uint32_t end = address + bytes;
+  for (; address < end && address % 4; address++)
+    TL_L1(uint8_t, address) = word >> address % 4 * 8;
+  for (; address + 4 <= end; address += 4)
+    TL_L1(uint32_t, address) = word;
+  for (; address < end; address++)
+    TL_L1(uint8_t, address) = word >> address % 4 * 8;
+}
+
+#else // ------------------------------------------------------------------------------- compute
+
+#define REDUCE_OP PoolType::SUM
+#define REDUCE_DIM ReduceDim::REDUCE_ROW
+
+#if TL_METALIUM_0_59
+#include "compute_kernel_api/bcast.h"
+#include "compute_kernel_api/eltwise_binary.h"
+#include "compute_kernel_api/eltwise_unary/negative.h"
+#include "compute_kernel_api/matmul.h"
+#include "compute_kernel_api/reduce.h"
+#include "compute_kernel_api/tile_move_copy.h"
+#include "compute_kernel_api/tilize.h"
+#include "compute_kernel_api/transpose_wh.h"
+#include "compute_kernel_api/untilize.h"
+#define TL_KERNEL                                                                                  \
+  static inline void tl_main();                                                                    \
+  namespace NAMESPACE {                                                                            \
+  void MAIN {                                                                                      \
+    tl_main();                                                                                     \
+  }                                                                                                \
+  }                                                                                                \
+  static inline void tl_main()
+#else
+#include "api/compute/bcast.h"
+#include "api/compute/compute_kernel_hw_startup.h"
+#include "api/compute/eltwise_binary.h"
+#include "api/compute/eltwise_unary/negative.h"
+#include "api/compute/matmul.h"
+#include "api/compute/pack_untilize.h"
+#include "api/compute/reduce.h"
+#include "api/compute/tile_move_copy.h"
+#include "api/compute/tilize.h"
+#include "api/compute/transpose_wh.h"
+#define TL_KERNEL void kernel_main()
+#endif
+
+#include "tileloom_vector.h"
+
+// Calls that configure are shared, not inlined: each of the three processors has little room.
+#define TL_SHARED static __attribute__((noinline))
+
+#define TL_BCAST_TL_ROW BroadcastType::ROW
+#define TL_BCAST_TL_COLUMN BroadcastType::COL
+#define TL_BCAST_TL_ELEMENT BroadcastType::SCALAR
+#define TL_ELTWISE_TL_ADD EltwiseBinaryType::ELWADD
+#define TL_ELTWISE_TL_SUB EltwiseBinaryType::ELWSUB
+#define TL_ELTWISE_TL_MUL EltwiseBinaryType::ELWMUL
+#define TL_POOL_TL_ADD PoolType::SUM
+#define TL_POOL_TL_MAX PoolType::MAX
+// Metalium names a reduction by what it consumes, not by what it leaves.
+#define TL_REDUCE_TL_ROW ReduceDim::REDUCE_COL
+#define TL_REDUCE_TL_COLUMN ReduceDim::REDUCE_ROW
+#define TL_REDUCE_TL_ELEMENT ReduceDim::REDUCE_SCALAR
+
+TL_SHARED void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
+  reconfig_data_format(srca, srcb);
+#if TL_METALIUM_0_59 && defined(ARCH_WORMHOLE)
+  // That call leaves Wormhole's math unit on the old formats, which silently costs precision.
+  MATH((llk_math_hw_configure_disaggregated(srca, srcb)));
+#endif
+}
+
+ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
+#if TL_METALIUM_0_59
+  binary_op_init_common(srca, srcb, out);
+#else
+  compute_kernel_hw_startup(srca, srcb, out);
+#endif
+  tl_reconfig_data_format(srca, srcb); // sets the tile sizes, by which products step
+}
+
+#define tl_pack_tile pack_tile<true>
+#define tl_transpose_init transpose_wh_init_short
+#define tl_transpose_tile transpose_wh_tile
+
+// Metalium's own broadcast of a row writes 16-bit values into wide registers, so a row is copied
+// and then repeated by the vector unit.
+template <BroadcastType part> ALWI void tl_unary_bcast_init_of(uint32_t cb) {
+  if constexpr (part == BroadcastType::ROW) {
+    copy_tile_init(cb);
+  } else {
+    UNPACK((llk_unpack_A_init<part, false, EltwiseBinaryReuseDestType::NONE>(false, false, cb)));
+#if TL_METALIUM_0_59
+    MATH((llk_math_eltwise_unary_datacopy_init<B2D, DST_ACCUM_MODE, part>(false, false, cb)));
+#else
+    MATH((llk_math_eltwise_unary_datacopy_init<DataCopyType::B2D, DST_ACCUM_MODE, part>(cb)));
+#endif
+  }
+}
+
+template <BroadcastType part>
+ALWI void tl_unary_bcast_of(uint32_t cb, uint32_t tile, uint32_t dst) {
+  if constexpr (part == BroadcastType::ROW) {
+    copy_tile(cb, tile, dst);
+    tl_vector_repeat_row(dst);
+  } else {
+    unary_bcast<part>(cb, tile, dst);
+  }
+}
+
+#define tl_unary_bcast_init(PART, cb) tl_unary_bcast_init_of<TL_BCAST_##PART>(cb)
+#define tl_unary_bcast(PART, ...) tl_unary_bcast_of<TL_BCAST_##PART>(__VA_ARGS__)
+
+// Metalium has a short init for only some of the nine pairs.
+template <EltwiseBinaryType op, BroadcastType part>
+ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
+  MATH((llk_math_eltwise_binary_init_with_operands<op, part, MATH_FIDELITY>(a, b)));
+  UNPACK((llk_unpack_AB_init<part>(a, b)));
+}
+
+#define tl_bcast_init(OP, PART, a, b) tl_bcast_init_of<TL_ELTWISE_##OP, TL_BCAST_##PART>(a, b)
+#define tl_tiles_bcast(OP, PART, ...) any_tiles_bcast<TL_ELTWISE_##OP, TL_BCAST_##PART>(__VA_ARGS__)
+#define tl_reduce_tile(OP, PART, cb, ones, tile, dst)                                              \
+  reduce_tile<TL_POOL_##OP, TL_REDUCE_##PART>(cb, ones, tile, 0, dst)
+#define tl_tilize_block tilize_block
+#define tl_tilize_uninit tilize_uninit
+
+#if TL_METALIUM_0_59
+#define tl_matmul_init mm_block_init_short
+#define tl_reduce_init(OP, PART, ...)                                                              \
+  reduce_init_delta<false, TL_POOL_##OP, TL_REDUCE_##PART>(__VA_ARGS__)
+#define tl_reduce_uninit(PART, out) reduce_revert_delta<TL_REDUCE_##PART>(out)
+#define tl_tilize_init tilize_init_short
+#define tl_untilize_init(cb, tiles, out) untilize_init_short(cb)
+#define tl_untilize_block untilize_block
+#define tl_untilize_uninit(cb, out) untilize_uninit(cb)
+#else
+#define tl_matmul_init matmul_block_init
+#define tl_reduce_init(OP, PART, ...) reduce_init<TL_POOL_##OP, TL_REDUCE_##PART>(__VA_ARGS__)
+#define tl_reduce_uninit(PART, out) reduce_uninit()
+#define tl_tilize_init tilize_init
+#define tl_untilize_init(cb, tiles, out) pack_untilize_dest_init<1, tiles>(out), copy_tile_init(cb)
+#define tl_untilize_block(cb, tiles, out) tl_untilize_row<tiles>(cb, out)
+#define tl_untilize_uninit(cb, out) pack_untilize_uninit(out)
+
+template <uint32_t tiles> ALWI void tl_untilize_row(uint32_t cb, uint32_t out) {
+  for (uint32_t tile = 0; tile < tiles; tile++) {
+    tile_regs_acquire();
+    copy_tile(cb, tile, 0);
+    tile_regs_commit();
+    tile_regs_wait();
+    pack_untilize_dest<1, tiles>(out, 1, tile);
+    tile_regs_release();
+  }
+}
+#endif
+
+#endif // compute
+#endif // Metalium
 #endif

@@ -1,0 +1,82 @@
+// The declarations of a `df.executable`, checked, and the manifest that describes them.
+#ifndef TL_EMIT_EXECUTABLE_H
+#define TL_EMIT_EXECUTABLE_H
+
+#include "ir/ir.h"
+#include "machine/machine.h"
+#include "support/files.h"
+
+typedef enum { TL_IN_TILES, TL_IN_ROWS, TL_IN_SCRATCH } tl_page_layout;
+
+typedef struct {
+  MlirOperation op;
+  const char *name;
+  tl_dtype format;
+  tl_page_layout layout;
+  int64_t view[3], page_bytes;
+} tl_storage_info;
+
+typedef struct {
+  const char *name;
+  int index;
+  tl_dtype format;
+  tl_page_layout layout;
+  int64_t tiles, tile_bytes, address;
+} tl_buffer_info;
+
+typedef struct {
+  MlirOperation op;
+  const char *name, *source;
+  int mover; // -1 for the compute thread
+} tl_thread_info;
+
+typedef struct {
+  const char *name;
+  double value;
+} tl_parameter_info;
+
+typedef enum {
+  TL_PASS_COORDINATE,
+  TL_PASS_STORAGE,
+  TL_PASS_PARAMETER,
+  TL_PASS_NETWORK_POSITION
+} tl_passed;
+
+typedef struct {
+  tl_passed what;
+  const char *name; // of the storage, the parameter or the dimension
+  int dimension, index;
+} tl_argument_info;
+
+typedef struct {
+  MlirOperation op;
+  const char *name, *plan;
+  int64_t cores[TL_MAX_DIMENSIONS];
+  tl_fidelity fidelity;
+  bool approximate, wide_accumulator;
+  TL_LIST(tl_buffer_info) buffers; // in address order
+  TL_LIST(const char *) semaphores;
+  TL_LIST(tl_argument_info) arguments;
+  TL_LIST(tl_thread_info) threads;
+} tl_kernel_info;
+
+typedef struct {
+  const tl_machine *machine;
+  const char *name;
+  TL_LIST(tl_storage_info) storages;
+  TL_LIST(tl_parameter_info) parameters;
+  TL_LIST(tl_kernel_info) kernels;
+} tl_executable_info;
+
+extern const char *const tl_page_layout_names[3];
+
+bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *machine,
+                        tl_executable_info *executable);
+const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable, const char *name);
+const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const char *name);
+// The first such argument's position, or -1.
+int tl_find_argument(const tl_kernel_info *kernel, tl_passed what, const char *name);
+
+bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files);
+
+#endif

@@ -1,0 +1,112 @@
+// manifest.json, as docs/compiled-folder.md describes it.
+#include "emit/executable.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { MANIFEST_VERSION = 1 };
+
+// Jansson gives NULL for text that is not UTF-8. Here, as in json_pack, a NULL part makes the
+// whole NULL.
+static void append(json_t **array, json_t *item) {
+  if (json_array_append_new(*array, item) != 0) {
+    json_decref(*array);
+    *array = NULL;
+  }
+}
+
+static json_t *integers_json(tl_arena *arena, MlirOperation op, const char *name) {
+  int count = tl_get_integers(op, name, NULL, 0);
+  int64_t *values = TL_NEW_ARRAY(arena, int64_t, count);
+  tl_get_integers(op, name, values, count);
+  json_t *array = json_array();
+  for (int i = 0; i < count; i++)
+    append(&array, json_integer(values[i]));
+  return array;
+}
+
+static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {
+  MlirOperation op = storage->op;
+  return json_pack(
+      "{ss ss sI so ss ss so sI sb sb sb}", "name", storage->name, "dtype",
+      tl_get_string(arena, op, "dtype"), "elements", (json_int_t)tl_get_integer(op, "elements", 0),
+      "shape", integers_json(arena, op, "shape"), "format", tl_dtype_name(storage->format),
+      "layout", tl_page_layout_names[storage->layout], "view", integers_json(arena, op, "view"),
+      "page_bytes", (json_int_t)storage->page_bytes, "read", tl_has_attribute(op, "read"),
+      "written", tl_has_attribute(op, "written"), "steers", tl_has_attribute(op, "steers"));
+}
+
+static json_t *parameter_json(const tl_parameter_info *parameter) {
+  double value = parameter->value;
+  return json_pack("{ss so}", "name", parameter->name, "value",
+                   isfinite(value) ? json_real(value)
+                                   : json_string(isnan(value) ? "nan"
+                                                 : value < 0  ? "-inf"
+                                                              : "inf"));
+}
+
+static json_t *buffer_json(const tl_buffer_info *buffer) {
+  return json_pack("{ss si ss ss sI sI sI}", "name", buffer->name, "index", buffer->index, "format",
+                   tl_dtype_name(buffer->format), "layout", tl_page_layout_names[buffer->layout],
+                   "tiles", (json_int_t)buffer->tiles, "tile_bytes", (json_int_t)buffer->tile_bytes,
+                   "address", (json_int_t)buffer->address);
+}
+
+static json_t *argument_json(const tl_argument_info *argument) {
+  switch (argument->what) {
+  case TL_PASS_COORDINATE: return json_pack("{si}", "coordinate", argument->dimension);
+  case TL_PASS_STORAGE: return json_pack("{ss}", "storage", argument->name);
+  case TL_PASS_PARAMETER: return json_pack("{ss}", "parameter", argument->name);
+  default: return json_pack("{s[ii]}", "network_position", argument->dimension, argument->index);
+  }
+}
+
+static json_t *thread_json(const tl_machine *machine, const tl_thread_info *thread) {
+  if (thread->mover < 0)
+    return json_pack("{ss ss}", "name", thread->name, "source", thread->source);
+  return json_pack("{ss ss si si}", "name", thread->name, "source", thread->source, "mover",
+                   thread->mover, "network", machine->movers[thread->mover].network);
+}
+
+static json_t *kernel_json(tl_arena *arena, const tl_machine *machine,
+                           const tl_kernel_info *kernel) {
+  json_t *buffers = json_array(), *semaphores = json_array();
+  json_t *arguments = json_array(), *threads = json_array();
+  TL_EACH (buffer, kernel->buffers)
+    append(&buffers, buffer_json(buffer));
+  TL_EACH (semaphore, kernel->semaphores)
+    append(&semaphores, json_string(*semaphore));
+  TL_EACH (argument, kernel->arguments)
+    append(&arguments, argument_json(argument));
+  TL_EACH (thread, kernel->threads)
+    append(&threads, thread_json(machine, thread));
+  return json_pack("{ss ss so ss sb sb so so so so}", "name", kernel->name, "plan", kernel->plan,
+                   "cores", integers_json(arena, kernel->op, "cores"), "fidelity",
+                   tl_fidelity_names[kernel->fidelity], "approximate", kernel->approximate,
+                   "wide_accumulator", kernel->wide_accumulator, "buffers", buffers, "semaphores",
+                   semaphores, "arguments", arguments, "threads", threads);
+}
+
+bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files) {
+  const tl_machine *machine = executable->machine;
+  json_t *storages = json_array(), *parameters = json_array(), *kernels = json_array();
+  TL_EACH (storage, executable->storages)
+    append(&storages, storage_json(job->arena, storage));
+  TL_EACH (parameter, executable->parameters)
+    append(&parameters, parameter_json(parameter));
+  TL_EACH (kernel, executable->kernels)
+    append(&kernels, kernel_json(job->arena, machine, kernel));
+  json_t *manifest =
+      json_pack("{ss si ss ss ss ss so so so}", "format", "tileloom-manifest", "version",
+                MANIFEST_VERSION, "name", executable->name, "hardware", machine->name, "target",
+                machine->target, "architecture", machine->architecture ? machine->architecture : "",
+                "storages", storages, "parameters", parameters, "kernels", kernels);
+  if (!manifest)
+    return TL_FAIL(job, TL_NOWHERE, "cannot write the manifest: every name must be valid UTF-8");
+  char *text = json_dumps(manifest, JSON_INDENT(2));
+  tl_files_add_text(job->arena, files, "manifest.json", tl_format(job->arena, "%s\n", text));
+  free(text);
+  json_decref(manifest);
+  return true;
+}

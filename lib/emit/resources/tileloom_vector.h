@@ -1,0 +1,327 @@
+// The `tl_vector_` functions of tileloom_kernel.h, in sfpi, the language of Tenstorrent's vector
+// unit. Only Metalium compiles this file.
+//
+// Metalium's own functions differ between releases, some are missing from 0.59, and several lose
+// accuracy or sign at the edges of their range. These are good to about 1e-6, or to 4e-3 in a
+// kernel that is compiled as approximate. Subnormal numbers count as zero.
+#ifndef TILELOOM_VECTOR_H
+#define TILELOOM_VECTOR_H
+
+#ifdef TRISC_MATH
+#include "sfpi.h"
+
+// Each function here works on 32 lanes. The unit has eight registers and cannot spill, and its
+// comparisons subtract, so special values are told apart by their bits.
+namespace tl_lanes {
+using sfpi::vFloat;
+using sfpi::vInt;
+
+constexpr int INFINITE_BITS = 0x7f800000, NAN_BITS = 0x7fc00000;
+// Adding this rounds to an integer, and leaves that integer in the low bits.
+constexpr float ROUNDER = 0x1.8p23f;
+constexpr int ROUNDER_BITS = 0x4b400000;
+constexpr float LN2 = 0.693147181f, LOG2_E = 1.44269504f, INVERSE_PI = 0.318309886f;
+
+// clang-format off
+sfpi_inline vInt bits(vFloat x) { return sfpi::reinterpret<vInt>(x); }
+sfpi_inline vFloat of_bits(vInt x) { return sfpi::reinterpret<vFloat>(x); }
+sfpi_inline vFloat f_abs(vFloat x) { return sfpi::setsgn(x, 0); }
+sfpi_inline vFloat f_neg(vFloat x) { return of_bits(bits(x) ^ vInt(INT32_MIN)); }
+sfpi_inline vInt magnitude(vFloat x) { return bits(f_abs(x)); }
+sfpi_inline vInt exponent(vFloat x) { return sfpi::exexp_nodebias(x); }
+sfpi_inline vFloat f_add(vFloat a, vFloat b) { return a + b; }
+sfpi_inline vFloat f_sub(vFloat a, vFloat b) { return a - b; }
+sfpi_inline vFloat f_mul(vFloat a, vFloat b) { return a * b; }
+sfpi_inline vFloat f_min(vFloat a, vFloat b) { sfpi::vec_min_max(a, b); return a; }
+sfpi_inline vFloat f_max(vFloat a, vFloat b) { sfpi::vec_min_max(a, b); return b; }
+
+// `value`, but `otherwise` in the lanes where the condition holds.
+#define TL_UNLESS(value, condition, otherwise)                                                     \
+  ({ vFloat chosen = value; v_if (condition) { chosen = otherwise; } v_endif; chosen; })
+
+sfpi_inline vFloat keep_nan(vFloat y, vFloat x) { return TL_UNLESS(y, magnitude(x) > INFINITE_BITS, x); }
+
+// The coefficients start at the constant term.
+sfpi_inline vFloat polynomial(vFloat x, float last) { return last; }
+template <typename... Rest> sfpi_inline vFloat polynomial(vFloat x, float first, Rest... rest) {
+  vFloat higher = polynomial(x, rest...);
+  return higher * x + first;
+}
+
+// y * 2^power, for a positive y.
+sfpi_inline vFloat scaled(vFloat y, vInt power) {
+  power += exponent(y);
+  y = sfpi::setexp(y, power);
+  y = TL_UNLESS(y, power < 1, 0.0f);
+  return TL_UNLESS(y, power >= 255, of_bits(INFINITE_BITS));
+}
+
+//===--- Truth ---===//
+
+sfpi_inline vFloat f_not(vFloat x) { return TL_UNLESS(0.0f, exponent(x) == 0, 1.0f); }
+sfpi_inline vFloat f_and(vFloat a, vFloat b) { return a * b; }
+sfpi_inline vFloat f_or(vFloat a, vFloat b) { return f_max(a, b); }
+sfpi_inline vFloat f_xor(vFloat a, vFloat b) { return f_abs(a - b); }
+
+sfpi_inline vFloat f_eq(vFloat a, vFloat b) {
+  return TL_UNLESS(f_not(a - b), bits(a) == bits(b) && magnitude(a) == INFINITE_BITS, 1.0f);
+}
+
+sfpi_inline vFloat f_lt(vFloat a, vFloat b) {
+  vFloat gap = a - b;
+  return TL_UNLESS(0.0f, bits(gap) < 0 && exponent(gap) != 0 && magnitude(gap) <= INFINITE_BITS, 1.0f);
+}
+
+sfpi_inline vFloat f_ne(vFloat a, vFloat b) { return f_not(f_eq(a, b)); }
+sfpi_inline vFloat f_le(vFloat a, vFloat b) { vFloat less = f_lt(a, b); return less + f_eq(a, b); }
+sfpi_inline vFloat f_select(vFloat c, vFloat a, vFloat b) { return TL_UNLESS(a, exponent(c) == 0, b); }
+
+//===--- Rounding ---===//
+
+sfpi_inline vFloat f_floor(vFloat x) {
+  vFloat shifted = f_abs(x) + 0x1p23f;
+  vFloat nearest = sfpi::setsgn(shifted - 0x1p23f, x);
+  vFloat below = TL_UNLESS(nearest, bits(x - nearest) < 0, nearest - 1.0f);
+  return TL_UNLESS(below, exponent(x) >= 127 + 23, x);
+}
+
+sfpi_inline vFloat f_ceil(vFloat x) { return f_neg(f_floor(f_neg(x))); }
+
+//===--- Division and roots, by Newton's method ---===//
+
+sfpi_inline vFloat f_recip(vFloat x) {
+  vFloat minus_m = sfpi::setsgn(sfpi::setexp(x, 126), 1); // m is in [1/2, 1)
+  vFloat y = polynomial(minus_m, 48.0f / 17, 32.0f / 17); // within 1/17
+#pragma GCC unroll 3
+  for (int step = 0; step < (APPROX ? 1 : 3); step++)
+    y = y * (minus_m * y + sfpi::vConst1) + y;
+  y = scaled(y, vInt(126) - exponent(x));
+  y = TL_UNLESS(y, exponent(x) == 0, of_bits(INFINITE_BITS));
+  return keep_nan(sfpi::setsgn(y, x), x);
+}
+
+// The correction makes exact quotients exact.
+sfpi_inline vFloat f_div(vFloat a, vFloat b) {
+  vFloat inverse = f_recip(b), quotient = a * inverse;
+  if constexpr (APPROX)
+    return quotient;
+  vFloat correction = (a - quotient * b) * inverse;
+  return TL_UNLESS(quotient, exponent(correction) != 255, quotient + correction);
+}
+
+sfpi_inline vFloat finite_rsqrt(vFloat x) {
+  vInt halved = sfpi::reinterpret<vInt>(sfpi::reinterpret<sfpi::vUInt>(x) >> 1);
+  vFloat y = of_bits(vInt(0x5f375a86) - halved); // halving the exponent is within 3.5%
+#pragma GCC unroll 3
+  for (int step = 0; step < (APPROX ? 1 : 3); step++) {
+    vFloat excess = (x * y) * y - 1.0f;
+    y = (y * -0.5f) * excess + y;
+  }
+  return y;
+}
+
+// `y`, but for x that is negative, zero, infinite or NaN.
+sfpi_inline vFloat on_positives(vFloat y, vFloat x, int at_zero, int at_infinity) {
+  y = TL_UNLESS(y, exponent(x) == 255, of_bits(at_infinity));
+  y = TL_UNLESS(y, bits(x) < 0, of_bits(NAN_BITS));
+  return keep_nan(TL_UNLESS(y, exponent(x) == 0, of_bits(at_zero)), x);
+}
+
+sfpi_inline vFloat f_rsqrt(vFloat x) { return on_positives(finite_rsqrt(x), x, INFINITE_BITS, 0); }
+
+sfpi_inline vFloat f_sqrt(vFloat x) {
+  vFloat y = finite_rsqrt(x), root = x * y;
+  vFloat residue = x - root * root;
+  return on_positives((y * 0.5f) * residue + root, x, 0, INFINITE_BITS);
+}
+
+//===--- Exponentials and logarithms. The polynomials are minimax fits of the relative error ---===//
+
+// e^r * 2^k, for |r| <= ln(2) / 2 and `rounded` = k + ROUNDER.
+sfpi_inline vFloat reduced_exp(vFloat r, vFloat rounded) {
+  vFloat y;
+  if constexpr (APPROX)
+    y = polynomial(r, 1.0f, 1.01413059f, 0.499245524f);
+  else
+    y = polynomial(r, 1.0f, 0.999999702f, 0.499991506f, 0.166676357f, 0.0418979302f, 0.00829031412f);
+  return scaled(y, bits(rounded) - vInt(ROUNDER_BITS));
+}
+
+sfpi_inline vFloat clamped(vFloat x, float limit) { return sfpi::setsgn(f_min(f_abs(x), limit), x); }
+
+sfpi_inline vFloat f_exp(vFloat x) {
+  vFloat r = clamped(x, 128.0f), rounded = r * LOG2_E + ROUNDER, k = rounded - ROUNDER;
+  r = k * -0.69140625f + r; // ln 2 in two parts, of which the first multiplies exactly
+  r = k * -1.74093056e-3f + r;
+  return keep_nan(reduced_exp(r, rounded), x);
+}
+
+sfpi_inline vFloat f_exp2(vFloat x) {
+  vFloat r = clamped(x, 256.0f), rounded = r + ROUNDER, k = rounded - ROUNDER;
+  return keep_nan(reduced_exp((r - k) * LN2, rounded), x);
+}
+
+// With x = 2^k * (1 + f), and 1 + f between the square roots of 1/2 and of 2.
+template <bool base_two> sfpi_inline vFloat logarithm(vFloat x) {
+  vInt power = sfpi::exexp(x);
+  vFloat f = sfpi::setexp(x, 127);
+  v_if (f >= 1.41421356f) { f *= 0.5f; power += 1; } v_endif;
+  f -= 1.0f;
+  if constexpr (APPROX)
+    f *= polynomial(f, 1.0f, -0.501838028f, 0.350791782f, -0.225117803f);
+  else
+    f *= polynomial(f, 1.0f, -0.500003219f, 0.333347142f, -0.249712288f, 0.199068829f,
+                    -0.172432259f, 0.161805004f, -0.100823723f);
+  vFloat k = of_bits(power + vInt(ROUNDER_BITS)) - ROUNDER;
+  return on_positives(base_two ? f * LOG2_E + k : k * LN2 + f, x, INFINITE_BITS | INT32_MIN,
+                      INFINITE_BITS);
+}
+
+sfpi_inline vFloat f_log(vFloat x) { return logarithm<false>(x); }
+sfpi_inline vFloat f_log2(vFloat x) { return logarithm<true>(x); }
+
+// A negative base needs a whole power, and keeps its sign if that is odd.
+sfpi_inline vFloat f_pow(vFloat a, vFloat b) {
+  vFloat y = f_exp2(f_log2(f_abs(a)) * b);
+  vFloat shifted = f_abs(b) + 0x1p23f;
+  y = TL_UNLESS(y, magnitude(a) == 0x3f800000, 1.0f);
+  v_if (bits(a) < 0 && exponent(b) < 127 + 23) {
+    y = sfpi::setsgn(y, bits(shifted) << 31);
+    y = TL_UNLESS(y, bits(shifted - 0x1p23f) != magnitude(b), of_bits(NAN_BITS));
+  } v_endif;
+  return TL_UNLESS(y, exponent(b) == 0, 1.0f);
+}
+
+// Near zero both of these cancel, and take their Taylor series instead.
+sfpi_inline vFloat f_tanh(vFloat x) {
+  vFloat y = f_recip(f_exp(f_abs(x) * 2.0f) + 1.0f) * -2.0f + 1.0f;
+  y = TL_UNLESS(y, exponent(x) < 127 - (APPROX ? 1 : 2),
+                polynomial(x * x, 1.0f, -1.0f / 3, 2.0f / 15, -17.0f / 315) * x);
+  return sfpi::setsgn(y, x);
+}
+
+// Abramowitz and Stegun, formula 7.1.26.
+sfpi_inline vFloat f_erf(vFloat x) {
+  vFloat t = f_recip(f_abs(x) * 0.3275911f + 1.0f);
+  t *= polynomial(t, 0.254829592f, -0.284496736f, 1.421413741f, -1.453152027f, 1.061405429f);
+  vFloat y = f_neg(t) * f_exp(f_neg(x * x)) + 1.0f;
+  y = TL_UNLESS(y, exponent(x) < 127 - (APPROX ? 0 : 2),
+                polynomial(x * x, 1.12837917f, -0.376126389f, 0.112837917f, -0.0268661706f,
+                           0.00522397763f) * x);
+  return sfpi::setsgn(y, x);
+}
+
+//===--- Sine and cosine, for |x| up to about 1e5 ---===//
+
+// sin(x - turns * pi), negated if `rounded` - ROUNDER is odd.
+sfpi_inline vFloat reduced_sin(vFloat x, vFloat turns, vFloat rounded) {
+  vFloat r = turns * -3.140625f + x; // pi in three parts
+  r = turns * -9.67502594e-4f + r;
+  r = turns * -1.50995799e-7f + r;
+  if constexpr (APPROX)
+    r *= polynomial(r * r, 1.0f, -0.166129187f, 0.00765654491f);
+  else
+    r *= polynomial(r * r, 1.0f, -0.166666597f, 0.00833306648f, -0.000198096022f, 2.60578076e-06f);
+  return of_bits(bits(r) ^ (bits(rounded) << 31));
+}
+
+sfpi_inline vFloat f_sin(vFloat x) {
+  vFloat rounded = x * INVERSE_PI + ROUNDER;
+  return reduced_sin(x, rounded - ROUNDER, rounded);
+}
+
+sfpi_inline vFloat f_cos(vFloat x) {
+  vFloat rounded = (x * INVERSE_PI + 0.5f) + ROUNDER;
+  return reduced_sin(x, (rounded - ROUNDER) - 0.5f, rounded);
+}
+// clang-format on
+
+//===--- From lanes to tiles ---===//
+
+// A tile is 32 vectors. Each is four rows of a face's even columns, or of its odd ones.
+constexpr uint32_t VECTORS = 32, FACE_VECTORS = 8;
+
+sfpi_inline vFloat load(uint32_t dst) {
+  return sfpi::dst_reg[dst * VECTORS];
+}
+
+// A store to a narrow register would truncate.
+sfpi_inline void store(uint32_t dst, vFloat y) {
+  if constexpr (!DST_ACCUM_MODE)
+    y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
+  sfpi::dst_reg[dst * VECTORS] = y;
+}
+
+inline void start() {
+  negative_tile_init(); // the plainest of the unit's inits
+#if TL_METALIUM_0_59
+  _llk_math_eltwise_unary_sfpu_start_<DST_SYNC_MODE>(0);
+#else
+  _llk_math_eltwise_sfpu_start_(0);
+#endif
+}
+
+inline void finish() {
+#if TL_METALIUM_0_59
+  _llk_math_eltwise_unary_sfpu_done_();
+#else
+  _llk_math_eltwise_sfpu_done_();
+#endif
+}
+
+// Transposing four copies of a vector leaves its first row in all four rows of the first.
+static __attribute__((noinline)) void repeat_row(uint32_t dst) {
+  start();
+#pragma GCC unroll 0
+  for (uint32_t part = 0; part < 4; part++) {
+    uint32_t first = dst * VECTORS + part / 2 * FACE_VECTORS + part % 2;
+    vFloat row = sfpi::dst_reg[first], second = row, third = row, fourth = row;
+    sfpi::subvec_transp(row, second, third, fourth);
+#pragma GCC unroll 0
+    for (uint32_t below = 0; below < FACE_VECTORS; below += 2) {
+      sfpi::dst_reg[first + below] = row;
+      sfpi::dst_reg[first + below + 2 * FACE_VECTORS] = row;
+    }
+  }
+  finish();
+}
+
+} // namespace tl_lanes
+
+#define tl_vector_repeat_row tl_lanes::repeat_row
+#define TL_VECTOR(name, parameters, lanes)                                                         \
+  static __attribute__((noinline)) void tl_vector_##name parameters {                              \
+    using namespace tl_lanes;                                                                      \
+    start();                                                                                       \
+    _Pragma("GCC unroll 0") for (uint32_t i = 0; i < VECTORS; i++) {                               \
+      store(dst, lanes);                                                                           \
+      sfpi::dst_reg++;                                                                             \
+    }                                                                                              \
+    finish();                                                                                      \
+  }
+
+#else // the unpacker and the packer have nothing to do
+
+#define tl_vector_repeat_row(dst)
+#define TL_VECTOR(name, parameters, lanes)                                                         \
+  ALWI void tl_vector_##name parameters {}
+
+#endif
+
+#define TL_UNARY(F) TL_VECTOR(F, (uint32_t dst), f_##F(load(dst)))
+#define TL_BINARY(F) TL_VECTOR(F, (uint32_t dst, uint32_t other), f_##F(load(dst), load(other)))
+#define TL_WITH_SCALAR(F) TL_VECTOR(F##_scalar, (uint32_t dst, float s), f_##F(load(dst), s))
+
+// clang-format off
+TL_UNARY(neg) TL_UNARY(abs) TL_UNARY(floor) TL_UNARY(ceil) TL_UNARY(recip) TL_UNARY(sqrt)
+TL_UNARY(rsqrt) TL_UNARY(exp) TL_UNARY(exp2) TL_UNARY(log) TL_UNARY(log2) TL_UNARY(sin)
+TL_UNARY(cos) TL_UNARY(tanh) TL_UNARY(erf) TL_UNARY(not)
+TL_BINARY(add) TL_BINARY(sub) TL_BINARY(mul) TL_BINARY(div) TL_BINARY(min) TL_BINARY(max)
+TL_BINARY(pow) TL_BINARY(and) TL_BINARY(or) TL_BINARY(xor)
+TL_BINARY(eq) TL_BINARY(ne) TL_BINARY(lt) TL_BINARY(le)
+TL_WITH_SCALAR(add) TL_WITH_SCALAR(sub) TL_WITH_SCALAR(mul) TL_WITH_SCALAR(div)
+TL_VECTOR(fill, (uint32_t dst, float s), s)
+TL_VECTOR(select, (uint32_t dst, uint32_t a, uint32_t b), f_select(load(dst), load(a), load(b)))
+// clang-format on
+
+#endif

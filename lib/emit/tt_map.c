@@ -1,0 +1,289 @@
+// `df.map_tiles`: elementwise work in the accumulator's registers, a group of tiles at a time.
+#include "emit/tt.h"
+
+#include "support/integer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+  MlirValue value;     // null until something is put here
+  const char *formula; // for the comment
+} held_value;
+
+typedef struct {
+  tl_tt_thread *thread;
+  tl_arena *arena;
+  int64_t rows, columns, registers, group;
+  held_value *slots;
+  // The group's first tile: by row and column, or else by its number alone in `column`.
+  bool by_rows;
+  tl_c_expression row, column;
+  tl_c_expression member; // the variable of the open loop over the group; no text if none is open
+} tile_map;
+
+static void leave_group(tile_map *map) {
+  if (map->member.text)
+    tl_code_end_loop(map->thread->code, map->member);
+  map->member.text = NULL;
+}
+
+// Steps share one loop over the group until the engine has to be set up again.
+static void enter_group(tile_map *map, MlirOperation op) {
+  if (!tl_tt_is_set_up(map->thread, op)) {
+    leave_group(map);
+    tl_tt_set_up(map->thread, op);
+  }
+  if (!map->member.text)
+    map->member = tl_tt_loop(map->thread, "g", map->group, 1);
+}
+
+static const char *register_text(const tile_map *map, int64_t slot) {
+  return tl_c_index(map->arena, map->member, map->registers, tl_c_literal(map->arena, slot)).text;
+}
+
+// Whether the tile is a multiple of the result's own number.
+static bool is_linear(const tile_map *map, const int64_t *strides) {
+  return map->rows == 1 || map->columns == 1 || strides[0] == tl_multiply(strides[1], map->columns);
+}
+
+static tl_c_expression tile_at(const tile_map *map, const int64_t *strides) {
+  tl_arena *arena = map->arena;
+  tl_c_expression row = map->row, column = tl_c_sum(arena, map->column, map->member);
+  if (!map->by_rows && is_linear(map, strides))
+    return tl_c_scale(arena, column, strides[map->columns == 1 ? 0 : 1]);
+  if (!map->by_rows) {
+    tl_c_expression width = tl_c_literal(arena, map->columns);
+    row = tl_c_infix(arena, column, "/", width, TL_PRODUCT);
+    column = tl_c_infix(arena, column, "%", width, TL_PRODUCT);
+  }
+  return tl_c_index(arena, row, strides[0], tl_c_scale(arena, column, strides[1]));
+}
+
+static const char *fetched_tile(const tile_map *map, MlirOperation op, int operand,
+                                const char *key) {
+  int64_t strides[2] = {0};
+  if (tl_get_integers(op, key, strides, 2) != 2)
+    (void)TL_FAIL_AT(map->thread->job, op, "'%s' needs a row's stride and a column's", key);
+  return tl_c_sum(map->arena, tl_tt_operand(map->thread, op, operand), tile_at(map, strides)).text;
+}
+
+static held_value *find_slot(tile_map *map, MlirOperation op) {
+  int64_t slot = tl_get_integer(op, "slot", 0);
+  if (slot < map->registers)
+    return &map->slots[slot];
+  (void)TL_FAIL_AT(map->thread->job, op, "'slot' must be below the map's %" PRId64 " registers",
+                   map->registers);
+  return NULL;
+}
+
+static bool print_fetch(tile_map *map, MlirOperation op) {
+  tl_tt_thread *thread = map->thread;
+  const tl_buffer_info *buffer = tl_tt_buffer(thread, op, "buffer", TL_IN_TILES);
+  held_value *slot = find_slot(map, op);
+  const char *mode = tl_get_string(map->arena, op, "mode"), *part = tl_tt_repeated_part(thread, op);
+  const char *call = part ? tl_format(map->arena, "tl_unary_bcast(%s, ", part)
+                     : !strcmp(mode, "transpose") ? "tl_transpose_tile("
+                     : !strcmp(mode, "copy")      ? "copy_tile("
+                                                  : NULL;
+  if (!call)
+    return TL_FAIL_AT(thread->job, op, "a fetch is copy, transpose, row, column or element");
+  if (!buffer || !slot)
+    return false;
+  enter_group(map, op);
+  tl_code_line(thread->code, "%s%s, %s, %s);", call, tl_tt_cb(thread, buffer),
+               fetched_tile(map, op, 0, "strides"), register_text(map, slot - map->slots));
+  *slot = (held_value){mlirOperationGetResult(op, 0), buffer->name};
+  return true;
+}
+
+static bool print_fetch_pair(tile_map *map, MlirOperation op) {
+  tl_tt_thread *thread = map->thread;
+  const tl_buffer_info *lhs = tl_tt_buffer(thread, op, "lhs", TL_IN_TILES);
+  const tl_buffer_info *rhs = tl_tt_buffer(thread, op, "rhs", TL_IN_TILES);
+  held_value *slot = find_slot(map, op);
+  const char *name = tl_get_string(map->arena, op, "function");
+  const char *part = tl_tt_repeated_part(thread, op);
+  bool multiplies = !strcmp(name, "mul");
+  if ((!multiplies && strcmp(name, "add") != 0 && strcmp(name, "sub") != 0) ||
+      (!part && strcmp(tl_get_string(map->arena, op, "mode"), "copy") != 0))
+    return TL_FAIL_AT(thread->job, op,
+                      "a pair is add, sub or mul of a copy, row, column or element");
+  if (!lhs || !rhs || !slot)
+    return false;
+  enter_group(map, op);
+  const char *target = register_text(map, slot - map->slots);
+  if (multiplies && !mlirValueIsNull(slot->value)) // a product adds to what the register holds
+    tl_code_line(thread->code, "tl_vector_fill(%s, 0.0f);", target);
+  const char *call =
+      part ? tl_format(map->arena, "tl_tiles_bcast(%s, %s, ", tl_tt_constant(thread, name), part)
+           : tl_format(map->arena, "%s_tiles(", name);
+  tl_code_line(thread->code, "%s%s, %s, %s, %s, %s);", call, tl_tt_cb(thread, lhs),
+               tl_tt_cb(thread, rhs), fetched_tile(map, op, 0, "lhs_strides"),
+               fetched_tile(map, op, 1, "rhs_strides"), target);
+  *slot = (held_value){mlirOperationGetResult(op, 0),
+                       tl_format(map->arena, "%s(%s, %s)", name, lhs->name, rhs->name)};
+  return true;
+}
+
+static bool print_splat(tile_map *map, MlirOperation op) {
+  held_value *slot = find_slot(map, op);
+  if (!slot)
+    return false;
+  enter_group(map, op);
+  const char *value = tl_tt_operand(map->thread, op, 0).text;
+  tl_code_line(map->thread->code, "tl_vector_fill(%s, %s);", register_text(map, slot - map->slots),
+               value);
+  *slot = (held_value){mlirOperationGetResult(op, 0), value};
+  return true;
+}
+
+static held_value *slot_holding(tile_map *map, MlirValue value) {
+  for (int64_t slot = 0; slot < map->registers; slot++)
+    if (mlirValueEqual(map->slots[slot].value, value))
+      return &map->slots[slot];
+  return NULL;
+}
+
+static bool check_function(tile_map *map, MlirOperation op, tl_function *function) {
+  const char *name = tl_get_string(map->arena, op, "function");
+  if (!tl_function_parse(name, function) || *function == TL_FN_REM || *function == TL_FN_SHL ||
+      *function == TL_FN_SHR || *function == TL_FN_CAST)
+    return TL_FAIL_AT(map->thread->job, op, "the vector unit has no function '%s'", name);
+  return mlirOperationGetNumOperands(op) == tl_function_arity(*function) ||
+         TL_FAIL_AT(map->thread->job, op, "'%s' takes %d inputs", name,
+                    tl_function_arity(*function));
+}
+
+static bool print_apply(tile_map *map, MlirOperation op) {
+  tl_function function;
+  if (!check_function(map, op, &function))
+    return false;
+  enter_group(map, op);
+  tl_text inputs = {map->arena}, formulas = {map->arena};
+  bool has_scalar = false;
+  held_value *first = NULL;
+  for (int i = 0; i < tl_function_arity(function); i++) {
+    MlirValue input = mlirOperationGetOperand(op, i);
+    held_value *slot = slot_holding(map, input);
+    has_scalar = i == 1 && function <= TL_FN_DIV && mlirTypeIsAF32(mlirValueGetType(input));
+    if (!slot && !has_scalar)
+      return TL_FAIL_AT(map->thread->job, op, "input %d is not in a register, or is no longer", i);
+    const char *text =
+        slot ? register_text(map, slot - map->slots) : tl_tt_operand(map->thread, op, i).text;
+    tl_text_print(&inputs, "%s%s", i ? ", " : "", text);
+    tl_text_print(&formulas, "%s%s", i ? ", " : "", slot ? slot->formula : text);
+    first = i ? first : slot;
+  }
+  const char *name = tl_function_name(function);
+  tl_code_line(map->thread->code, "tl_vector_%s%s(%s);", name, has_scalar ? "_scalar" : "",
+               inputs.data);
+  enum { LONGEST_FORMULA = 400 };
+  if (first)
+    *first = (held_value){mlirOperationGetResult(op, 0),
+                          tl_format(map->arena, "%s(%s)", name,
+                                    formulas.length > LONGEST_FORMULA ? "..." : formulas.data)};
+  return true;
+}
+
+static bool (*step_printer(MlirOperation op))(tile_map *, MlirOperation) {
+  return tl_op_is(op, "df.fetch")        ? print_fetch
+         : tl_op_is(op, "df.fetch_pair") ? print_fetch_pair
+         : tl_op_is(op, "df.splat")      ? print_splat
+         : tl_op_is(op, "df.apply")      ? print_apply
+                                         : NULL;
+}
+
+static bool has_only_linear_fetches(const tile_map *map, MlirBlock body) {
+  static const char *const keys[] = {"strides", "lhs_strides", "rhs_strides"};
+  TL_EACH_OP (step, body)
+    for (int i = 0; i < TL_LENGTH(keys); i++) {
+      int64_t strides[2];
+      if (tl_get_integers(step, keys[i], strides, 2) == 2 && !is_linear(map, strides))
+        return false;
+    }
+  return true;
+}
+
+// Gives the result's formula, or NULL on failure.
+static const char *print_loops(tile_map *map, MlirOperation op, const tl_buffer_info *into) {
+  tl_tt_thread *thread = map->thread;
+  MlirBlock body = tl_op_block(op, 0);
+  map->by_rows = map->columns % map->group == 0 && !has_only_linear_fetches(map, body);
+  map->row = tl_tt_loop(thread, "i", map->by_rows ? map->rows : 1, 1);
+  map->column = tl_tt_loop(thread, map->by_rows ? "j" : "i",
+                           map->by_rows ? map->columns : map->rows * map->columns, map->group);
+  tl_code_line(thread->code, "tile_regs_acquire();");
+  const held_value *result = NULL;
+  TL_EACH_OP (step, body) {
+    if (!step_printer(step))
+      continue;
+    if (!step_printer(step)(map, step))
+      return NULL;
+    result = slot_holding(map, mlirOperationGetResult(step, 0));
+  }
+  if (!result) {
+    (void)TL_FAIL_AT(thread->job, op, "a map needs a fetch or a splat");
+    return NULL;
+  }
+  leave_group(map);
+  tl_tt_hand_to_packer(thread);
+  enter_group(map, op);
+  tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", register_text(map, result - map->slots),
+               tl_tt_cb(thread, into), tile_at(map, (int64_t[]){map->columns, 1}).text);
+  leave_group(map);
+  tl_code_line(thread->code, "tile_regs_release();");
+  tl_code_end_loop(thread->code, map->column);
+  tl_code_end_loop(thread->code, map->row);
+  return result->formula;
+}
+
+static bool print_scalars(tl_tt_thread *thread, MlirOperation op) {
+  TL_EACH_OP (step, tl_op_block(op, 0)) {
+    if (step_printer(step))
+      continue;
+    if (!mlirOperationGetNumResults(step))
+      return TL_FAIL_AT(thread->job, step, "a map holds only its steps and scalar arithmetic");
+    if (!tl_print_operation(&thread->printer, step))
+      return false;
+  }
+  return true;
+}
+
+bool tl_tt_print_map(tl_tt_thread *thread, MlirOperation op) {
+  int64_t shape[2];
+  tl_get_integers(op, "shape", shape, 2);
+  tile_map map = {thread,
+                  thread->arena,
+                  shape[0],
+                  shape[1],
+                  tl_get_integer(op, "registers", 1),
+                  tl_get_integer(op, "group", 1)};
+  const tl_buffer_info *into = tl_tt_block(thread, op, "into", map.rows, map.columns);
+  if (!into || !tl_tt_check_registers(thread, op, tl_multiply(map.registers, map.group)) ||
+      !print_scalars(thread, op))
+    return false;
+  if (map.rows * map.columns % map.group)
+    return TL_FAIL_AT(thread->job, op, "'group' must divide the block's %" PRId64 " tiles",
+                      map.rows * map.columns);
+  map.slots = TL_NEW_ARRAY(map.arena, held_value, map.registers);
+
+  // The comment comes first, but its formula is known only afterwards.
+  tl_text before = thread->code->text;
+  thread->code->text = (tl_text){map.arena};
+  tl_tt_set_up_regions(thread, op);
+  tl_c_expression accumulate =
+      mlirOperationGetNumOperands(op) ? tl_tt_operand(thread, op, 0) : tl_c_literal(map.arena, 0);
+  if (!tl_tt_start_accumulating(thread, op, into, accumulate))
+    return false;
+  const char *formula = print_loops(&map, op, into);
+  tl_tt_stop_accumulating(thread, accumulate);
+  tl_text loops = thread->code->text;
+  thread->code->text = before;
+  if (!formula)
+    return false;
+  tl_code_comment(thread->code, "%s %s= %s", into->name,
+                  tl_tt_may_accumulate(accumulate) ? "+" : "", formula);
+  tl_text_append(&thread->code->text, loops.data, loops.length);
+  return true;
+}
