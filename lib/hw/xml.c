@@ -239,8 +239,9 @@ bool tl_description_parse(tl_job *job, const char *path, const char *text, size_
   static pthread_once_t initialized = PTHREAD_ONCE_INIT;
   pthread_once(&initialized, xmlInitParser);
   if (!size_bytes || size_bytes > LARGEST_FILE_BYTES)
-    return TL_FAIL(job, (tl_location){path, 1, 1}, "this file is %s to be a hardware description",
-                   size_bytes ? "too large" : "empty; it needs a <hardware> element");
+    return TL_FAIL(job, (tl_location){path, 1, 1}, "this file is %s",
+                   size_bytes ? "too large to be a hardware description"
+                              : "empty; a description is a <hardware> element");
   xml_file file = {job, path, text, size_bytes};
   xmlDoc *document = parse_document(&file);
   // Our own checks come before the schema's because they can say what would work.
