@@ -1,7 +1,48 @@
 #include "sim/sim.h"
 
+#include "sim/loader.h"
+#include "sim/tensix/tensix.h"
+
+#include <string.h>
+
+// A family of chips that share a kernel API.
+typedef struct {
+  const char *target, *header;
+  // Returns the cycles from the start of the first thread to the end of the last.
+  double (*run_kernel)(tl_trial *trial, const tl_manifest_kernel *kernel,
+                       tl_thread_entry *const *entries);
+} family;
+
+static const family families[] = {
+    {"tenstorrent", "lib/sim/resources/tileloom_sim.h", tl_tensix_run},
+};
+
+typedef struct {
+  const family *chip;
+  tl_loaded_kernels kernels;
+} simulation;
+
+static void run_kernels(tl_trial *trial, void *argument) {
+  const simulation *sim = argument;
+  const tl_run *run = trial->run;
+  for (int k = 0; k < run->manifest->kernels.count; k++) {
+    const tl_manifest_kernel *kernel = &run->manifest->kernels.items[k];
+    trial->cycles += run->machine->launch_cycles;
+    trial->cycles += sim->chip->run_kernel(trial, kernel, sim->kernels.entries[k]);
+  }
+}
+
 bool tl_simulate(tl_job *job, const tl_run *run, tl_run_result *result) {
-  (void)result;
-  return TL_FAIL(job, TL_NOWHERE, "there is no simulated chip for the target `%s`",
-                 run->machine->target);
+  simulation sim = {0};
+  for (int i = 0; i < TL_LENGTH(families); i++)
+    if (strcmp(families[i].target, run->machine->target) == 0)
+      sim.chip = &families[i];
+  if (!sim.chip)
+    return TL_FAIL(job, TL_NOWHERE, "there is no simulated chip for the target `%s`",
+                   run->machine->target);
+  if (!tl_load_kernels(job, run, sim.chip->header, &sim.kernels))
+    return false;
+  bool ran = tl_trial_run(job, run, run_kernels, &sim, result);
+  tl_unload_kernels(&sim.kernels);
+  return ran;
 }

@@ -73,7 +73,7 @@ static inline float widen(small_float type, uint32_t code) {
   return float_of(bits_of(value) | (code >> width) << 31);
 }
 
-// Rounds to nearest, ties to even.
+// Rounds to nearest, ties to even. A type without infinity saturates.
 static inline uint32_t narrow(small_float type, float value) {
   int width = type.exponent_bits + type.mantissa_bits, bias = (1 << (type.exponent_bits - 1)) - 1;
   int dropped = 23 - type.mantissa_bits;
@@ -88,7 +88,7 @@ static inline uint32_t narrow(small_float type, float value) {
     bits -= (127u - bias) << 23;
     code = (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
   }
-  return sign | (code > type.largest ? type.largest + 1 : code);
+  return sign | (code > type.largest ? type.largest + type.has_infinity : code);
 }
 
 static inline uint16_t narrow_to_bf16(float value) {

@@ -1,0 +1,238 @@
+// Reads, writes and multicasts. The fabric says how long they take; their data moves as late as
+// the rules allow, which is at the barrier, and claims on local memory catch whoever comes early.
+#include "sim/tensix/chip.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  RUN_AHEAD_CYCLES = 2048,     // keeps a thread's packets within the engine's wheel
+  PACKET_LIMIT = 1 << 14,      // under way for one thread, which then waits for them
+  OPEN_LIMIT = 1 << 24,        // transfers without a barrier
+  RANDOM_DELAY_CYCLES = 1 << 9 // at most
+};
+
+// SplitMix64.
+static uint64_t next_random(tl_tensix_chip *chip) {
+  uint64_t mixed = chip->random_state += UINT64_C(0x9e3779b97f4a7c15);
+  mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+  mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+  return mixed ^ mixed >> 31;
+}
+
+static bool is_random(const tl_tensix_chip *chip) {
+  return chip->trial->run->options.random_timing;
+}
+
+static void await_tally(tl_tensix_thread *thread, tl_tally *tally) {
+  double time = tl_tally_await(&thread->chip->engine, tally);
+  thread->mover.clock = tl_later(thread->mover.clock, time);
+}
+
+void tl_issue(tl_tensix_thread *thread, tl_transfer transfer) {
+  tl_tensix_chip *chip = thread->chip;
+  tl_mover_state *mover = &thread->mover;
+  if (mover->open_reads + mover->open_writes + mover->open_increments > OPEN_LIMIT)
+    tl_violation(thread, "has started %d transfers without a barrier", OPEN_LIMIT);
+  transfer.start = mover->clock += thread->issue_cycles;
+  if (is_random(chip))
+    transfer.start += (double)(next_random(chip) % RANDOM_DELAY_CYCLES);
+  tl_fabric_send(chip->fabric, &transfer);
+  if (!transfer.completed->waiter && transfer.completed->pending > PACKET_LIMIT)
+    await_tally(thread, transfer.completed);
+  if (mover->clock > (double)(chip->engine.cycle + RUN_AHEAD_CYCLES))
+    tl_task_sleep_until(&chip->engine, mover->clock);
+}
+
+static void plan_move(tl_tensix_thread *thread, tl_moves *moves, tl_move move) {
+  if (is_random(thread->chip) && next_random(thread->chip) % 2)
+    memcpy(move.to, move.from, move.bytes);
+  else
+    TL_APPEND(thread->chip->arena, *moves, move);
+}
+
+static void make_moves(tl_moves *moves) {
+  TL_EACH (move, *moves)
+    memcpy(move->to, move->from, move->bytes);
+  moves->count = 0;
+}
+
+static void check_transfer(const tl_tensix_thread *thread, const tl_queue *queue, uint32_t address,
+                           int64_t remote_address, uint32_t bytes, int64_t alignment,
+                           const char *action) {
+  if (bytes == 0)
+    tl_violation(thread, "%s buffer `%s` with a length of zero, which hangs the chip", action,
+                 queue->declared->name);
+  if ((address - remote_address) % alignment != 0)
+    tl_violation(thread,
+                 "%s buffer `%s` with a misaligned transfer: modulo %lld bytes the local address "
+                 "is %lld and the remote one %lld, and they must agree",
+                 action, queue->declared->name, (long long)alignment,
+                 (long long)(address % alignment), (long long)(remote_address % alignment));
+}
+
+//===--- Starting ---===//
+
+void tl_tensix_read(tl_tensix_thread *thread, uint64_t noc, uint32_t address, uint32_t bytes) {
+  tl_tensix_chip *chip = thread->chip;
+  tl_mover_state *mover = &thread->mover;
+  tl_queue *queue = tl_access_local(thread, address, bytes, TL_CHANGES, "reads into");
+  tl_page_place place = tl_resolve_page(thread, noc, bytes);
+  const tl_manifest_storage *storage = place.storage->storage;
+  check_transfer(thread, queue, address, place.offset, bytes,
+                 chip->machine->offchip.read_alignment_bytes, "reads into");
+  if (!storage->read && !storage->written)
+    tl_violation(thread, "reads tensor `%s`, which the manifest says is unused", storage->name);
+  tl_add_claim(chip->arena, &queue->claims[TL_BEING_READ],
+               (tl_claim){address, address + bytes, thread});
+  if (place.storage->bytes) {
+    queue->has_data = true;
+    plan_move(
+        thread, &mover->read_moves,
+        (tl_move){thread->core->memory + address, place.storage->bytes + place.offset, bytes});
+  }
+  chip->trial->dram_bytes += bytes;
+  mover->open_reads++;
+  const tl_path *path =
+      tl_path_from_bank(chip->fabric, mover->network, place.bank, thread->core->number);
+  tl_issue(thread, (tl_transfer){path, bytes, .completed = &mover->reads});
+}
+
+static void send(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint32_t bytes,
+                 const tl_path *path) {
+  tl_mover_state *mover = &thread->mover;
+  tl_add_claim(thread->chip->arena, &queue->claims[TL_BEING_SENT],
+               (tl_claim){address, address + bytes, thread});
+  mover->open_writes++;
+  tl_issue(thread, (tl_transfer){path, bytes, .departed = &mover->departures,
+                                 .completed = &mover->writes, .acknowledged = true});
+}
+
+static void write_to_bank(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint64_t noc,
+                          uint32_t bytes) {
+  tl_tensix_chip *chip = thread->chip;
+  tl_page_place place = tl_resolve_page(thread, noc, bytes);
+  check_transfer(thread, queue, address, place.offset, bytes,
+                 chip->machine->offchip.write_alignment_bytes, "writes from");
+  if (!place.storage->storage->written)
+    tl_violation(thread,
+                 "writes buffer `%s` to tensor `%s`, which the manifest says is not written",
+                 queue->declared->name, place.storage->storage->name);
+  if (place.storage->bytes)
+    plan_move(
+        thread, &thread->mover.bank_moves,
+        (tl_move){place.storage->bytes + place.offset, thread->core->memory + address, bytes});
+  chip->trial->dram_bytes += bytes;
+  send(thread, queue, address, bytes,
+       tl_path_to_bank(chip->fabric, thread->mover.network, thread->core->number, place.bank));
+}
+
+// Data may land at once, so the receiver must have made room before the transfer starts.
+static void check_room(tl_tensix_thread *thread, const tl_tensix_core *core, const tl_queue *target,
+                       uint32_t address, uint32_t bytes) {
+  const tl_tensix_chip *chip = thread->chip;
+  bool reserved = tl_end_holds(target, &target->back, address, bytes) &&
+                  target->back.held_since <= thread->mover.clock;
+  if (!reserved && target->declared->layout != TL_MANIFEST_SCRATCH)
+    tl_violation(thread,
+                 "sends into buffer `%s` of %s, which has not reserved that space; wait for the "
+                 "receiver's signal first",
+                 target->declared->name, tl_core_label(chip->arena, chip->machine, core->number));
+  tl_check_unclaimed(thread, target, address, bytes, TL_CHANGES, "sends into another core's");
+}
+
+static void write_to_cores(tl_tensix_thread *thread, tl_queue *queue, uint32_t address,
+                           uint64_t noc, uint32_t bytes, tl_destinations *to) {
+  tl_tensix_chip *chip = thread->chip;
+  tl_mover_state *mover = &thread->mover;
+  uint32_t remote = tl_noc_local_address(noc);
+  check_transfer(thread, queue, address, remote, bytes, chip->machine->local.alignment_bytes,
+                 "writes from");
+  ptrdiff_t index = tl_queue_around(thread, remote, bytes, "sends to") - thread->core->queues;
+  tl_claim claim = {remote, remote + bytes, thread, ++mover->sent_sequence,
+                    tl_noc_kind_of(noc) == TL_NOC_BOX};
+  for (int i = 0; i < to->count; i++) {
+    tl_queue *target = &to->cores[i]->queues[index];
+    check_room(thread, to->cores[i], target, remote, bytes);
+    tl_add_claim(chip->arena, &target->claims[TL_BEING_RECEIVED], claim);
+    target->has_data |= queue->has_data;
+    if (queue->has_data)
+      plan_move(thread, &mover->core_moves,
+                (tl_move){to->cores[i]->memory + remote, thread->core->memory + address, bytes});
+  }
+  to->has_claims = true;
+  send(thread, queue, address, bytes, to->path);
+}
+
+void tl_tensix_write(tl_tensix_thread *thread, uint32_t address, uint64_t noc, uint32_t bytes) {
+  tl_queue *queue = tl_access_local(thread, address, bytes, TL_LOOKS, "writes from");
+  if (tl_noc_kind_of(noc) == TL_NOC_PAGE)
+    write_to_bank(thread, queue, address, noc, bytes);
+  else
+    write_to_cores(thread, queue, address, noc, bytes,
+                   tl_resolve_core(thread, noc, queue->declared->name));
+}
+
+void tl_tensix_multicast(tl_tensix_thread *thread, uint32_t address, uint64_t noc, uint32_t bytes,
+                         uint32_t count) {
+  tl_queue *queue = tl_access_local(thread, address, bytes, TL_LOOKS, "multicasts from");
+  write_to_cores(thread, queue, address, noc, bytes,
+                 tl_resolve_box(thread, noc, count, queue->declared->name));
+}
+
+//===--- Waiting ---===//
+
+static void pass_barrier(tl_tensix_thread *thread, tl_tally *tally) {
+  await_tally(thread, tally);
+  thread->mover.clock += thread->chip->machine->scalar.word_cycles; // the poll that succeeds
+}
+
+void tl_tensix_await_reads(tl_tensix_thread *thread) {
+  pass_barrier(thread, &thread->mover.reads);
+  make_moves(&thread->mover.read_moves);
+  tl_drop_claims(thread, thread->core, TL_BEING_READ, NULL);
+  thread->mover.open_reads = 0;
+}
+
+// Data for other cores can land now, since their claims keep it from being seen.
+static void release_sources(tl_tensix_thread *thread) {
+  make_moves(&thread->mover.core_moves);
+  tl_drop_claims(thread, thread->core, TL_BEING_SENT, NULL);
+  thread->mover.flushed_sequence = thread->mover.sent_sequence;
+  for (int i = 0; i < thread->chip->kernel->semaphores.count; i++)
+    if (thread->core->semaphores[i].unflushed_sender == thread)
+      thread->core->semaphores[i].unflushed_sender = NULL;
+}
+
+void tl_tensix_flush_writes(tl_tensix_thread *thread) {
+  tl_mover_state *mover = &thread->mover;
+  pass_barrier(thread, &mover->departures);
+  for (; mover->staged_moves < mover->bank_moves.count; mover->staged_moves++) {
+    tl_move *move = &mover->bank_moves.items[mover->staged_moves];
+    uint8_t *copy = malloc(move->bytes);
+    if (!copy)
+      tl_violation(thread, "has more writes under way than this computer has memory for");
+    move->from = memcpy(copy, move->from, move->bytes);
+  }
+  release_sources(thread);
+}
+
+void tl_tensix_await_writes(tl_tensix_thread *thread) {
+  tl_mover_state *mover = &thread->mover;
+  pass_barrier(thread, &mover->writes);
+  make_moves(&mover->bank_moves);
+  while (mover->staged_moves > 0)
+    free((void *)mover->bank_moves.items[--mover->staged_moves].from);
+  release_sources(thread);
+  TL_EACH (to, mover->destinations) {
+    for (int i = 0; (*to)->has_claims && i < (*to)->count; i++)
+      tl_drop_claims(thread, (*to)->cores[i], TL_BEING_RECEIVED, NULL);
+    (*to)->has_claims = false;
+  }
+  mover->open_writes = 0;
+}
+
+void tl_tensix_await_increments(tl_tensix_thread *thread) {
+  pass_barrier(thread, &thread->mover.increments);
+  thread->mover.open_increments = 0;
+}
