@@ -1,0 +1,141 @@
+// Loops as pipelines. Work has two times: `alone`, from empty buffers to the last store, and
+// `steady`, between repeats once loads run ahead and stores trail behind. A loop of n trips takes
+// alone + (n - 1) * steady.
+#include "cost/steps.h"
+
+#include <math.h>
+
+typedef struct {
+  double alone, steady, offchip_bytes;
+  double busy[TL_RESOURCE_COUNT];
+  unsigned loading_movers;
+} work;
+
+typedef struct {
+  tl_model *model;
+  const tl_schedule *schedule;
+} estimator;
+
+static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip);
+
+tl_model *tl_model_create(tl_arena *arena, const tl_problem *problem) {
+  const tl_machine *machine = problem->machine;
+  tl_model *model = TL_NEW(arena, tl_model);
+  *model = (tl_model){
+      .arena = arena,
+      .problem = problem,
+      .round_trip_cycles = tl_average_round_trip(machine),
+      .scalar_cycles = TL_NEW_ARRAY(arena, double, problem->analysis->program->nodes.count),
+      .bank_paths = TL_NEW_ARRAY(arena, float *, 2 * machine->network_count * machine->core_count),
+  };
+  return model;
+}
+
+static tl_resource_kind busiest(const double *busy) {
+  int most = 0;
+  for (int i = 1; i < TL_RESOURCE_COUNT; i++)
+    if (busy[i] > busy[most])
+      most = i;
+  return most;
+}
+
+static void add_busy(double *total, const double *busy, double times) {
+  for (int i = 0; i < TL_RESOURCE_COUNT; i++)
+    total[i] += times * busy[i];
+}
+
+// A loop body's own transfers in one direction, which different movers make at once.
+typedef struct {
+  double offchip, movers[TL_MAX_MOVERS];
+  double unbuffered; // the longest whose buffer holds a single block
+} phase;
+
+static void add_transfer(phase *to, const tl_stream *stream, const tl_step_cost *cost) {
+  to->offchip += cost->busy[TL_BUSY_OFFCHIP];
+  to->movers[stream->mover] += cost->cycles;
+  if (stream->buffer && stream->buffer->depth == 1)
+    to->unbuffered = fmax(to->unbuffered, to->movers[stream->mover]);
+}
+
+static double phase_cycles(const phase *transfers, unsigned movers) {
+  double cycles = movers == ~0U ? transfers->offchip : 0;
+  for (int i = 0; i < TL_MAX_MOVERS; i++)
+    if (movers >> i & 1)
+      cycles = fmax(cycles, transfers->movers[i]);
+  return cycles;
+}
+
+static bool is_skipped(const tl_step *step, uint64_t past_first_trip) {
+  const tl_buffer *filled = step->kind == TL_STEP_LOAD     ? step->stream->buffer
+                            : step->kind == TL_STEP_TILIZE ? step->into
+                                                           : NULL;
+  return filled && (filled->skipped & past_first_trip);
+}
+
+static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
+  work body = {0};
+  phase loads = {0}, stores = {0};
+  double last_compute = 0, refill = 0;
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    if (is_skipped(step, past_first_trip))
+      continue;
+    if (step->kind == TL_STEP_LOOP) {
+      work inner = loop_work(e, step->loop, past_first_trip);
+      body.alone += inner.alone;
+      body.steady += inner.steady;
+      body.offchip_bytes += inner.offchip_bytes;
+      body.loading_movers |= inner.loading_movers;
+      add_busy(body.busy, inner.busy, 1);
+      refill = fmax(refill, inner.alone - inner.steady);
+    } else if (step->stream) {
+      tl_step_cost cost = tl_transfer_cost(e->model, e->schedule, step);
+      body.offchip_bytes += cost.offchip_bytes;
+      add_busy(body.busy, cost.busy, 1);
+      add_transfer(step->kind == TL_STEP_LOAD ? &loads : &stores, step->stream, &cost);
+      if (step->kind == TL_STEP_LOAD)
+        body.loading_movers |= 1U << step->stream->mover;
+    } else {
+      last_compute = tl_compute_cycles(e->schedule->problem, step);
+      body.alone += last_compute;
+      body.steady += last_compute;
+      body.busy[TL_BUSY_COMPUTE] += last_compute;
+    }
+  }
+  double load_cycles = phase_cycles(&loads, ~0U);
+  body.alone += load_cycles + phase_cycles(&stores, ~0U);
+  // A mover that waits to store cannot load ahead, so the pipeline drains and fills again.
+  double blocking = phase_cycles(&stores, body.loading_movers);
+  double stall = blocking ? blocking + load_cycles + refill : loads.unbuffered;
+  // A lone result block must leave before the last step makes the next.
+  body.steady = fmax(body.steady + stall, stores.unbuffered + last_compute);
+  body.steady = fmax(body.steady, body.busy[busiest(body.busy)]);
+  body.alone = fmax(body.alone, body.steady);
+  return body;
+}
+
+static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
+  work total = body_work(e, loop, past_first_trip);
+  work later = loop->first_trip_differs
+                   ? body_work(e, loop, past_first_trip | (uint64_t)1 << loop->depth)
+                   : total;
+  double repeats = loop->trips - 1;
+  total.alone += repeats * later.steady;
+  total.steady += repeats * later.steady;
+  total.offchip_bytes += repeats * later.offchip_bytes;
+  add_busy(total.busy, later.busy, repeats);
+  return total;
+}
+
+tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
+  work total = body_work(&(estimator){model, schedule}, &schedule->root, 0);
+  return (tl_estimate){total.alone + model->problem->machine->launch_cycles, total.offchip_bytes,
+                       busiest(total.busy)};
+}
+
+const char *tl_resource_name(const tl_machine *machine, tl_resource_kind resource) {
+  if (resource >= TL_BUSY_MOVER)
+    return machine->movers[resource - TL_BUSY_MOVER].name;
+  if (resource >= TL_BUSY_NETWORK)
+    return machine->networks[resource - TL_BUSY_NETWORK].name;
+  return resource == TL_BUSY_OFFCHIP ? "dram" : "compute";
+}

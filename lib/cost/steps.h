@@ -1,0 +1,32 @@
+// The lowest level of the model: what one run of one step costs.
+#ifndef TL_COST_STEPS_H
+#define TL_COST_STEPS_H
+
+#include "cost/model.h"
+
+struct tl_model {
+  tl_arena *arena;
+  const tl_problem *problem;
+  double round_trip_cycles;   // of a request to an average bank
+  double *scalar_cycles;      // by node id, once known
+  struct tl_traffic *traffic; // the patterns seen so far
+  float **bank_paths;         // by network, direction and core, once known
+};
+
+typedef struct {
+  double busy[TL_RESOURCE_COUNT];
+  double cycles; // from start to end, with the machine to itself
+  double offchip_bytes;
+} tl_step_cost;
+
+// compute.c
+double tl_compute_cycles(const tl_problem *problem, const tl_step *step);
+// transfer.c
+tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step);
+// traffic.c
+double tl_average_round_trip(const tl_machine *machine);
+// The time on the busiest link when each core that serves the stream moves one byte.
+double tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+                               const tl_stream *stream, bool writes);
+
+#endif

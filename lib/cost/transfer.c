@@ -1,0 +1,155 @@
+// The cost of moving one block on every core at once.
+#include "cost/steps.h"
+#include "ir/node.h"
+#include "support/integer.h"
+
+#include <math.h>
+
+enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12 };
+
+// What one core's mover does for a block, on average over ragged edges.
+typedef struct {
+  double transfers, bytes, scalar_cycles;
+} effort;
+
+// A load costs a round trip unless it follows its neighbour, which came in the same line.
+static double scalar_cycles(tl_model *model, const tl_node *node) {
+  const tl_machine *machine = model->problem->machine;
+  double *cycles = &model->scalar_cycles[node->id];
+  if (*cycles)
+    return *cycles;
+  tl_nodes nodes = tl_nodes_below(model->arena, &node, 1);
+  TL_EACH (item, nodes) {
+    *cycles += tl_max((*item)->input_count, 1) * machine->scalar.operation_cycles;
+    if ((*item)->kind != TL_NODE_LOAD)
+      continue;
+    tl_sum offset = tl_sum_of(&(*item)->inputs[TL_OFFSET]);
+    double misses = 1;
+    for (int i = 0; i < offset.count; i++)
+      if (offset.coefficients[i] == 1 && offset.terms[i]->kind == TL_NODE_AXIS)
+        misses = (double)tl_dtype_bytes(tl_storage_format(model->problem, (*item)->storage), 1) /
+                 machine->offchip.read_alignment_bytes;
+    *cycles += fmin(misses, 1) * (model->round_trip_cycles + machine->offchip.latency_cycles);
+  }
+  return *cycles;
+}
+
+// The live part of a block along an axis, in units of `unit` elements.
+static double live_length(const tl_schedule *schedule, int axis, int64_t unit) {
+  if (axis < 0)
+    return 1;
+  const tl_split *split = &schedule->splits[axis];
+  return (double)tl_ceil_divide(split->extent, unit) / (double)(split->trips * split->cores);
+}
+
+static double word_cycles(const tl_machine *machine, double bytes) {
+  return bytes / WORD_BYTES * machine->scalar.word_cycles;
+}
+
+static double fill_cycles(const tl_schedule *schedule, const tl_stream *stream) {
+  if (!stream->buffer)
+    return 0;
+  double kept = stream->access || stream->value;
+  TL_EACH_AXIS (axis, stream->filled_axes)
+    kept *= live_length(schedule, axis, 1) / schedule->splits[axis].block;
+  double bytes = tl_block_tiles(stream->buffer) * stream->buffer->tile_bytes;
+  if (stream->buffer->holds == TL_HOLDS_ROWS && stream->orientation.row < 0)
+    bytes /= schedule->problem->analysis->tile_size;
+  return word_cycles(schedule->problem->machine, (1 - kept) * bytes);
+}
+
+static bool rows_are_aligned(const tl_schedule *schedule, const tl_stream *stream) {
+  const tl_problem *problem = schedule->problem;
+  int64_t page = schedule->tiling->views[stream->access->storage].columns;
+  tl_sum offset = tl_sum_of(&stream->access->offset);
+  int64_t step = offset.constant % page;
+  for (int i = 0; i < offset.count; i++)
+    if (offset.terms[i]->axes != tl_axis_bit(stream->orientation.column))
+      step = tl_gcd(step, offset.coefficients[i] % page);
+  const tl_offchip_memory *offchip = &problem->machine->offchip;
+  return tl_dtype_bytes(stream->buffer->format, step) % (stream->access->load
+                                                             ? offchip->read_alignment_bytes
+                                                             : offchip->write_alignment_bytes) ==
+         0;
+}
+
+static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
+                             const tl_stream *stream) {
+  const tl_machine *machine = model->problem->machine;
+  const tl_access *access = stream->access;
+  double rows = live_length(schedule, stream->orientation.row, 1);
+  double columns = live_length(schedule, stream->orientation.column, 1);
+  effort block = {rows * ceil(columns / schedule->tiling->views[access->storage].columns),
+                  rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
+                  rows * (scalar_cycles(model, access->offset) +
+                          scalar_cycles(model, access->predicate) +
+                          OPERATIONS_PER_ROW * machine->scalar.operation_cycles)};
+  // A misaligned row passes through scratch memory, one round trip at a time.
+  if (!rows_are_aligned(schedule, stream))
+    block.scalar_cycles += word_cycles(machine, 2 * block.bytes) +
+                           rows * (model->round_trip_cycles + machine->offchip.latency_cycles);
+  return block;
+}
+
+static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
+  const tl_stream *stream = step->stream;
+  const tl_access *access = stream->access;
+  int64_t tile = model->problem->analysis->tile_size;
+  if (!access && !stream->value)
+    return (effort){0};
+  if (access && stream->pattern->granularity == TL_BY_ROWS)
+    return effort_by_rows(model, schedule, stream);
+  if (access && stream->pattern->granularity == TL_BY_TILES) {
+    double tiles = live_length(schedule, stream->orientation.row, tile) *
+                   live_length(schedule, stream->orientation.column, tile);
+    return (effort){tiles, tiles * stream->buffer->tile_bytes,
+                    scalar_cycles(model, access->offset)};
+  }
+  double elements = live_length(schedule, stream->orientation.row, 1) *
+                    live_length(schedule, stream->orientation.column, 1);
+  double each = stream->value ? scalar_cycles(model, stream->value) : 0;
+  if (step->kind == TL_STEP_STORE)
+    each += scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
+  int64_t element_bytes =
+      access ? tl_dtype_bytes(tl_storage_format(model->problem, access->storage), 1) : 0;
+  return (effort){step->kind == TL_STEP_STORE ? elements : 0, elements * element_bytes,
+                  elements * each};
+}
+
+tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
+  const tl_machine *machine = model->problem->machine;
+  const tl_offchip_memory *offchip = &machine->offchip;
+  const tl_stream *stream = step->stream;
+  const tl_mover *mover = &machine->movers[stream->mover];
+  const tl_network *network = &machine->networks[mover->network];
+  bool writes = step->kind == TL_STEP_STORE;
+  effort block = effort_of(model, schedule, step);
+
+  // Cores whose block of an untiled axis is past its end move nothing.
+  double active = (double)schedule->core_count / stream->group_size;
+  TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
+    active *= live_length(schedule, axis, 1);
+  tl_step_cost cost = {.offchip_bytes = active * block.bytes};
+  double efficiency = writes ? offchip->write_efficiency : offchip->read_efficiency;
+  double banks =
+      cost.offchip_bytes / (fmin(offchip->bank_count, ceil(active * block.transfers + 1)) *
+                            offchip->bank_bytes_per_cycle * efficiency);
+  double links = 0, own = block.scalar_cycles + block.transfers * mover->issue_cycles;
+  if (block.bytes) {
+    links = block.bytes * tl_link_cycles_per_byte(model, schedule, stream, writes);
+    own = fmax(own, block.bytes / network->port_bytes_per_cycle) + model->round_trip_cycles +
+          offchip->latency_cycles;
+  }
+  own += fill_cycles(schedule, stream) + 2 * machine->scalar.queue_cycles;
+  // The sender starts its multicast only when the whole block has landed.
+  double multicast = 0;
+  if (stream->group_size > 1)
+    multicast = model->round_trip_cycles + (double)tl_block_tiles(stream->buffer) *
+                                               stream->buffer->tile_bytes /
+                                               network->port_bytes_per_cycle;
+  cost.busy[TL_BUSY_OFFCHIP] = banks;
+  cost.busy[TL_BUSY_NETWORK + mover->network] = links;
+  cost.busy[TL_BUSY_MOVER + stream->mover] = own + multicast;
+  cost.cycles = fmax(fmax(own, banks) + multicast, links);
+  return cost;
+}

@@ -1,0 +1,75 @@
+// What the files that expand a plan share. Values are made on demand, from the stores back, each
+// in the innermost loop whose axis it varies with.
+#ifndef TL_MAPPING_EXPANDER_H
+#define TL_MAPPING_EXPANDER_H
+
+#include "mapping/schedule.h"
+
+// A block that has been made: of a node or, without one, of the live lanes of an axis.
+typedef struct tl_made {
+  const tl_node *node;
+  const tl_loop *scope;
+  tl_buffer *buffer;
+  tl_stream *stream; // that fills it, if any
+  struct tl_made *next;
+} tl_made;
+
+typedef struct {
+  tl_arena *arena;
+  tl_schedule *schedule;
+  const tl_analysis *analysis;
+  const tl_machine *machine;
+  tl_axes tiled;
+  tl_dtype working_format;
+  int registers;
+  tl_made *made;
+  tl_buffer *ones, **buffers_end;
+} tl_expander;
+
+// What a step should write: `format` is TL_DTYPE_COUNT where any will do.
+typedef struct {
+  tl_orientation orientation;
+  tl_dtype format;
+  const char *name, *suffix;
+} tl_wanted;
+
+// schedule.c
+tl_step *tl_add_step(tl_expander *x, tl_loop *scope, tl_step step);
+tl_buffer *tl_add_buffer(tl_expander *x, const tl_loop *scope, tl_wanted wanted);
+// Nests a loop for each of the axes that takes several trips, and returns the innermost scope.
+tl_loop *tl_open_loops(tl_expander *x, tl_loop *scope, tl_axes axes);
+void tl_close_loops(tl_expander *x, tl_loop *inner, const tl_loop *outer);
+tl_loop *tl_home_of(tl_loop *scope, tl_axes axes);
+tl_orientation tl_restrict(tl_orientation orientation, tl_axes axes);
+// The better way to lay out a block over the tile axes among `axes`.
+tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes);
+
+// streams.c
+tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
+tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope);
+tl_buffer *tl_stream_ones(tl_expander *x);
+void tl_expand_store(tl_expander *x, int access, tl_loop *scope);
+
+// values.c
+// A buffer of its own that holds the node's block, with the lanes past `zeroed` axes at zero.
+tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
+                      tl_loop *scope);
+
+// formula.c
+tl_formula *tl_fetch(tl_expander *x, tl_buffer *buffer, tl_fetch_mode mode);
+tl_formula *tl_splat(tl_expander *x, const tl_node *uniform, double constant);
+tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs);
+tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buffer *into,
+                    tl_location location);
+// The part of a product that the accumulator holds at once.
+void tl_choose_sub_block(const tl_expander *x, const tl_buffer *into, int sub_block[2]);
+
+static inline bool tl_same_orientation(tl_orientation a, tl_orientation b) {
+  return a.row == b.row && a.column == b.column;
+}
+
+static inline tl_orientation tl_flipped(tl_orientation orientation) {
+  return (tl_orientation){orientation.column, orientation.row};
+}
+
+#endif

@@ -1,0 +1,85 @@
+// Formulas, and how they and products use the accumulator's registers.
+#include "mapping/expander.h"
+#include "support/integer.h"
+
+static tl_formula *add_formula(tl_expander *x, tl_formula formula) {
+  tl_formula *added = TL_NEW(x->arena, tl_formula);
+  *added = formula;
+  return added;
+}
+
+tl_formula *tl_fetch(tl_expander *x, tl_buffer *buffer, tl_fetch_mode mode) {
+  return add_formula(x, (tl_formula){TL_FETCH, buffer, mode, .registers = 1, .size = 1});
+}
+
+tl_formula *tl_splat(tl_expander *x, const tl_node *uniform, double constant) {
+  return add_formula(x, (tl_formula){TL_SPLAT, .uniform = uniform, .constant = constant,
+                                     .registers = 1, .size = 1});
+}
+
+static bool is_plain_fetch(const tl_formula *formula) {
+  return formula->kind == TL_FETCH && formula->mode == TL_FETCH_COPY;
+}
+
+// Inputs are evaluated neediest first, and each finished one holds a register.
+static int registers_needed(const tl_formula *formula) {
+  int needed = 1;
+  for (int i = 0; i < formula->input_count; i++) {
+    int mine = formula->inputs[i]->registers, held = 0;
+    for (int j = 0; j < formula->input_count; j++) {
+      int other = formula->inputs[j]->registers;
+      held += other > mine || (other == mine && j < i);
+    }
+    if (mine)
+      needed = tl_max(needed, held + mine);
+  }
+  return needed;
+}
+
+tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) {
+  tl_formula *formula = add_formula(x, (tl_formula){TL_APPLY, .function = function, .size = 1});
+  tl_formula **own = formula->inputs;
+  formula->input_count = tl_function_arity(function);
+  for (int i = 0; i < formula->input_count; i++) {
+    own[i] = inputs[i];
+    formula->size += inputs[i]->size;
+  }
+  bool commutes = function == TL_FN_ADD || function == TL_FN_MUL;
+  if (commutes &&
+      (own[0]->kind == TL_SPLAT || (own[0]->kind == TL_FETCH && is_plain_fetch(own[1])))) {
+    own[0] = inputs[1];
+    own[1] = inputs[0];
+  }
+  bool on_matrix_unit = commutes || function == TL_FN_SUB;
+  if ((on_matrix_unit || function == TL_FN_DIV) && own[1]->kind == TL_SPLAT) {
+    own[1]->kind = TL_NUMBER;
+    own[1]->registers = 0;
+  }
+  if (on_matrix_unit && is_plain_fetch(own[0]) && own[1]->kind == TL_FETCH &&
+      own[1]->mode != TL_FETCH_TRANSPOSE)
+    formula->kind = TL_FETCH_PAIR;
+  formula->registers = formula->kind == TL_FETCH_PAIR ? 1 : registers_needed(formula);
+  return formula;
+}
+
+tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buffer *into,
+                    tl_location location) {
+  int group = tl_max(x->registers / formula->registers, 1);
+  while (tl_block_tiles(into) % group)
+    group--;
+  return tl_add_step(
+      x, scope,
+      (tl_step){TL_STEP_MAP, location, .into = into, .formula = formula, .sub_block = {1, group}});
+}
+
+// An h x w sub-block unpacks h + w tiles for h * w products.
+void tl_choose_sub_block(const tl_expander *x, const tl_buffer *into, int sub_block[2]) {
+  sub_block[0] = sub_block[1] = 1;
+  for (int h = 1; h <= x->registers; h++)
+    for (int w = 1; h * w <= x->registers; w++)
+      if (into->rows % h == 0 && into->columns % w == 0 &&
+          (h + w) * sub_block[0] * sub_block[1] < (sub_block[0] + sub_block[1]) * h * w) {
+        sub_block[0] = h;
+        sub_block[1] = w;
+      }
+}

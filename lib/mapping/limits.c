@@ -1,0 +1,137 @@
+#include "mapping/limits.h"
+
+#include "support/integer.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+
+// Kernels count along axes in 32 bits, with room for a last ragged wave.
+#define LONGEST_AXIS (INT32_MAX / 2)
+#define REFUSE(job, ...) ((job) && TL_FAIL(job, __VA_ARGS__))
+
+int64_t tl_usable_local_bytes(const tl_problem *problem) {
+  const tl_local_memory *local = &problem->machine->local;
+  return local->size_bytes - local->reserved_bytes - problem->reserved_bytes;
+}
+
+static bool is_used(const tl_problem *problem, int storage) {
+  return problem->analysis->storages[storage].read || problem->analysis->storages[storage].written;
+}
+
+bool tl_check_problem(tl_job *job, const tl_problem *problem) {
+  const tl_program *program = problem->analysis->program;
+  const tl_machine *machine = problem->machine;
+  if (tl_usable_local_bytes(problem) <= 0)
+    return TL_FAIL(job, program->location,
+                   "reserving %" PRId64 " B leaves no local memory; a core of %s has %" PRId64
+                   " B to share out",
+                   problem->reserved_bytes, machine->name,
+                   machine->local.size_bytes - machine->local.reserved_bytes);
+  TL_EACH (axis, program->axes)
+    if (axis->extent > LONGEST_AXIS)
+      return TL_FAIL(job, program->location, "axis '%s' is %" PRId64 " long; at most %d works",
+                     axis->name, axis->extent, LONGEST_AXIS);
+  for (int i = 0; i < program->storages.count; i++) {
+    const tl_storage *storage = &program->storages.items[i];
+    tl_dtype format = tl_storage_format(problem, i);
+    if (format == TL_DTYPE_COUNT)
+      return TL_FAIL(job, program->location, "%s has no format for the %s of '%s'", machine->name,
+                     tl_dtype_name(storage->store_as), storage->name);
+    if (format != storage->store_as && is_used(problem, i))
+      TL_REMARK(job, program->location, "%s stores %s as %s", machine->name,
+                tl_dtype_name(storage->store_as), tl_dtype_name(format));
+  }
+  return true;
+}
+
+static bool check_storages(tl_job *job, const tl_schedule *schedule) {
+  const tl_problem *problem = schedule->problem;
+  const tl_program *program = problem->analysis->program;
+  const tl_offchip_memory *offchip = &problem->machine->offchip;
+  int64_t tile = problem->analysis->tile_size, bank_bytes = 0;
+  for (int i = 0; i < program->storages.count; i++) {
+    if (!is_used(problem, i))
+      continue;
+    tl_view view = schedule->tiling->views[i];
+    tl_dtype format = tl_storage_format(problem, i);
+    if (tl_dtype_is_block(format) && !view.tiled)
+      return REFUSE(job, program->location,
+                    "'%s' is not accessed in whole tiles, as %s needs; store it as bf16",
+                    program->storages.items[i].name, tl_dtype_name(format));
+    int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
+                                             tl_ceil_divide(view.columns, tile))
+                               : view.rows;
+    bank_bytes = tl_add(bank_bytes, tl_multiply(tl_ceil_divide(pages, offchip->bank_count),
+                                                tl_page_bytes(problem, schedule->tiling, i)));
+  }
+  return bank_bytes <= offchip->bank_bytes ||
+         REFUSE(job, program->location,
+                "the tensors take %s of off-chip memory and %s has %s; use smaller ones",
+                tl_format_bytes(job->arena, (double)bank_bytes * offchip->bank_count),
+                problem->machine->name,
+                tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->bank_count));
+}
+
+static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_location location) {
+  const tl_machine *machine = schedule->problem->machine;
+  unsigned busy_networks = 0;
+  for (int i = 0; i < machine->mover_count; i++) {
+    if (!(schedule->multicasting_movers >> i & 1))
+      continue;
+    int network = machine->movers[i].network;
+    if (!machine->networks[network].multicast)
+      return REFUSE(job, location, "network %s has no multicast; plan without `share`",
+                    machine->networks[network].name);
+    if (busy_networks >> network & 1)
+      return REFUSE(job, location,
+                    "two threads would multicast on %s; send every shared load `via` one thread",
+                    machine->networks[network].name);
+    busy_networks |= 1U << network;
+  }
+  return true;
+}
+
+bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
+  const tl_problem *problem = schedule->problem;
+  const tl_machine *machine = problem->machine;
+  tl_location location = problem->analysis->program->location;
+  if (schedule->unsupported)
+    return REFUSE(job, schedule->unsupported->location, "the vector unit of %s cannot do '%s'",
+                  machine->name, tl_function_name(schedule->unsupported->function));
+  if (schedule->is_too_deep)
+    return REFUSE(job, location, "loops would nest more than %d deep; split the kernel",
+                  TL_MAX_LOOP_DEPTH);
+  if (schedule->local_bytes > tl_usable_local_bytes(problem))
+    return REFUSE(job, location,
+                  "the buffers need %" PRId64 " B of local memory and a core of %s has %" PRId64
+                  " B free; use smaller blocks or shallower buffers, or free %" PRId64 " B more",
+                  schedule->local_bytes, machine->name, tl_usable_local_bytes(problem),
+                  schedule->local_bytes - tl_usable_local_bytes(problem));
+  if (schedule->buffer_count > machine->local.buffer_limit)
+    return REFUSE(job, location, "the kernel needs %d buffers and a core has %d; split it in two",
+                  schedule->buffer_count, machine->local.buffer_limit);
+  if (schedule->semaphore_count > machine->local.semaphore_limit)
+    return REFUSE(job, location,
+                  "the plan needs %d semaphores and a core has %d; share fewer loads",
+                  schedule->semaphore_count, machine->local.semaphore_limit);
+  return check_multicasts(job, schedule, location) && check_storages(job, schedule);
+}
+
+bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *plan,
+                       const tl_schedule **schedule) {
+  const tl_analysis *analysis = problem->analysis;
+  tl_axes axes = tl_plan_tile_axes(problem, plan);
+  if (!tl_can_tile(analysis, axes))
+    return TL_FAIL(
+        job, analysis->program->location,
+        "tiles cannot span the axes [%s]; give blocks larger than 1 to [%s] and no others",
+        tl_axes_names(job->arena, analysis->program, axes),
+        tl_axes_names(job->arena, analysis->program, analysis->tilings.items[0]->axes));
+  TL_EACH_AXIS (axis, analysis->parallel)
+    if (tl_multiply(plan->block[axis], tl_plan_axis_cores(plan, axis)) > LONGEST_AXIS)
+      return TL_FAIL(job, analysis->program->location,
+                     "the blocks of axis '%s' are far longer than the axis; use smaller ones",
+                     analysis->program->axes.items[axis].name);
+  *schedule = tl_expand_plan(job->arena, problem, tl_make_tiling(job->arena, analysis, axes), plan);
+  return tl_check_schedule(job, *schedule);
+}

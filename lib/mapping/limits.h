@@ -1,0 +1,20 @@
+// Whether a problem, and then a plan for it, stays within what the machine has.
+#ifndef TL_MAPPING_LIMITS_H
+#define TL_MAPPING_LIMITS_H
+
+#include "mapping/schedule.h"
+
+// What no plan can mend: formats that the machine lacks, and reservations that leave no memory.
+bool tl_check_problem(tl_job *job, const tl_problem *problem);
+
+// False if the schedule breaks a limit. `job`, unless NULL, gets an error that names it.
+bool tl_check_schedule(tl_job *job, const tl_schedule *schedule);
+
+// Expands a plan that a user gave, with every check.
+bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *plan,
+                       const tl_schedule **schedule);
+
+// The bytes of local memory that buffers may take.
+int64_t tl_usable_local_bytes(const tl_problem *problem);
+
+#endif

@@ -1,0 +1,58 @@
+// A plan: independent decisions about where and when a tile program runs.
+#ifndef TL_MAPPING_PLAN_H
+#define TL_MAPPING_PLAN_H
+
+#include "analysis/tiling.h"
+#include "machine/machine.h"
+
+enum { TL_MAX_SPREADS = 4, TL_MAX_DEPTH = 8, TL_MAX_BLOCK = 1 << 24 };
+
+// The user's to choose, and never the planner's.
+typedef struct {
+  tl_fidelity fidelity;
+  bool approximate;
+  bool narrow; // 16-bit partial sums
+} tl_precision;
+
+// What a plan is for.
+typedef struct {
+  const tl_analysis *analysis;
+  const tl_machine *machine;
+  tl_precision precision;
+  int64_t reserved_bytes; // of local memory, beyond the machine's own
+} tl_problem;
+
+// Neighbouring blocks of an axis go to `cores` neighbouring places along a machine dimension.
+typedef struct {
+  int16_t axis, cores; // no cores: the entry is unused
+} tl_spread;
+
+// The decisions about one load or store.
+typedef struct {
+  uint8_t share; // bit d: one core reads for its neighbours along dimension d
+  uint8_t keep;  // how many of the loops that it ignores it is held across
+  uint8_t depth; // blocks in its buffer
+  uint8_t mover;
+} tl_route_choice;
+
+// Plain bytes without padding, so that plans can be compared, hashed and masked.
+typedef struct {
+  int32_t block[TL_MAX_AXES];                           // in elements; 1 unless tiles span the axis
+  tl_spread spreads[TL_MAX_DIMENSIONS][TL_MAX_SPREADS]; // fastest first
+  int8_t rank[TL_MAX_AXES];                             // wave loops of lower rank are further out
+  tl_route_choice routes[TL_MAX_ACCESSES];
+  int32_t first_core_sends; // otherwise senders lie on a diagonal, and share no link
+} tl_plan;
+
+// One core, no tiles, nothing shared or kept, two blocks in each buffer.
+tl_plan tl_default_plan(const tl_problem *problem);
+tl_axes tl_plan_tile_axes(const tl_problem *problem, const tl_plan *plan);
+// The cores that an axis is spread over, and that the plan uses along a dimension.
+int64_t tl_plan_axis_cores(const tl_plan *plan, int axis);
+int tl_plan_dimension_cores(const tl_plan *plan, int dimension);
+// How many neighbouring cores along a dimension see the same values of `axes`.
+int tl_plan_sharers(const tl_plan *plan, int dimension, tl_axes axes);
+// The parallel axes, outermost first; returns how many.
+int tl_plan_wave_order(const tl_problem *problem, const tl_plan *plan, int *axes);
+
+#endif

@@ -1,0 +1,188 @@
+// The frame of a schedule: splits, loops, buffers and their lifetimes.
+#include "mapping/expander.h"
+#include "support/integer.h"
+
+tl_dtype tl_storage_format(const tl_problem *problem, int storage) {
+  return problem->machine->stored_as[problem->analysis->program->storages.items[storage].store_as];
+}
+
+int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage) {
+  int64_t tile = problem->analysis->tile_size;
+  tl_view view = tiling->views[storage];
+  return tl_round_up(
+      tl_dtype_bytes(tl_storage_format(problem, storage), view.tiled ? tile * tile : view.columns),
+      problem->machine->offchip.read_alignment_bytes);
+}
+
+unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension) {
+  unsigned others = 0;
+  for (int d = 0; d < schedule->problem->machine->dimension_count; d++)
+    if (stream->group[d] == 1 && schedule->cores[d] > 1)
+      others |= 1U << d;
+  return schedule->plan->first_core_sends || stream->group[dimension] == 1 ? 0 : others;
+}
+
+tl_step *tl_add_step(tl_expander *x, tl_loop *scope, tl_step step) {
+  tl_step *added = TL_NEW(x->arena, tl_step);
+  *added = step;
+  *(scope->last ? &scope->last->next : &scope->first) = added;
+  return scope->last = added;
+}
+
+tl_buffer *tl_add_buffer(tl_expander *x, const tl_loop *scope, tl_wanted wanted) {
+  const tl_split *splits = x->schedule->splits;
+  int64_t tile = x->analysis->tile_size;
+  tl_orientation at = wanted.orientation;
+  tl_buffer *buffer = TL_NEW(x->arena, tl_buffer);
+  *buffer = (tl_buffer){
+      .name = wanted.name,
+      .suffix = wanted.suffix,
+      .format = wanted.format == TL_DTYPE_COUNT ? x->working_format : wanted.format,
+      .orientation = at,
+      .rows = at.row < 0 ? 1 : splits[at.row].block / tile,
+      .columns = at.column < 0 ? 1 : splits[at.column].block / tile,
+      .depth = 1,
+      .home = scope,
+      .filled_in = scope,
+      .blocks = 1,
+  };
+  *x->buffers_end = buffer;
+  x->buffers_end = &buffer->next;
+  return buffer;
+}
+
+static tl_loop *open_loop(tl_expander *x, tl_loop *scope, int axis) {
+  if (x->schedule->splits[axis].trips == 1)
+    return scope;
+  if (scope->depth + 1 == TL_MAX_LOOP_DEPTH) {
+    x->schedule->is_too_deep = true;
+    return scope;
+  }
+  tl_loop *loop = TL_NEW(x->arena, tl_loop);
+  *loop = (tl_loop){axis, scope->depth + 1, x->schedule->splits[axis].trips, scope};
+  return loop;
+}
+
+tl_loop *tl_open_loops(tl_expander *x, tl_loop *scope, tl_axes axes) {
+  TL_EACH_AXIS (axis, axes & ~x->tiled)
+    scope = open_loop(x, scope, axis);
+  TL_EACH_AXIS (axis, axes & x->tiled)
+    scope = open_loop(x, scope, axis);
+  return scope;
+}
+
+// A loop joins its parent only now, after whatever was hoisted out of it.
+void tl_close_loops(tl_expander *x, tl_loop *inner, const tl_loop *outer) {
+  for (; inner != outer; inner = inner->parent)
+    tl_add_step(x, inner->parent, (tl_step){TL_STEP_LOOP, .loop = inner});
+}
+
+tl_loop *tl_home_of(tl_loop *scope, tl_axes axes) {
+  while (scope->parent && !(axes & tl_axis_bit(scope->axis)))
+    scope = scope->parent;
+  return scope;
+}
+
+tl_orientation tl_restrict(tl_orientation orientation, tl_axes axes) {
+  return (tl_orientation){axes & tl_axis_bit(orientation.row) ? orientation.row : -1,
+                          axes & tl_axis_bit(orientation.column) ? orientation.column : -1};
+}
+
+tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes) {
+  const double *contiguous = x->schedule->tiling->contiguous_elements;
+  tl_orientation at = {-1, -1};
+  TL_EACH_AXIS (axis, axes & x->tiled)
+    at = (tl_orientation){at.column, axis};
+  return at.row >= 0 && contiguous[at.row] > contiguous[at.column] ? tl_flipped(at) : at;
+}
+
+// `path[d]` is the step of the loop at depth d that the walk is inside.
+static void note_use(tl_buffer *buffer, const tl_step **path) {
+  if (buffer)
+    buffer->last_use = path[buffer->home->depth];
+}
+
+static void note_fetches(const tl_formula *formula, const tl_step **path) {
+  note_use(formula->buffer, path);
+  for (int i = 0; i < formula->input_count; i++)
+    note_fetches(formula->inputs[i], path);
+}
+
+static void find_last_uses(const tl_loop *loop, const tl_step **path) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    path[loop->depth] = step;
+    if (step->kind == TL_STEP_LOOP) {
+      find_last_uses(step->loop, path);
+    } else if (step->kind == TL_STEP_MAP) {
+      note_fetches(step->formula, path);
+    } else if (step->kind == TL_STEP_MATMUL || step->kind == TL_STEP_REDUCE) {
+      note_use(step->inputs[0], path);
+      note_use(step->inputs[1], path);
+    }
+  }
+}
+
+static void allocate(tl_schedule *schedule) {
+  const tl_problem *problem = schedule->problem;
+  const tl_machine *machine = problem->machine;
+  int64_t tile = problem->analysis->tile_size;
+  int64_t alignment = tl_max(machine->local.alignment_bytes, machine->offchip.read_alignment_bytes);
+  int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
+  for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
+    buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
+    buffer->address = tl_round_up(end, alignment);
+    int64_t tiles = tl_multiply(tl_block_tiles(buffer) * buffer->depth, buffer->blocks);
+    end = tl_add(buffer->address, tl_multiply(tiles, buffer->tile_bytes));
+    schedule->buffer_count++;
+  }
+  schedule->local_bytes = end - base;
+}
+
+static void split_axes(tl_schedule *schedule) {
+  const tl_program *program = schedule->problem->analysis->program;
+  for (int axis = 0; axis < program->axes.count; axis++) {
+    tl_split *split = &schedule->splits[axis];
+    *split = (tl_split){program->axes.items[axis].extent, schedule->plan->block[axis],
+                        tl_plan_axis_cores(schedule->plan, axis)};
+    split->trips = tl_ceil_divide(split->extent, split->block * split->cores);
+  }
+  schedule->core_count = 1;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
+    schedule->cores[d] = tl_plan_dimension_cores(schedule->plan, d);
+    schedule->core_count *= schedule->cores[d];
+  }
+}
+
+tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
+                            const tl_plan *plan) {
+  const tl_matrix_unit *matrix = &problem->machine->matrix;
+  bool narrow = problem->precision.narrow;
+  tl_schedule *schedule = TL_NEW(arena, tl_schedule);
+  schedule->problem = problem;
+  schedule->plan = plan;
+  schedule->tiling = tiling;
+  schedule->root = (tl_loop){.axis = -1, .trips = 1};
+  split_axes(schedule);
+  tl_expander x = {arena,
+                   schedule,
+                   problem->analysis,
+                   problem->machine,
+                   tiling->axes,
+                   narrow ? TL_BF16 : TL_FP32,
+                   narrow ? matrix->narrow_registers : matrix->wide_registers,
+                   .buffers_end = &schedule->buffers};
+
+  int order[TL_MAX_AXES], wave_axes = tl_plan_wave_order(problem, plan, order);
+  tl_loop *wave = &schedule->root;
+  for (int i = 0; i < wave_axes; i++)
+    wave = open_loop(&x, wave, order[i]);
+  for (int i = 0; i < x.analysis->accesses.count; i++)
+    if (x.analysis->accesses.items[i].value)
+      tl_expand_store(&x, i, wave);
+  tl_close_loops(&x, wave, &schedule->root);
+
+  const tl_step *path[TL_MAX_LOOP_DEPTH];
+  find_last_uses(&schedule->root, path);
+  allocate(schedule);
+  return schedule;
+}

@@ -1,0 +1,155 @@
+// A plan, expanded: one core's work as a sequential program of loops, buffers and steps. Capacity,
+// cost and lowering all read it. Each thread runs its own steps in this order, so no wait is
+// cyclic.
+#ifndef TL_MAPPING_SCHEDULE_H
+#define TL_MAPPING_SCHEDULE_H
+
+#include "mapping/plan.h"
+
+// Block `trip * cores + place` of an axis runs on the core at `place`.
+typedef struct {
+  int64_t extent, block, cores, trips;
+} tl_split;
+
+// Loops nest deeper than there are axes only where a reduction repeats an axis around it.
+enum { TL_MAX_LOOP_DEPTH = 2 * TL_MAX_AXES };
+
+typedef struct tl_step tl_step;
+
+// The root is a loop of one trip over no axis.
+typedef struct tl_loop {
+  int axis, depth;
+  int64_t trips;
+  struct tl_loop *parent;
+  tl_step *first, *last;
+  bool first_trip_differs; // some step runs on its first trip only
+} tl_loop;
+
+// The axes along a block's rows and columns. Without one, only the first row or column is used.
+typedef struct {
+  int row, column;
+} tl_orientation;
+
+typedef enum { TL_HOLDS_TILES, TL_HOLDS_ROWS, TL_HOLDS_SCRATCH } tl_holding;
+
+typedef struct tl_buffer {
+  const char *name, *suffix;
+  tl_dtype format;
+  tl_holding holds;
+  tl_orientation orientation;
+  int64_t rows, columns; // of one block, in tiles
+  int depth;
+  // It is filled once a trip of `home`, with one block for each trip of the loops from `filled_in`
+  // out to `home`, but for those `skipped` (a bit for each depth), which use the blocks again.
+  const tl_loop *home, *filled_in;
+  uint64_t skipped;
+  int64_t blocks;
+  // The step of `home` after which compute frees it; NULL if its reader does so itself.
+  const tl_step *last_use;
+  bool is_state; // holds one value that steps replace
+  int64_t tile_bytes, address;
+  struct tl_buffer *next;
+} tl_buffer;
+
+typedef enum {
+  TL_FETCH_COPY,
+  TL_FETCH_TRANSPOSE,
+  TL_FETCH_ROW,
+  TL_FETCH_COLUMN,
+  TL_FETCH_ELEMENT
+} tl_fetch_mode;
+
+typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_SPLAT, TL_NUMBER, TL_APPLY } tl_formula_kind;
+
+// What a map works out for each tile, as a tree. A pair's inputs are fetches that it does at once;
+// a number is a splat that the vector unit takes as an immediate.
+typedef struct tl_formula {
+  tl_formula_kind kind;
+  tl_buffer *buffer;
+  tl_fetch_mode mode;
+  const tl_node *uniform; // a splat's value; NULL for `constant`
+  double constant;
+  tl_function function;
+  int input_count;
+  struct tl_formula *inputs[3];
+  int registers, size;
+} tl_formula;
+
+// Blocks moving between off-chip memory, or a mover's own arithmetic, and a buffer.
+typedef struct {
+  const tl_access *access;   // NULL unless it is a load or a store
+  const tl_pattern *pattern; // likewise
+  const tl_node *value;      // what the mover works out, element by element
+  double constant;           // with neither access nor value: the block is this number
+  tl_axes axes;
+  tl_orientation orientation;
+  tl_buffer *buffer; // NULL for a store of `value`
+  int mover;
+  int group[TL_MAX_DIMENSIONS], group_size; // the box of cores that one read serves
+  // Lanes past the extents of these axes are set to `fill`, like those that the mask rejects.
+  tl_axes filled_axes;
+  double fill;
+} tl_stream;
+
+typedef enum {
+  TL_STEP_LOOP,
+  TL_STEP_LOAD,
+  TL_STEP_STORE,
+  TL_STEP_OPEN,  // reserves `into` for the steps that accumulate
+  TL_STEP_CLOSE, // pushes it
+  TL_STEP_TILIZE,
+  TL_STEP_UNTILIZE,
+  TL_STEP_MATMUL,
+  TL_STEP_REDUCE,
+  TL_STEP_MAP,
+} tl_step_kind;
+
+struct tl_step {
+  tl_step_kind kind;
+  tl_location location;
+  tl_loop *loop;
+  tl_stream *stream;
+  tl_buffer *into, *inputs[2]; // a reduction's second input is a tile of ones
+  bool accumulates;            // over the loops between the step and the home of `into`
+  bool transposed;             // a product's second input
+  int sub_block[2];            // of a product; a map's group is [1]
+  tl_function combiner;
+  tl_formula *formula;
+  tl_step *next;
+};
+
+typedef struct {
+  const tl_problem *problem;
+  const tl_plan *plan;
+  const tl_tiling *tiling;
+  tl_split splits[TL_MAX_AXES];
+  int cores[TL_MAX_DIMENSIONS], core_count;
+  tl_loop root;
+  tl_buffer *buffers, *scratch[TL_MAX_MOVERS];
+  int buffer_count, semaphore_count;
+  unsigned multicasting_movers; // a bit for each
+  int64_t local_bytes;
+  const tl_node *unsupported; // a function that the vector unit lacks
+  bool is_too_deep;
+} tl_schedule;
+
+// The tiling is that of the plan's tile axes.
+tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
+                            const tl_plan *plan);
+
+// The format of a storage on the device.
+tl_dtype tl_storage_format(const tl_problem *problem, int storage);
+int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage);
+// Where in its group the sender of a stream lies along `dimension`, for the group that holds the
+// core at `coordinates`: the sum of the coordinates in the returned set, modulo the group's size.
+unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension);
+
+static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
+  return buffer->rows * buffer->columns;
+}
+
+static inline bool tl_is_ragged(const tl_split *split) {
+  return split->block * split->cores * split->trips != split->extent;
+}
+
+#endif

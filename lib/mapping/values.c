@@ -1,0 +1,312 @@
+// The compute thread's part of a schedule: from a value to the steps that make its block.
+#include "mapping/expander.h"
+
+#include <math.h>
+
+// Longer formulas are cut, which bounds a kernel's longest stretch of straight code.
+enum { LARGEST_FORMULA = 48 };
+
+static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope);
+static tl_formula *formula_of(tl_expander *x, const tl_node *node, tl_orientation at,
+                              tl_loop *scope);
+
+static tl_wanted working_block(const tl_node *node, tl_orientation at) {
+  const char *name = node->kind == TL_NODE_CONTRACT ? "product"
+                     : node->kind == TL_NODE_MAP    ? tl_function_name(node->function)
+                     : node->function == TL_FN_MAX  ? "peak"
+                                                    : "sum";
+  return (tl_wanted){at, TL_DTYPE_COUNT, name, "tiles"};
+}
+
+static tl_made *remember(tl_expander *x, tl_made made) {
+  made.next = x->made;
+  x->made = TL_NEW(x->arena, tl_made);
+  *x->made = made;
+  return x->made;
+}
+
+// Prefers a block that lies as wanted to its transpose.
+static tl_made *recall(const tl_expander *x, const tl_node *node, tl_orientation at,
+                       const tl_loop *scope) {
+  tl_made *transposed = NULL;
+  for (tl_made *made = x->made; made; made = made->next) {
+    if (made->node != node || made->scope != scope)
+      continue;
+    if (tl_same_orientation(made->buffer->orientation, at))
+      return made;
+    if (tl_same_orientation(made->buffer->orientation, tl_flipped(at)))
+      transposed = made;
+  }
+  return transposed;
+}
+
+static tl_buffer *map_into_new(tl_expander *x, tl_formula *formula, tl_wanted wanted,
+                               tl_location location, tl_loop *scope) {
+  return tl_add_map(x, scope, formula, tl_add_buffer(x, scope, wanted), location)->into;
+}
+
+static tl_buffer *oriented(tl_expander *x, const tl_made *made, tl_orientation at, tl_loop *scope) {
+  tl_buffer *buffer = made->buffer;
+  if (tl_same_orientation(buffer->orientation, at))
+    return buffer;
+  tl_loop *home = tl_home_of(scope, made->node ? made->node->axes : tl_axis_bit(at.row));
+  tl_dtype format = tl_dtype_is_block(buffer->format) ? TL_BF16 : buffer->format;
+  tl_buffer *turned = map_into_new(x, tl_fetch(x, buffer, TL_FETCH_TRANSPOSE),
+                                   (tl_wanted){at, format, buffer->name, "turned"},
+                                   made->node ? made->node->location : TL_NOWHERE, home);
+  return remember(x, (tl_made){made->node, home, turned, made->stream})->buffer;
+}
+
+// Brings a block into a map over `at`, repeating it along the axes that it lacks.
+static tl_formula *fetch_block(tl_expander *x, const tl_made *made, tl_axes axes, tl_orientation at,
+                               tl_loop *scope) {
+  tl_orientation own = tl_restrict(at, axes);
+  if (tl_same_orientation(own, at))
+    return tl_fetch(x, made->buffer,
+                    tl_same_orientation(made->buffer->orientation, at) ? TL_FETCH_COPY
+                                                                       : TL_FETCH_TRANSPOSE);
+  bool down = own.row != at.row, across = own.column != at.column;
+  return tl_fetch(x, oriented(x, made, own, scope),
+                  down && across ? TL_FETCH_ELEMENT
+                  : down         ? TL_FETCH_ROW
+                                 : TL_FETCH_COLUMN);
+}
+
+static tl_formula *spill(tl_expander *x, tl_formula *formula, tl_orientation at,
+                         tl_location location, tl_loop *scope) {
+  tl_wanted wanted = {at, TL_DTYPE_COUNT, "part", "tiles"};
+  return tl_fetch(x, map_into_new(x, formula, wanted, location, scope), TL_FETCH_COPY);
+}
+
+// Applies a function, first putting inputs in buffers for as long as the result would not fit.
+static tl_formula *apply_fitting(tl_expander *x, tl_function function, tl_formula **inputs,
+                                 tl_orientation at, tl_location location, tl_loop *scope) {
+  for (;;) {
+    tl_formula *formula = tl_apply(x, function, inputs);
+    int largest = 0;
+    for (int i = 1; i < formula->input_count; i++)
+      if (inputs[i]->size > inputs[largest]->size)
+        largest = i;
+    bool fits = formula->registers <= x->registers && formula->size <= LARGEST_FORMULA;
+    if (fits || inputs[largest]->size == 1)
+      return formula;
+    inputs[largest] = spill(x, inputs[largest], at, location, scope);
+  }
+}
+
+static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientation at,
+                              tl_loop *scope) {
+  tl_formula *inputs[3];
+  for (int i = 0; i < node->input_count; i++)
+    inputs[i] = formula_of(x, node->inputs[i], at, scope);
+  tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
+  if (!x->machine->vector.cycles[node->function] || formula->registers > x->registers)
+    x->schedule->unsupported = node;
+  return formula;
+}
+
+// Whether a value is needed here alone, and has the shape and the loop of the block being made.
+static bool is_private(const tl_expander *x, const tl_node *node, tl_orientation at,
+                       tl_loop *scope) {
+  const tl_value_facts *facts = &x->analysis->values[node->id];
+  return facts->origin == TL_COMPUTED && facts->uses == 1 &&
+         tl_same_orientation(tl_restrict(at, node->axes), at) &&
+         tl_home_of(scope, node->axes) == scope;
+}
+
+static tl_formula *formula_of(tl_expander *x, const tl_node *node, tl_orientation at,
+                              tl_loop *scope) {
+  node = tl_uncast(node);
+  if (x->analysis->values[node->id].origin == TL_UNIFORM)
+    return tl_splat(x, node, 0);
+  if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
+    return inline_map(x, node, at, scope);
+  tl_made *made = value_block(x, node, working_block(node, tl_restrict(at, node->axes)), scope);
+  return fetch_block(x, made, node->axes, at, scope);
+}
+
+static tl_axes ragged_among(const tl_expander *x, tl_axes axes) {
+  TL_EACH_AXIS (axis, axes)
+    if (!tl_is_ragged(&x->schedule->splits[axis]))
+      axes &= ~tl_axis_bit(axis);
+  return axes & x->tiled;
+}
+
+// Replaces the lanes past the extents of `axes` by `fill`.
+static tl_formula *masked(tl_expander *x, tl_formula *formula, tl_axes axes, double fill,
+                          tl_orientation at, tl_location location, tl_loop *scope) {
+  TL_EACH_AXIS (axis, axes) {
+    tl_axes own = tl_axis_bit(axis);
+    tl_loop *home = tl_home_of(scope, own);
+    tl_made *live = recall(x, NULL, tl_restrict(at, own), home);
+    if (!live)
+      live = remember(x, (tl_made){NULL, home, tl_stream_live_lanes(x, axis, home)});
+    tl_formula *inputs[] = {fetch_block(x, live, own, at, scope), formula, tl_splat(x, NULL, fill)};
+    formula = apply_fitting(x, TL_FN_SELECT, inputs, at, location, scope);
+  }
+  return formula;
+}
+
+// Has the mover fill the spare lanes, unless it already fills some with another value.
+static bool claim_fill(tl_stream *stream, tl_axes axes, double fill) {
+  if (!stream)
+    return false;
+  bool masks = stream->access && !tl_is_always_true(stream->access->predicate);
+  if ((masks || stream->filled_axes) && stream->fill != fill)
+    return false;
+  if (tl_dtype_is_block(stream->buffer->format) && fill != 0)
+    return false;
+  stream->filled_axes |= axes;
+  stream->fill = fill;
+  return true;
+}
+
+// An input of a product or a reduction, whose spare lanes along `reduced` hold the identity. It
+// may come back transposed.
+static tl_made *reduction_input(tl_expander *x, const tl_node *input, tl_axes reduced,
+                                double identity, tl_wanted wanted, tl_loop *scope) {
+  const tl_node *node = tl_uncast(input);
+  tl_axes ragged = ragged_among(x, reduced);
+  if (!ragged)
+    return value_block(x, node, wanted, scope);
+  if (x->analysis->values[node->id].origin != TL_COMPUTED) {
+    tl_made *made = value_block(x, node, wanted, scope);
+    if (claim_fill(made->stream, ragged, identity))
+      return made;
+  }
+  tl_loop *home = tl_home_of(scope, node->axes);
+  tl_formula *formula = formula_of(x, node, wanted.orientation, home);
+  formula = masked(x, formula, ragged, identity, wanted.orientation, node->location, home);
+  wanted.name = "masked";
+  tl_made *made = TL_NEW(x->arena, tl_made);
+  *made = (tl_made){node, home, map_into_new(x, formula, wanted, node->location, home)};
+  return made;
+}
+
+static tl_wanted product_input(const tl_expander *x, const tl_node *input, tl_orientation at) {
+  tl_wanted wanted = working_block(tl_uncast(input), at);
+  if (x->machine->stored_as[input->type] == TL_BF16)
+    wanted.format = TL_BF16;
+  return wanted;
+}
+
+static tl_step product_step(tl_expander *x, const tl_node *node, tl_orientation at,
+                            tl_loop *scope) {
+  bool swapped = (node->inputs[1]->axes & tl_axis_bit(at.row)) ||
+                 (node->inputs[0]->axes & tl_axis_bit(at.column));
+  const tl_node *lhs = node->inputs[swapped], *rhs = node->inputs[!swapped];
+  int depth = __builtin_ctz(node->reduced & x->tiled);
+  tl_orientation lhs_at = {at.row, depth}, rhs_at = {depth, at.column};
+  tl_made *left = reduction_input(x, lhs, node->reduced, 0, product_input(x, lhs, lhs_at), scope);
+  tl_made *right = reduction_input(x, rhs, node->reduced, 0, product_input(x, rhs, rhs_at), scope);
+  tl_buffer *rows = oriented(x, left, lhs_at, scope);
+  return (tl_step){TL_STEP_MATMUL, node->location, .inputs = {rows, right->buffer},
+                   .transposed = !tl_same_orientation(right->buffer->orientation, rhs_at)};
+}
+
+static double identity_of(tl_function combiner) {
+  return combiner == TL_FN_MAX ? -INFINITY : 0;
+}
+
+// One trip's share of a reduction, as a step that lacks its destination. `at` is updated to the
+// way that its result lies.
+static tl_step partial_step(tl_expander *x, const tl_node *node, tl_orientation *at,
+                            tl_loop *scope) {
+  if (node->kind == TL_NODE_CONTRACT)
+    return product_step(x, node, *at, scope);
+  const tl_node *input = node->inputs[0];
+  if (!(node->reduced & x->tiled))
+    return (tl_step){TL_STEP_MAP, node->location, .formula = formula_of(x, input, *at, scope)};
+  tl_wanted wanted = working_block(tl_uncast(input), tl_natural_orientation(x, input->axes));
+  tl_buffer *block =
+      reduction_input(x, input, node->reduced, identity_of(node->function), wanted, scope)->buffer;
+  *at = tl_restrict(block->orientation, node->axes);
+  return (tl_step){TL_STEP_REDUCE, node->location, .inputs = {block, tl_stream_ones(x)},
+                   .combiner = node->function};
+}
+
+static tl_step *add_partial(tl_expander *x, tl_step step, tl_buffer *into, tl_loop *scope) {
+  if (step.kind == TL_STEP_MAP)
+    return tl_add_map(x, scope, step.formula, into, step.location);
+  step.into = into;
+  if (step.kind == TL_STEP_MATMUL)
+    tl_choose_sub_block(x, into, step.sub_block);
+  return tl_add_step(x, scope, step);
+}
+
+// The matrix unit cannot accumulate a maximum, so each trip replaces a running one.
+static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state, tl_loop *outer,
+                                 tl_loop *inner) {
+  state->is_state = true;
+  state->depth = 2;
+  tl_add_map(x, outer, tl_splat(x, NULL, -INFINITY), state, step.location);
+  tl_formula *inputs[] = {step.formula, tl_fetch(x, state, TL_FETCH_COPY)};
+  if (step.kind != TL_STEP_MAP) {
+    tl_wanted wanted = {state->orientation, TL_DTYPE_COUNT, state->name, "part"};
+    tl_buffer *part = add_partial(x, step, tl_add_buffer(x, inner, wanted), inner)->into;
+    inputs[0] = tl_fetch(x, part, TL_FETCH_COPY);
+  }
+  tl_add_map(x, inner,
+             apply_fitting(x, TL_FN_MAX, inputs, state->orientation, step.location, inner), state,
+             step.location);
+  tl_close_loops(x, inner, outer);
+}
+
+// The result has the wanted orientation and format only where that costs no extra step.
+static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *outer) {
+  tl_loop *inner = tl_open_loops(x, outer, node->reduced);
+  tl_orientation at = wanted.orientation;
+  tl_step step = partial_step(x, node, &at, inner);
+  bool sums = node->kind == TL_NODE_CONTRACT || node->function == TL_FN_ADD;
+  if (!tl_same_orientation(at, wanted.orientation) ||
+      (inner != outer && (!sums || wanted.format != x->working_format)))
+    wanted = working_block(node, at);
+  tl_buffer *into = tl_add_buffer(x, outer, wanted);
+  if (inner == outer) {
+    add_partial(x, step, into, outer);
+  } else if (sums) {
+    tl_add_step(x, outer, (tl_step){TL_STEP_OPEN, node->location, .into = into});
+    add_partial(x, step, into, inner)->accumulates = true;
+    tl_close_loops(x, inner, outer);
+    tl_add_step(x, outer, (tl_step){TL_STEP_CLOSE, node->location, .into = into});
+  } else {
+    keep_running_maximum(x, step, into, outer, inner);
+  }
+  return into;
+}
+
+// The node's block, made once in its home loop. It may come back transposed, or in another format.
+static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope) {
+  scope = tl_home_of(scope, node->axes);
+  tl_made *made = recall(x, node, wanted.orientation, scope);
+  if (made)
+    return made;
+  const tl_value_facts *facts = &x->analysis->values[node->id];
+  if (facts->origin != TL_COMPUTED)
+    return remember(x, tl_stream_value(x, node, wanted.orientation, scope));
+  if (facts->uses > 1)
+    wanted.format = TL_DTYPE_COUNT;
+  tl_buffer *buffer = node->kind == TL_NODE_MAP
+                          ? map_into_new(x, inline_map(x, node, wanted.orientation, scope), wanted,
+                                         node->location, scope)
+                          : reduce(x, node, wanted, scope);
+  return remember(x, (tl_made){node, scope, buffer});
+}
+
+tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
+                      tl_loop *scope) {
+  tl_orientation at = wanted.orientation;
+  tl_location location = node->location;
+  node = tl_uncast(node);
+  zeroed = ragged_among(x, zeroed);
+  tl_formula *formula;
+  if (node->kind != TL_NODE_MAP && !zeroed && is_private(x, node, at, scope)) {
+    tl_made made = {node, scope, reduce(x, node, wanted, scope)};
+    if (made.buffer->suffix == wanted.suffix && made.buffer->name == wanted.name)
+      return made.buffer;
+    formula = fetch_block(x, &made, node->axes, at, scope);
+  } else {
+    formula = masked(x, formula_of(x, node, at, scope), zeroed, 0, at, location, scope);
+  }
+  return map_into_new(x, formula, wanted, location, scope);
+}

@@ -1,0 +1,36 @@
+// Planning: the search for the best plans under the cost model.
+#ifndef TL_PLAN_RANKING_H
+#define TL_PLAN_RANKING_H
+
+#include "mapping/spelling.h"
+
+typedef struct {
+  const char *spelling;
+  double model_us;
+  const char *bottleneck;
+  int64_t dram_bytes, local_peak_bytes;
+  int cores_used;
+} tl_ranked_plan;
+
+typedef struct tl_ranking {
+  const tl_problem *problem;
+  double bound_us, plan_ms;
+  const char *bound_by;
+  int plans_tried;
+  TL_LIST(tl_ranked_plan) plans; // best first
+} tl_ranking;
+
+typedef enum { TL_STRATEGY_SEARCH, TL_STRATEGY_NAIVE, TL_STRATEGY_COUNT } tl_strategy;
+extern const char *const tl_strategy_names[TL_STRATEGY_COUNT];
+
+typedef struct {
+  tl_strategy strategy;
+  const tl_plan *given; // if not NULL, the only plan to consider
+  tl_pins pins;
+  int top_count;
+} tl_plan_request;
+
+bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,
+                   tl_ranking *ranking);
+
+#endif
