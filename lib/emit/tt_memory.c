@@ -219,7 +219,7 @@ static const char *accessor(tl_tt_thread *thread, MlirOperation op, const char *
                      tl_dtype_is_float(format) ? "an f32" : "an i32 or an i64");
     return NULL;
   }
-  thread->uses_memory_helpers = thread->printer.uses_scalar_helpers = true;
+  thread->uses_memory_helpers = true;
   return tl_format(thread->arena, "tl_%s_%s", verb, tl_dtype_name(format));
 }
 

@@ -222,7 +222,7 @@ static void print_heading(tl_tt_thread *thread, tl_code *code, tl_files *files) 
                     tl_fidelity_names[kernel->fidelity], kernel->wide_accumulator ? "fp32" : "bf16",
                     kernel->approximate ? "approximate" : "accurate");
   include(thread, code, files, "tileloom_kernel.h");
-  if (thread->printer.uses_scalar_helpers)
+  if (thread->printer.uses_scalar_helpers || thread->uses_memory_helpers)
     include(thread, code, files, "tileloom_scalar.h");
   if (thread->uses_memory_helpers)
     include(thread, code, files, "tileloom_elements.h");
