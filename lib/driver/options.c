@@ -21,7 +21,8 @@ bool tl_options_parse(tl_job *job, const char *text, const char *known, tl_optio
                            *known ? known : "nothing");
     text += length;
     if (*text == '=') {
-      bool quoted = *++text == '\'' || *text == '"';
+      text++;
+      bool quoted = *text == '\'' || *text == '"';
       const char *end = quoted ? strchr(text + 1, *text) : text + strcspn(text, " ");
       if (!end)
         return TL_FAIL_USAGE(job, "the value of '%s' lacks its closing quote", option.key);

@@ -3,6 +3,12 @@
 const tl_pass tl_passes[] = {
     {"df-load-hardware", "Load a hardware description as a df.system", "hw set",
      tl_pass_load_hardware},
+    {"df-annotate-reuse", "Mark each load with the axes along which its data is reused", "",
+     tl_pass_annotate_reuse},
+    {"df-plan", "Rank plans for the tile program, and record the best",
+     "strategy plan pin fidelity approximate accumulate reserve top-k", tl_pass_plan},
+    {"df-lower", "Replace the planned tile program by a per-core program", "", tl_pass_lower},
+    {"df-verify", "Check the per-core program's memory and synchronisation", "", tl_pass_verify},
     {"df-emit", "Print the per-core program as kernels and a manifest", "emit output",
      tl_pass_emit},
     {NULL},

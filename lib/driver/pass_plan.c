@@ -1,0 +1,164 @@
+// The passes between the tile program and the per-core program. The plan and the precision pass
+// from one to the next as attributes of df.program.
+#include "analysis/reuse.h"
+#include "driver/passes.h"
+#include "hw/hw.h"
+#include "ir/builder.h"
+#include "lower/lower.h"
+#include "mapping/limits.h"
+#include "plan/ranking.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, USUAL_TILE_SIZE = 32 };
+
+static const char *const accumulators[] = {"wide", "narrow"};
+
+static bool read_problem(tl_compilation *compilation, tl_problem **result) {
+  tl_job *job = compilation->job;
+  tl_problem *problem = *result = TL_NEW(job->arena, tl_problem);
+  tl_program *program;
+  if (!tl_hardware_read(job, compilation->module, &problem->machine) ||
+      !tl_program_read(job, compilation->module, &program, NULL))
+    return false;
+  const tl_matrix_unit *matrix = &problem->machine->matrix;
+  if (matrix->tile_rows != matrix->tile_columns || matrix->tile_rows < 2)
+    return TL_FAIL(job, TL_NOWHERE, "%s has %dx%d tiles; only square ones can be planned for",
+                   problem->machine->name, matrix->tile_rows, matrix->tile_columns);
+  return tl_analyse(job, program, matrix->tile_rows, &problem->analysis);
+}
+
+// Leaves `choice` alone if the option is absent.
+static bool choose(tl_job *job, const char *key, const char *value, const char *const *names,
+                   int count, int *choice) {
+  if (value)
+    *choice = tl_find_name(names, count, value);
+  return *choice >= 0 || TL_FAIL_USAGE(job, "unknown %s '%s'; use %s", key, value,
+                                       tl_join_names(job->arena, names, count));
+}
+
+static bool read_count(tl_job *job, const tl_options *options, const char *key, int64_t least,
+                       int64_t *count) {
+  const char *text = tl_option_value(options, key);
+  if (!text)
+    return true;
+  char *end;
+  errno = 0;
+  *count = strtoll(text, &end, 10);
+  return (end != text && !*end && !errno && *count >= least && *count <= INT32_MAX) ||
+         TL_FAIL_USAGE(job, "%s is '%s'; use a whole number from %d to %d", key, text, (int)least,
+                       INT32_MAX);
+}
+
+static bool set_precision(tl_job *job, const char *fidelity_name, const char *accumulator,
+                          bool approximate, tl_problem *problem) {
+  int narrow = 0;
+  if (!choose(job, "accumulator", accumulator, accumulators, TL_LENGTH(accumulators), &narrow))
+    return false;
+  int fidelity = narrow ? TL_HIFI4 : (int)problem->machine->matrix.safe_wide_fidelity;
+  if (!choose(job, "fidelity", fidelity_name, tl_fidelity_names, TL_FIDELITY_COUNT, &fidelity))
+    return false;
+  problem->precision = (tl_precision){fidelity, approximate, narrow};
+  return true;
+}
+
+static bool read_request(tl_job *job, const tl_options *options, const tl_problem *problem,
+                         tl_plan_request *request) {
+  int strategy = TL_STRATEGY_SEARCH;
+  int64_t top_count = USUAL_TOP_COUNT;
+  if (!choose(job, "strategy", tl_option_value(options, "strategy"), tl_strategy_names,
+              TL_STRATEGY_COUNT, &strategy) ||
+      !read_count(job, options, "top-k", 1, &top_count))
+    return false;
+  *request = (tl_plan_request){.strategy = strategy, .top_count = top_count};
+  const char **pins;
+  int pin_count = tl_option_values(job->arena, options, "pin", &pins);
+  for (int i = 0; i < pin_count; i++)
+    if (!tl_parse_pins(job, problem, pins[i], &request->pins))
+      return false;
+  const char *spelling = tl_option_value(options, "plan");
+  tl_plan *given = spelling ? TL_NEW(job->arena, tl_plan) : NULL;
+  request->given = given;
+  return !spelling || tl_parse_plan(job, problem, spelling, given);
+}
+
+static void warn_of_unsafe_fidelity(tl_job *job, const tl_problem *problem) {
+  tl_fidelity safe = problem->machine->matrix.safe_wide_fidelity;
+  if (!problem->precision.narrow && problem->precision.fidelity > safe)
+    TL_WARN(job, TL_NOWHERE,
+            "%s silicon corrupts an occasional element at %s with fp32 sums; %s is safe",
+            problem->machine->name, tl_fidelity_names[problem->precision.fidelity],
+            tl_fidelity_names[safe]);
+}
+
+static void record_plan(MlirOperation program, const tl_problem *problem, const char *spelling) {
+  tl_builder b = {mlirOperationGetContext(program)};
+  tl_precision precision = problem->precision;
+  tl_set_attribute(program, tl_label(&b, "df.plan", spelling));
+  tl_set_attribute(program, tl_integer(&b, "df.plan_version", PLAN_VERSION));
+  tl_set_attribute(program, tl_label(&b, "df.fidelity", tl_fidelity_names[precision.fidelity]));
+  tl_set_attribute(program, tl_label(&b, "df.accumulate", accumulators[precision.narrow]));
+  tl_set_attribute(program, tl_flag(&b, "df.approximate", precision.approximate));
+  tl_set_attribute(program, tl_integer(&b, "df.reserved_bytes", problem->reserved_bytes));
+}
+
+bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options) {
+  (void)options;
+  // Reuse is the same at any tile size.
+  return tl_annotate_reuse(compilation->job, compilation->module, USUAL_TILE_SIZE);
+}
+
+bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
+  tl_job *job = compilation->job;
+  tl_problem *problem;
+  tl_plan_request request;
+  tl_ranking *ranking = TL_NEW(job->arena, tl_ranking);
+  if (!read_problem(compilation, &problem) ||
+      !set_precision(job, tl_option_value(options, "fidelity"),
+                     tl_option_value(options, "accumulate"),
+                     tl_option_value(options, "approximate"), problem) ||
+      !read_count(job, options, "reserve", 0, &problem->reserved_bytes) ||
+      !read_request(job, options, problem, &request) || !tl_check_problem(job, problem) ||
+      !tl_rank_plans(job, problem, &request, ranking))
+    return false;
+  warn_of_unsafe_fidelity(job, problem);
+  record_plan(tl_find_child(compilation->module, "df.program"), problem,
+              ranking->plans.items[0].spelling);
+  compilation->ranking = ranking;
+  return true;
+}
+
+bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
+  (void)options;
+  tl_job *job = compilation->job;
+  tl_problem *problem;
+  if (!read_problem(compilation, &problem))
+    return false;
+  MlirOperation program = tl_find_child(compilation->module, "df.program");
+  const char *spelling = tl_get_string(job->arena, program, "df.plan");
+  problem->reserved_bytes = tl_get_integer(program, "df.reserved_bytes", 0);
+  if (!spelling || problem->reserved_bytes < 0 ||
+      tl_get_integer(program, "df.plan_version", PLAN_VERSION) != PLAN_VERSION)
+    return TL_FAIL(job, tl_op_location(job->arena, program),
+                   "the program has no plan that this release reads; run --df-plan first");
+  tl_plan *plan = TL_NEW(job->arena, tl_plan);
+  const tl_schedule *schedule;
+  if (!set_precision(job, tl_get_string(job->arena, program, "df.fidelity"),
+                     tl_get_string(job->arena, program, "df.accumulate"),
+                     tl_has_attribute(program, "df.approximate"), problem) ||
+      !tl_check_problem(job, problem) || !tl_parse_plan(job, problem, spelling, plan) ||
+      !tl_expand_checked(job, problem, plan, &schedule) ||
+      !tl_lower(job, schedule, compilation->module))
+    return false;
+  mlirOperationDestroy(program);
+  return true;
+}
+
+bool tl_pass_verify(tl_compilation *compilation, const tl_options *options) {
+  (void)options;
+  const tl_machine *machine;
+  return tl_hardware_read(compilation->job, compilation->module, &machine) &&
+         tl_verify_executable(compilation->job, machine, compilation->module);
+}

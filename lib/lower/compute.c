@@ -1,0 +1,219 @@
+// The compute thread's steps, with the queue operations around them.
+#include "lower/thread.h"
+
+#include <assert.h>
+
+typedef struct {
+  const tl_buffer *buffer;
+  MlirValue offset;
+} input;
+
+typedef struct {
+  tl_thread *thread;
+  const tl_step *step;
+  TL_LIST(input) inputs;
+  tl_builder body; // of a map
+  uint64_t taken_slots;
+} computation;
+
+// Waits for the buffer's current block, once a step, and returns the block's offset. A kept buffer
+// holds one block for each trip of the loops that its contents vary with.
+static MlirValue await_input(computation *c, const tl_buffer *buffer) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &t->builder;
+  TL_EACH (known, c->inputs)
+    if (known->buffer == buffer)
+      return known->offset;
+  MlirValue offset = tl_int(b, 0);
+  int64_t stride = tl_block_tiles(buffer);
+  for (const tl_loop *loop = buffer->filled_in; loop != buffer->home; loop = loop->parent)
+    if (!(buffer->skipped >> loop->depth & 1)) {
+      offset = tl_scale_add(b, t->trips[loop->depth], stride, offset);
+      stride *= loop->trips;
+    }
+  tl_queue(t, "df.wait", buffer, tl_binary_with(b, TL_FN_ADD, offset, tl_block_tiles(buffer)));
+  TL_APPEND(t->job->arena, c->inputs, (input){buffer, offset});
+  return offset;
+}
+
+static void await_formula(computation *c, const tl_formula *formula) {
+  if (formula->buffer)
+    await_input(c, formula->buffer);
+  if (formula->uniform)
+    tl_scalar(c->thread, formula->uniform);
+  for (int i = 0; i < formula->input_count; i++)
+    await_formula(c, formula->inputs[i]);
+}
+
+static int take_slot(computation *c) {
+  int slot = __builtin_ctzll(~c->taken_slots);
+  assert(slot < c->step->formula->registers);
+  c->taken_slots |= (uint64_t)1 << slot;
+  return slot;
+}
+
+static MlirNamedAttribute strides_of(computation *c, const char *key, const tl_formula *fetch) {
+  const tl_buffer *buffer = fetch->buffer;
+  int64_t down = buffer->rows > 1 ? buffer->columns : 0, across = buffer->columns > 1;
+  bool turned = fetch->mode == TL_FETCH_TRANSPOSE;
+  return tl_integers(&c->body, key, (int64_t[]){turned ? across : down, turned ? down : across}, 2);
+}
+
+static MlirNamedAttribute mode_of(computation *c, const tl_formula *fetch) {
+  static const char *const modes[] = {"copy", "transpose", "row", "column", "element"};
+  return tl_label(&c->body, "mode", modes[fetch->mode]);
+}
+
+static MlirValue number_of(computation *c, const tl_formula *formula) {
+  tl_builder *b = &c->body;
+  // Constants go before the map, whose body holds register operations alone.
+  tl_builder outside = c->thread->builder;
+  MlirOperation map = mlirBlockGetParentOperation(b->block);
+  MlirValue number = formula->uniform
+                         ? tl_convert(&outside, tl_scalar(c->thread, formula->uniform), TL_FP32)
+                         : tl_float_constant(&outside, formula->constant);
+  mlirOperationRemoveFromParent(map);
+  mlirBlockAppendOwnedOperation(outside.block, map);
+  return number;
+}
+
+static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot);
+
+// The neediest input goes first, and the result takes the register of the first.
+static MlirValue lower_apply(computation *c, const tl_formula *formula, MlirType type, int *slot) {
+  MlirValue inputs[3] = {0};
+  int slots[3] = {-1, -1, -1};
+  for (int done = 0; done < formula->input_count; done++) {
+    int next = -1;
+    for (int i = 0; i < formula->input_count; i++)
+      if (mlirValueIsNull(inputs[i]) &&
+          (next < 0 || formula->inputs[i]->registers > formula->inputs[next]->registers))
+        next = i;
+    assert(next >= 0);
+    inputs[next] = lower_formula(c, formula->inputs[next], &slots[next]);
+  }
+  for (int i = 1; i < formula->input_count; i++)
+    if (slots[i] >= 0)
+      c->taken_slots &= ~((uint64_t)1 << slots[i]);
+  *slot = slots[0];
+  return tl_build_value(
+      &c->body, "df.apply", inputs, formula->input_count, TL_RESULTS(type),
+      TL_ATTRIBUTES(tl_label(&c->body, "function", tl_function_name(formula->function))));
+}
+
+static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &c->body;
+  MlirType type = mlirTypeParseGet(b->context, mlirStringRefCreateFromCString("!df.register"));
+  if (formula->kind == TL_NUMBER)
+    return number_of(c, formula);
+  if (formula->kind == TL_APPLY)
+    return lower_apply(c, formula, type, slot);
+  *slot = take_slot(c);
+  MlirNamedAttribute where = tl_integer(b, "slot", *slot);
+  if (formula->kind == TL_SPLAT)
+    return tl_build_value(b, "df.splat", TL_OPERANDS(number_of(c, formula)), TL_RESULTS(type),
+                          TL_ATTRIBUTES(where));
+  if (formula->kind == TL_FETCH)
+    return tl_build_value(b, "df.fetch", TL_OPERANDS(await_input(c, formula->buffer)),
+                          TL_RESULTS(type),
+                          TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", formula->buffer), where,
+                                        strides_of(c, "strides", formula), mode_of(c, formula)));
+  const tl_formula *lhs = formula->inputs[0], *rhs = formula->inputs[1];
+  return tl_build_value(
+      b, "df.fetch_pair", TL_OPERANDS(await_input(c, lhs->buffer), await_input(c, rhs->buffer)),
+      TL_RESULTS(type),
+      TL_ATTRIBUTES(tl_label(b, "function", tl_function_name(formula->function)),
+                    tl_buffer_symbol(t, "lhs", lhs->buffer), strides_of(c, "lhs_strides", lhs),
+                    tl_buffer_symbol(t, "rhs", rhs->buffer), strides_of(c, "rhs_strides", rhs),
+                    mode_of(c, rhs), where));
+}
+
+static void lower_map(computation *c, MlirValue accumulate) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &t->builder;
+  const tl_step *step = c->step;
+  MlirOperation map = tl_build(b, "df.map_tiles", &accumulate, step->accumulates, .region_count = 1,
+                               TL_ATTRIBUTES(tl_buffer_symbol(t, "into", step->into),
+                                             tl_shape_of(t, "shape", step->into),
+                                             tl_integer(b, "registers", step->formula->registers),
+                                             tl_integer(b, "group", step->sub_block[1])));
+  c->body = tl_builder_in(map, 0);
+  int slot;
+  lower_formula(c, step->formula, &slot);
+}
+
+static void lower_matmul(computation *c, MlirValue accumulate) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &t->builder;
+  const tl_step *step = c->step;
+  const tl_buffer *lhs = step->inputs[0], *rhs = step->inputs[1];
+  int64_t shape[] = {step->into->rows, step->into->columns, lhs->columns};
+  int64_t sub_block[] = {step->sub_block[0], step->sub_block[1]};
+  tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
+           TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
+                         tl_buffer_symbol(t, "into", step->into), tl_integers(b, "shape", shape, 3),
+                         tl_integers(b, "sub_block", sub_block, 2),
+                         tl_flag(b, "transpose_rhs", step->transposed)));
+}
+
+static void lower_reduce(computation *c, MlirValue accumulate) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &t->builder;
+  const tl_step *step = c->step;
+  const tl_buffer *block = step->inputs[0];
+  bool rows = block->orientation.row != step->into->orientation.row;
+  bool columns = block->orientation.column != step->into->orientation.column;
+  tl_build(b, "df.reduce_tiles", TL_OPERANDS(await_input(c, block), accumulate),
+           TL_ATTRIBUTES(tl_label(b, "combiner", tl_function_name(step->combiner)),
+                         tl_buffer_symbol(t, "buffer", block),
+                         tl_buffer_symbol(t, "ones", step->inputs[1]),
+                         tl_buffer_symbol(t, "into", step->into), tl_shape_of(t, "shape", block),
+                         tl_label(b, "across",
+                                  !rows     ? "columns"
+                                  : columns ? "both"
+                                            : "rows")));
+}
+
+// Whether any loop of the sum is past its first trip.
+static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  tl_builder *b = &t->builder;
+  MlirValue begun = tl_truth(b, false);
+  for (; step->accumulates && scope != step->into->home; scope = scope->parent)
+    begun = tl_binary(b, TL_FN_OR, begun, tl_binary_with(b, TL_FN_NE, t->trips[scope->depth], 0));
+  return begun;
+}
+
+static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  computation c = {t, step};
+  tl_move_to(t, -1, t->blocks[0]);
+  if (step->formula)
+    await_formula(&c, step->formula);
+  for (int i = 0; i < 2 && step->inputs[i]; i++)
+    await_input(&c, step->inputs[i]);
+  if (!step->accumulates)
+    tl_queue_block(t, "df.reserve", step->into);
+  MlirValue accumulate = has_begun(t, step, scope);
+  if (step->kind == TL_STEP_MATMUL)
+    lower_matmul(&c, accumulate);
+  else if (step->kind == TL_STEP_REDUCE)
+    lower_reduce(&c, accumulate);
+  else
+    lower_map(&c, accumulate);
+  if (!step->accumulates)
+    tl_queue_block(t, "df.push", step->into);
+  if (step->into->is_state && scope != step->into->home)
+    tl_queue_block(t, "df.pop", step->into);
+}
+
+void tl_lower_compute(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  if (step->kind == TL_STEP_OPEN || step->kind == TL_STEP_CLOSE)
+    tl_queue_block(t, step->kind == TL_STEP_OPEN ? "df.reserve" : "df.push", step->into);
+  else if (step->kind == TL_STEP_TILIZE || step->kind == TL_STEP_UNTILIZE)
+    tl_build(&t->builder, step->kind == TL_STEP_TILIZE ? "df.tilize" : "df.untilize",
+             TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", step->inputs[0]),
+                           tl_buffer_symbol(t, "into", step->into),
+                           tl_shape_of(t, "shape", step->into)));
+  else
+    lower_block_operation(t, step, scope);
+}

@@ -1,0 +1,129 @@
+// The declarations of the per-core program: storages, buffers and semaphores.
+#include "lower/lower.h"
+
+#include "lower/thread.h"
+#include "mapping/spelling.h"
+
+#include <ctype.h>
+#include <string.h>
+
+const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const char *role) {
+  return tl_format(arena, "%s_%s", stream->buffer->name, role);
+}
+
+static void declare_storage(const tl_builder *b, const tl_schedule *schedule, int index) {
+  const tl_problem *problem = schedule->problem;
+  const tl_storage *storage = &problem->analysis->program->storages.items[index];
+  tl_storage_facts facts = problem->analysis->storages[index];
+  tl_view view = schedule->tiling->views[index];
+  tl_build(
+      b, "df.storage",
+      TL_ATTRIBUTES(tl_label(b, "sym_name", storage->name),
+                    tl_label(b, "dtype", tl_dtype_name(storage->type)),
+                    tl_integer(b, "elements", storage->elements),
+                    tl_integers(b, "shape", storage->shape, storage->rank),
+                    tl_label(b, "format", tl_dtype_name(tl_storage_format(problem, index))),
+                    tl_label(b, "layout", view.tiled ? "tiles" : "rows"),
+                    tl_integers(b, "view", (int64_t[]){view.batches, view.rows, view.columns}, 3),
+                    tl_integer(b, "page_bytes", tl_page_bytes(problem, schedule->tiling, index)),
+                    tl_flag(b, "read", facts.read), tl_flag(b, "written", facts.written),
+                    tl_flag(b, "steers", facts.steers)));
+}
+
+static bool is_taken(const tl_schedule *schedule, const tl_buffer *until, const char *name) {
+  for (const tl_buffer *buffer = schedule->buffers; buffer != until; buffer = buffer->next)
+    if (!strcmp(buffer->name, name))
+      return true;
+  return false;
+}
+
+// Joins each buffer's name and suffix into one identifier of its own.
+static void name_buffers(tl_arena *arena, const tl_schedule *schedule) {
+  for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
+    char *stem = buffer->suffix ? tl_format(arena, "%s_%s", buffer->name, buffer->suffix)
+                                : tl_format(arena, "%s", buffer->name);
+    for (char *letter = stem; *letter; letter++)
+      if (!isalnum((unsigned char)*letter))
+        *letter = '_';
+    const char *name = stem;
+    for (int number = 2; is_taken(schedule, buffer, name); number++)
+      name = tl_format(arena, "%s%d", stem, number);
+    buffer->name = name;
+    buffer->suffix = NULL;
+  }
+}
+
+static void declare_buffer(const tl_builder *b, const tl_buffer *buffer) {
+  static const char *const layouts[] = {"tiles", "rows", "scratch"};
+  tl_build(
+      b, "df.buffer",
+      TL_ATTRIBUTES(tl_label(b, "sym_name", buffer->name),
+                    tl_label(b, "format", tl_dtype_name(buffer->format)),
+                    tl_label(b, "layout", layouts[buffer->holds]),
+                    tl_integer(b, "tiles", tl_block_tiles(buffer) * buffer->blocks * buffer->depth),
+                    tl_integer(b, "tile_bytes", buffer->tile_bytes),
+                    tl_integer(b, "address", buffer->address)));
+}
+
+static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_loop *loop) {
+  static const char *const roles[] = {"ready", "valid"};
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    if (step->kind == TL_STEP_LOOP)
+      declare_semaphores(arena, b, step->loop);
+    for (int i = 0; step->stream && step->stream->group_size > 1 && i < TL_LENGTH(roles); i++)
+      tl_build(
+          b, "df.semaphore",
+          TL_ATTRIBUTES(tl_label(b, "sym_name", tl_semaphore_name(arena, step->stream, roles[i]))));
+  }
+}
+
+// A vector that a mover fills is no slower than its tiles; a matrix is.
+static void remark_on_slow_paths(tl_job *job, const tl_loop *loop) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    const tl_stream *stream = step->stream;
+    if (step->kind == TL_STEP_LOOP)
+      remark_on_slow_paths(job, step->loop);
+    else if (stream && stream->access && stream->pattern->granularity == TL_BY_ELEMENTS)
+      TL_REMARK(job, step->location, "'%s' is %s one element at a time, which is slow",
+                stream->access->name, stream->access->load ? "read" : "written");
+    else if (stream && stream->value && stream->orientation.row >= 0 &&
+             stream->orientation.column >= 0)
+      TL_REMARK(job, step->location,
+                "this value is worked out one element at a time, which is slow");
+  }
+}
+
+bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
+  const tl_problem *problem = schedule->problem;
+  const tl_program *program = problem->analysis->program;
+  tl_builder b = tl_builder_in(module, 0);
+  tl_builder_locate(&b, program->location);
+  MlirNamedAttribute name = tl_label(&b, "sym_name", program->name);
+  MlirOperation executable =
+      tl_build(&b, "df.executable", .region_count = 1,
+               TL_ATTRIBUTES(name, tl_integer(&b, "version", TL_EXECUTABLE_VERSION)));
+  b = tl_builder_in(executable, 0);
+  for (int i = 0; i < program->storages.count; i++)
+    declare_storage(&b, schedule, i);
+
+  int64_t cores[TL_MAX_DIMENSIONS];
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    cores[d] = schedule->cores[d];
+  MlirOperation kernel = tl_build(
+      &b, "df.kernel", .region_count = 1,
+      TL_ATTRIBUTES(name, tl_integers(&b, "cores", cores, problem->machine->dimension_count),
+                    tl_label(&b, "plan", tl_spell_plan(job->arena, problem, schedule->plan)),
+                    tl_label(&b, "fidelity", tl_fidelity_names[problem->precision.fidelity]),
+                    tl_flag(&b, "approximate", problem->precision.approximate),
+                    tl_flag(&b, "wide_accumulator", !problem->precision.narrow)));
+  b = tl_builder_in(kernel, 0);
+  name_buffers(job->arena, schedule);
+  for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
+    declare_buffer(&b, buffer);
+  declare_semaphores(job->arena, &b, &schedule->root);
+  for (int mover = 0; mover < problem->machine->mover_count; mover++)
+    tl_lower_thread(job, schedule, mover, &b);
+  tl_lower_thread(job, schedule, TL_COMPUTE_THREAD, &b);
+  remark_on_slow_paths(job, &schedule->root);
+  return tl_verify(job, executable) && tl_tidy_arithmetic(job, executable);
+}

@@ -1,0 +1,258 @@
+// Runs a kernel's synchronisation. Each thread runs until it must wait, so a sender runs as far
+// ahead of its receivers as the protocol lets it.
+#include "ir/node.h"
+#include "lower/protocol.h"
+#include "support/integer.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+
+// Loops repeat one pattern, so a very long run is checked this far and no further.
+#define MOST_INSTRUCTIONS 4000000
+
+// Totals since the start, in tiles.
+typedef struct {
+  int64_t reserved, pushed, awaited, popped;
+  const void *reading, *writing; // the thread with transfers in flight, if any
+} queue;
+
+typedef struct {
+  int coordinates[TL_MAX_DIMENSIONS];
+  queue *queues;
+  int64_t *semaphores;
+} core;
+
+typedef struct {
+  const tl_protocol_thread *code;
+  core *core;
+  int64_t *cells;
+  int next;
+} thread;
+
+typedef struct {
+  tl_job *job;
+  const tl_protocol *protocol;
+  core *cores;
+  thread *threads;
+  int core_count, thread_count;
+  int64_t executed;
+} run;
+
+typedef enum { DONE, BLOCKED, FAILED } outcome;
+
+static const char *core_name(const run *r, const core *at) {
+  tl_text text = {r->job->arena};
+  for (int d = 0; d < r->protocol->machine->dimension_count; d++)
+    tl_text_print(&text, "%s%d", d ? "," : "core (", at->coordinates[d]);
+  tl_text_print(&text, ")");
+  return text.data;
+}
+
+#define FAULT(r, t, in, format, ...)                                                               \
+  (TL_FAIL((r)->job, tl_op_location((r)->job->arena, (in)->op), "%s, thread %s: " format,          \
+           core_name(r, (t)->core), (t)->code->name, __VA_ARGS__),                                 \
+   FAILED)
+
+static outcome move_queue(run *r, thread *t, const tl_instruction *in, int64_t tiles) {
+  const tl_protocol_buffer *buffer = &r->protocol->buffers.items[in->object];
+  queue *q = &t->core->queues[in->object];
+  bool pushes = in->action == TL_DO_PUSH;
+  int64_t *position = pushes ? &q->pushed : &q->popped;
+  if (*position + tiles > (pushes ? q->reserved : q->awaited))
+    return FAULT(r, t, in, "%s tiles of buffer %s that it has not %s", pushes ? "pushes" : "pops",
+                 buffer->name, pushes ? "reserved" : "waited for");
+  if (pushes ? q->reading : q->writing)
+    return FAULT(r, t, in, "%s buffer %s before awaiting its %s", pushes ? "pushes" : "pops",
+                 buffer->name, pushes ? "reads" : "writes");
+  if (buffer->tiles % tiles || *position % buffer->tiles + tiles > buffer->tiles)
+    return FAULT(r, t, in, "a block of %" PRId64 " tiles would wrap around buffer %s", tiles,
+                 buffer->name);
+  *position += tiles;
+  return DONE;
+}
+
+static outcome use_queue(run *r, thread *t, const tl_instruction *in) {
+  const tl_protocol_buffer *buffer = &r->protocol->buffers.items[in->object];
+  queue *q = &t->core->queues[in->object];
+  int64_t tiles = tl_add(t->cells[in->inputs[0]], in->number);
+  if (tiles < 1 || tiles > buffer->tiles)
+    return FAULT(r, t, in, "asks for %" PRId64 " tiles of buffer %s, which holds %" PRId64, tiles,
+                 buffer->name, buffer->tiles);
+  switch (in->action) {
+  case TL_DO_RESERVE:
+    if (q->pushed + tiles - q->popped > buffer->tiles)
+      return BLOCKED;
+    q->reserved = tl_max(q->reserved, q->pushed + tiles);
+    return DONE;
+  case TL_DO_WAIT:
+    if (q->popped + tiles > q->pushed)
+      return BLOCKED;
+    q->awaited = tl_max(q->awaited, q->popped + tiles);
+    return DONE;
+  case TL_DO_PUSH:
+  case TL_DO_POP: return move_queue(r, t, in, tiles);
+  case TL_DO_START_WRITE: q->writing = t; // fall through
+  case TL_DO_TOUCH_FRONT:
+    return q->popped + tiles <= q->awaited
+               ? DONE
+               : FAULT(r, t, in, "reads tiles of buffer %s that it has not waited for",
+                       buffer->name);
+  case TL_DO_START_READ: q->reading = t; // fall through
+  default:
+    return q->pushed + tiles <= q->reserved
+               ? DONE
+               : FAULT(r, t, in, "writes tiles of buffer %s that it has not reserved",
+                       buffer->name);
+  }
+}
+
+static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
+  if (in->action != TL_DO_MULTICAST) {
+    to->semaphores[in->object] = in->action == TL_DO_SIGNAL ? to->semaphores[in->object] + 1
+                                                            : t->core->semaphores[in->object];
+    return DONE;
+  }
+  const char *name = r->protocol->buffers.items[in->object].name;
+  queue *own = &t->core->queues[in->object], *q = &to->queues[in->object];
+  if (own->reading)
+    return FAULT(r, t, in, "multicasts buffer %s before awaiting its reads", name);
+  if (q->pushed != own->pushed || q->pushed + in->number > q->reserved)
+    return FAULT(r, t, in,
+                 "the multicast into buffer %s races with %s, which does not hold it reserved",
+                 name, core_name(r, to));
+  return DONE;
+}
+
+static outcome reach_cores(run *r, thread *t, const tl_instruction *in) {
+  int64_t size = 1;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
+    int64_t origin = t->cells[in->inputs[d]];
+    if (origin < 0 || in->extent[d] < 1 || tl_add(origin, in->extent[d]) > r->protocol->cores[d])
+      return FAULT(r, t, in, "%s", "reaches a core outside the kernel");
+    size *= in->extent[d];
+  }
+  int receivers = 0;
+  for (int64_t member = 0; member < size; member++) {
+    int64_t index = 0, rest = member, stride = 1;
+    for (int d = 0; d < TL_MAX_DIMENSIONS; rest /= in->extent[d], stride *= r->protocol->cores[d++])
+      index += (t->cells[in->inputs[d]] + rest % in->extent[d]) * stride;
+    if (in->action != TL_DO_SIGNAL && &r->cores[index] == t->core)
+      continue;
+    receivers++;
+    if (deliver(r, t, in, &r->cores[index]) == FAILED)
+      return FAILED;
+  }
+  return receivers ? DONE : FAULT(r, t, in, "%s", "multicasts to no core, which hangs the chip");
+}
+
+static void await_transfers(const run *r, const thread *t, bool reads) {
+  for (int i = 0; i < r->protocol->buffers.count; i++) {
+    const void **owner = reads ? &t->core->queues[i].reading : &t->core->queues[i].writing;
+    if (*owner == t)
+      *owner = NULL;
+  }
+}
+
+static outcome execute(run *r, thread *t, const tl_instruction *in) {
+  int64_t *cells = t->cells, first = cells[in->inputs[0]], second = cells[in->inputs[1]];
+  switch (in->action) {
+  case TL_DO_CONSTANT: cells[in->result] = in->number; return DONE;
+  case TL_DO_COORDINATE: cells[in->result] = t->core->coordinates[in->number]; return DONE;
+  case TL_DO_FUNCTION:
+    cells[in->result] = in->function == TL_FN_CAST ? first
+                        : in->function == TL_FN_SELECT
+                            ? cells[in->inputs[first ? 1 : 2]]
+                            : tl_apply_to_integers(in->function, first, second);
+    return DONE;
+  case TL_DO_JUMP:
+  case TL_DO_JUMP_UNLESS: t->next = first ? t->next : in->object - 1; return DONE;
+  case TL_DO_AWAIT_READS:
+  case TL_DO_AWAIT_WRITES: await_transfers(r, t, in->action == TL_DO_AWAIT_READS); return DONE;
+  case TL_DO_MULTICAST:
+  case TL_DO_SIGNAL_GROUP:
+  case TL_DO_SIGNAL: return reach_cores(r, t, in);
+  case TL_DO_SEMAPHORE_SET: t->core->semaphores[in->object] = in->number; return DONE;
+  case TL_DO_SEMAPHORE_WAIT: return t->core->semaphores[in->object] == in->number ? DONE : BLOCKED;
+  default: return use_queue(r, t, in);
+  }
+}
+
+static bool is_finished(const thread *t) {
+  return t->next == t->code->code.count;
+}
+
+static bool advance(run *r, thread *t) {
+  for (; !is_finished(t) && r->executed < MOST_INSTRUCTIONS; t->next++, r->executed++) {
+    outcome result = execute(r, t, &t->code->code.items[t->next]);
+    if (result != DONE)
+      return result == BLOCKED;
+  }
+  return true;
+}
+
+static bool check_finished(run *r) {
+  enum { WAITS_SHOWN = 6 };
+  tl_text waits = {r->job->arena};
+  tl_location location = TL_NOWHERE;
+  for (int i = 0, shown = 0; i < r->thread_count && shown < WAITS_SHOWN; i++) {
+    const thread *t = &r->threads[i];
+    if (is_finished(t))
+      continue;
+    const tl_instruction *in = &t->code->code.items[t->next];
+    bool on_semaphore = in->action == TL_DO_SEMAPHORE_WAIT;
+    location = shown ? location : tl_op_location(r->job->arena, in->op);
+    tl_text_print(&waits, "%s%s, thread %s, waits for %s %s", shown++ ? "; " : "",
+                  core_name(r, t->core), t->code->name,
+                  on_semaphore               ? "semaphore"
+                  : in->action == TL_DO_WAIT ? "tiles in buffer"
+                                             : "room in buffer",
+                  on_semaphore ? r->protocol->semaphores.items[in->object]
+                               : r->protocol->buffers.items[in->object].name);
+  }
+  return !waits.length || TL_FAIL(r->job, location, "the kernel deadlocks: %s", waits.data);
+}
+
+static bool check_balance(run *r) {
+  for (int i = 0; i < r->core_count; i++)
+    TL_EACH (buffer, r->protocol->buffers) {
+      const queue *q = &r->cores[i].queues[buffer - r->protocol->buffers.items];
+      if (q->pushed != q->popped || q->reserved != q->pushed)
+        return TL_FAIL(r->job, tl_op_location(r->job->arena, buffer->op),
+                       "%s: buffer %s does not balance: %" PRId64 " tiles reserved, %" PRId64
+                       " pushed, %" PRId64 " popped",
+                       core_name(r, &r->cores[i]), buffer->name, q->reserved, q->pushed, q->popped);
+    }
+  return true;
+}
+
+static void start(run *r) {
+  const tl_protocol *protocol = r->protocol;
+  tl_arena *arena = r->job->arena;
+  r->core_count = 1;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    r->core_count *= protocol->cores[d];
+  r->cores = TL_NEW_ARRAY(arena, core, r->core_count);
+  r->threads = TL_NEW_ARRAY(arena, thread, r->core_count * protocol->threads.count);
+  for (int i = 0; i < r->core_count; i++) {
+    core *at = &r->cores[i];
+    for (int d = 0, rest = i; d < TL_MAX_DIMENSIONS; rest /= protocol->cores[d++])
+      at->coordinates[d] = rest % protocol->cores[d];
+    at->queues = TL_NEW_ARRAY(arena, queue, protocol->buffers.count);
+    at->semaphores = TL_NEW_ARRAY(arena, int64_t, protocol->semaphores.count);
+    TL_EACH (code, protocol->threads)
+      r->threads[r->thread_count++] =
+          (thread){code, at, TL_NEW_ARRAY(arena, int64_t, code->cell_count)};
+  }
+}
+
+bool tl_run_protocol(tl_job *job, const tl_protocol *protocol, bool backwards) {
+  run r = {job, protocol};
+  start(&r);
+  for (int64_t before = -1; before != r.executed;) {
+    before = r.executed;
+    for (int i = 0; i < r.thread_count; i++)
+      if (!advance(&r, &r.threads[backwards ? r.thread_count - 1 - i : i]))
+        return false;
+  }
+  return r.executed >= MOST_INSTRUCTIONS || (check_finished(&r) && check_balance(&r));
+}

@@ -1,0 +1,124 @@
+// Nodes of the tile program as scalar code, at one element.
+#include "ir/node.h"
+#include "lower/thread.h"
+
+#include <string.h>
+
+// Half of what i32 holds: a block that starts past a ragged edge is still worked out.
+#define NARROW_LIMIT (INT32_MAX / 2)
+
+static void forget_values(tl_thread *t) {
+  memset(t->values, 0, t->program->nodes.count * sizeof *t->values);
+}
+
+void tl_move_to(tl_thread *t, int axis, MlirValue position) {
+  if (axis >= 0)
+    t->positions[axis] = position;
+  forget_values(t);
+}
+
+static double magnitude(const tl_node *node) {
+  return -(double)node->low > (double)node->high ? -(double)node->low : (double)node->high;
+}
+
+static tl_dtype scalar_type(const tl_node *node) {
+  if (node->type == TL_I1 || tl_dtype_is_float(node->type))
+    return node->type == TL_I1 ? TL_I1 : TL_FP32;
+  return magnitude(node) <= NARROW_LIMIT ? TL_I32 : TL_I64;
+}
+
+static MlirValue input_as(tl_thread *t, const tl_node *node, int input, tl_dtype type) {
+  return tl_convert(&t->builder, tl_scalar(t, node->inputs[input]), type);
+}
+
+static MlirValue linear(tl_thread *t, const tl_node *node) {
+  tl_builder *b = &t->builder;
+  double largest = node->integer < 0 ? -(double)node->integer : (double)node->integer;
+  for (int i = 0; i < node->input_count; i++)
+    largest += magnitude(node->inputs[i]) * __builtin_fabs((double)node->coefficients[i]);
+  tl_dtype type = largest <= NARROW_LIMIT ? TL_I32 : TL_I64;
+  MlirValue sum = tl_constant(b, type, 0);
+  for (int i = 0; i < node->input_count; i++)
+    sum = tl_scale_add(b, input_as(t, node, i, type), node->coefficients[i], sum);
+  return tl_scale_add(b, tl_constant(b, type, 1), node->integer, sum);
+}
+
+static MlirValue unary(tl_thread *t, const tl_node *node, MlirValue input, tl_dtype type) {
+  tl_builder *b = &t->builder;
+  if (node->function == TL_FN_NOT)
+    return tl_binary_with(b, TL_FN_XOR, input, type == TL_I1 ? 1 : -1);
+  MlirValue negated = tl_binary_with(b, TL_FN_MUL, input, -1);
+  return node->function == TL_FN_NEG ? negated : tl_binary(b, TL_FN_MAX, input, negated);
+}
+
+static MlirValue map(tl_thread *t, const tl_node *node) {
+  tl_builder *b = &t->builder;
+  if (node->function == TL_FN_CAST)
+    return tl_scalar(t, node->inputs[0]);
+  // The types are ordered so that the latest holds the others.
+  tl_dtype type = scalar_type(node);
+  for (int i = 0; i < node->input_count; i++)
+    if (scalar_type(node->inputs[i]) > type)
+      type = scalar_type(node->inputs[i]);
+  if (node->function == TL_FN_SHL || node->function == TL_FN_SHR)
+    type = node->inputs[1]->high < 32 ? type : TL_I64;
+  MlirValue first = input_as(t, node, 0, node->function == TL_FN_SELECT ? TL_I1 : type);
+  if (node->input_count == 1)
+    return unary(t, node, first, type);
+  MlirValue second = input_as(t, node, 1, type);
+  if (node->function == TL_FN_SELECT)
+    return tl_choose(b, first, second, input_as(t, node, 2, type));
+  // Lanes that a mask rejects may divide by zero, which gives zero.
+  const tl_node *divisor = node->inputs[1];
+  if ((node->function == TL_FN_DIV || node->function == TL_FN_REM) && type != TL_FP32 &&
+      divisor->low <= 0 && divisor->high >= 0) {
+    MlirValue by_zero = tl_binary_with(b, TL_FN_EQ, second, 0);
+    first = tl_choose(b, by_zero, second, first);
+    second = tl_choose(b, by_zero, tl_constant(b, type, 1), second);
+  }
+  return tl_binary(b, node->function, first, second);
+}
+
+static MlirValue load(tl_thread *t, const tl_node *node) {
+  tl_builder *b = &t->builder;
+  const tl_storage *storage = &t->program->storages.items[node->storage];
+  tl_dtype type = tl_dtype_is_float(node->type) ? TL_FP32
+                  : storage->type == TL_I64     ? TL_I64
+                                                : TL_I32;
+  MlirType result = tl_type_of(b->context, type);
+  MlirValue offset = tl_scalar(t, node->inputs[TL_OFFSET]), fill = input_as(t, node, TL_FILL, type);
+  MlirValue live = tl_scalar(t, node->inputs[TL_PREDICATE]);
+  bool masked = !tl_is_constant(live, 1);
+  MlirOperation branch = masked ? tl_begin_if(b, live, &result) : (MlirOperation){NULL};
+  MlirValue value = tl_build_value(b, "df.load_element", TL_OPERANDS(offset), TL_RESULTS(result),
+                                   TL_ATTRIBUTES(tl_symbol(b, "storage", storage->name)));
+  if (!masked)
+    return value;
+  tl_end_region(b, &value);
+  tl_begin_else(b, branch);
+  tl_end_region(b, &fill);
+  return mlirOperationGetResult(branch, 0);
+}
+
+static MlirValue work_out(tl_thread *t, const tl_node *node) {
+  tl_builder *b = &t->builder;
+  switch (node->kind) {
+  case TL_NODE_CONSTANT:
+    return tl_dtype_is_float(node->type) ? tl_float_constant(b, node->real)
+                                         : tl_constant(b, scalar_type(node), node->integer);
+  case TL_NODE_PARAMETER:
+    return tl_build_value(
+        b, "df.parameter", TL_RESULTS(mlirF32TypeGet(b->context)),
+        TL_ATTRIBUTES(tl_label(b, "label", node->name), tl_real(b, "value", node->real)));
+  case TL_NODE_AXIS: return t->positions[node->axis];
+  case TL_NODE_LINEAR: return linear(t, node);
+  case TL_NODE_LOAD: return load(t, node);
+  default: return map(t, node);
+  }
+}
+
+MlirValue tl_scalar(tl_thread *t, const tl_node *node) {
+  if (mlirValueIsNull(t->values[node->id]))
+    t->values[node->id] = tl_convert(&t->builder, work_out(t, node), scalar_type(node));
+  return t->values[node->id];
+}

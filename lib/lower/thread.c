@@ -1,0 +1,155 @@
+// A thread is the schedule with every other thread's steps left out.
+#include "lower/thread.h"
+
+void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
+  tl_build(&t->builder, operation, TL_OPERANDS(tiles),
+           TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", buffer)));
+}
+
+void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer) {
+  tl_queue(t, operation, buffer, tl_int(&t->builder, tl_block_tiles(buffer)));
+}
+
+static bool takes_part(int mover, const tl_step *step) {
+  if (step->kind != TL_STEP_LOOP)
+    return mover == (step->stream ? step->stream->mover : TL_COMPUTE_THREAD);
+  for (const tl_step *inner = step->loop->first; inner; inner = inner->next)
+    if (takes_part(mover, inner))
+      return true;
+  return false;
+}
+
+static void lower_load(tl_thread *t, const tl_stream *stream) {
+  tl_queue_block(t, "df.reserve", stream->buffer);
+  if (stream->group_size > 1)
+    tl_lower_shared_read(t, stream);
+  else
+    tl_lower_read(t, stream);
+  tl_queue_block(t, "df.push", stream->buffer);
+}
+
+static void lower_store(tl_thread *t, const tl_stream *stream) {
+  if (stream->buffer)
+    tl_queue_block(t, "df.wait", stream->buffer);
+  tl_lower_write(t, stream);
+  tl_build(&t->builder, "df.await_writes");
+  if (stream->buffer)
+    tl_queue_block(t, "df.pop", stream->buffer);
+}
+
+// A kept block is made on the first trip of the loops that it is kept across.
+static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  tl_builder *b = &t->builder;
+  const tl_buffer *filled = step->kind == TL_STEP_LOAD ? step->stream->buffer : step->into;
+  uint64_t skipped = filled ? filled->skipped : 0;
+  if (step->location.file)
+    tl_builder_locate(b, step->location);
+  if (skipped) {
+    MlirValue first = tl_truth(b, true);
+    for (int depth = 0; depth <= scope->depth; depth++)
+      if (skipped >> depth & 1)
+        first = tl_binary(b, TL_FN_AND, first, tl_binary_with(b, TL_FN_EQ, t->trips[depth], 0));
+    tl_begin_if(b, first, NULL);
+  }
+  if (step->kind == TL_STEP_LOAD)
+    lower_load(t, step->stream);
+  else if (step->kind == TL_STEP_STORE)
+    lower_store(t, step->stream);
+  else
+    tl_lower_compute(t, step, scope);
+  if (skipped)
+    tl_end_region(b, NULL);
+}
+
+static void lower_body(tl_thread *t, const tl_loop *loop);
+
+static void lower_loop(tl_thread *t, const tl_loop *loop) {
+  tl_builder *b = &t->builder;
+  tl_arena *arena = t->job->arena;
+  const char *name = t->program->axes.items[loop->axis].name;
+  bool wave = t->schedule->problem->analysis->parallel & tl_axis_bit(loop->axis);
+  MlirValue outer = t->blocks[loop->axis];
+  MlirValue trip = tl_begin_loop(b, tl_int(b, loop->trips),
+                                 tl_format(arena, "%s_%s", name, wave ? "wave" : "step"));
+  t->trips[loop->depth] = trip;
+  t->blocks[loop->axis] =
+      wave ? tl_name_value(b, tl_scale_add(b, trip, t->schedule->splits[loop->axis].cores, outer),
+                           tl_format(arena, "%s_block", name))
+           : trip;
+  lower_body(t, loop);
+  t->blocks[loop->axis] = outer;
+  tl_end_region(b, NULL);
+}
+
+static void lower_body(tl_thread *t, const tl_loop *loop) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    if (!takes_part(t->mover, step))
+      continue;
+    if (step->kind == TL_STEP_LOOP)
+      lower_loop(t, step->loop);
+    else
+      lower_step(t, step, loop);
+    for (const tl_buffer *buffer = t->schedule->buffers; buffer; buffer = buffer->next)
+      if (t->mover == TL_COMPUTE_THREAD && buffer->last_use == step)
+        tl_queue(t, "df.pop", buffer, tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks));
+  }
+}
+
+// Finds the core's place along each axis, which is its block in the first wave.
+static void locate_core(tl_thread *t) {
+  tl_builder *b = &t->builder;
+  const tl_machine *machine = t->schedule->problem->machine;
+  int64_t weights[TL_MAX_AXES];
+  for (int axis = 0; axis < t->program->axes.count; axis++) {
+    t->blocks[axis] = tl_int(b, 0);
+    weights[axis] = 1;
+  }
+  for (int d = 0; d < machine->dimension_count; d++) {
+    const char *name = tl_format(t->job->arena, "core_%s", machine->dimensions[d].name);
+    t->coordinates[d] =
+        t->schedule->cores[d] == 1
+            ? tl_int(b, 0)
+            : tl_build_value(
+                  b, "df.coordinate", TL_RESULTS(tl_type_of(b->context, TL_I32)),
+                  TL_ATTRIBUTES(tl_integer(b, "dimension", d), tl_label(b, "label", name)));
+    const tl_spread *spreads = t->schedule->plan->spreads[d];
+    for (int i = 0, faster = 1; i < TL_MAX_SPREADS && spreads[i].cores; i++) {
+      MlirValue place = tl_binary_with(b, TL_FN_DIV, t->coordinates[d], faster);
+      faster *= spreads[i].cores;
+      if (faster < t->schedule->cores[d])
+        place = tl_binary_with(b, TL_FN_REM, place, spreads[i].cores);
+      int axis = spreads[i].axis;
+      t->blocks[axis] = tl_scale_add(b, place, weights[axis], t->blocks[axis]);
+      weights[axis] *= spreads[i].cores;
+    }
+  }
+  for (int axis = 0; axis < t->program->axes.count; axis++)
+    tl_name_value(b, t->blocks[axis],
+                  tl_format(t->job->arena, "%s_place", t->program->axes.items[axis].name));
+}
+
+void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
+                     const tl_builder *kernel) {
+  if (!takes_part(mover, &(tl_step){TL_STEP_LOOP, .loop = (tl_loop *)&schedule->root}))
+    return;
+  bool moves = mover != TL_COMPUTE_THREAD;
+  const tl_buffer *scratch = moves ? schedule->scratch[mover] : NULL;
+  const char *name = moves ? schedule->problem->machine->movers[mover].name : "compute";
+  MlirOperation op =
+      tl_build(kernel, "df.thread", .region_count = 1,
+               TL_ATTRIBUTES(tl_label(kernel, "sym_name", name),
+                             tl_symbol(kernel, "scratch", scratch ? scratch->name : NULL)));
+  if (moves)
+    tl_set_attribute(op, tl_integer(kernel, "mover", mover));
+  const tl_program *program = schedule->problem->analysis->program;
+  tl_thread t = {job,
+                 schedule,
+                 program,
+                 mover,
+                 tl_builder_in(op, 0),
+                 .values = TL_NEW_ARRAY(job->arena, MlirValue, program->nodes.count)};
+  locate_core(&t);
+  lower_body(&t, &schedule->root);
+  if (moves && (schedule->multicasting_movers >> mover & 1))
+    tl_build(&t.builder, "df.await_writes");
+}

@@ -1,0 +1,58 @@
+// What the files that lower one thread share.
+#ifndef TL_LOWER_THREAD_H
+#define TL_LOWER_THREAD_H
+
+#include "lower/arithmetic.h"
+#include "mapping/schedule.h"
+
+enum { TL_COMPUTE_THREAD = -1 };
+
+typedef struct {
+  tl_job *job;
+  const tl_schedule *schedule;
+  const tl_program *program;
+  int mover; // or TL_COMPUTE_THREAD
+  tl_builder builder;
+  MlirValue coordinates[TL_MAX_DIMENSIONS];
+  MlirValue trips[TL_MAX_LOOP_DEPTH]; // of the open loops, by depth
+  MlirValue blocks[TL_MAX_AXES];      // the current block of each axis
+  MlirValue positions[TL_MAX_AXES];   // the element at which nodes are worked out
+  MlirValue *values;                  // of nodes at that element, by id
+} tl_thread;
+
+// thread.c
+// Builds the df.thread, unless the mover has nothing to do.
+void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover, const tl_builder *kernel);
+void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles);
+void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer);
+
+// lower.c
+const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const char *role);
+
+// scalar.c
+// Moves the element at which nodes are worked out along one axis.
+void tl_move_to(tl_thread *t, int axis, MlirValue position);
+// A float is f32, a truth value i1, and any other integer i32 if that holds it.
+MlirValue tl_scalar(tl_thread *t, const tl_node *node);
+
+// transfer.c: the data of one block, without the queue operations around it.
+void tl_lower_read(tl_thread *t, const tl_stream *stream);
+void tl_lower_write(tl_thread *t, const tl_stream *stream);
+
+// multicast.c
+void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
+
+// compute.c
+void tl_lower_compute(tl_thread *t, const tl_step *step, const tl_loop *scope);
+
+static inline MlirNamedAttribute tl_buffer_symbol(tl_thread *t, const char *key,
+                                                  const tl_buffer *buffer) {
+  return tl_symbol(&t->builder, key, buffer->name);
+}
+
+static inline MlirNamedAttribute tl_shape_of(tl_thread *t, const char *key,
+                                             const tl_buffer *buffer) {
+  return tl_integers(&t->builder, key, (int64_t[]){buffer->rows, buffer->columns}, 2);
+}
+
+#endif

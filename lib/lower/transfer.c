@@ -1,0 +1,255 @@
+// Moving one block, by tiles, by rows or by elements.
+#include "lower/thread.h"
+
+// A block's place along one of its two axes.
+typedef struct {
+  int axis;
+  int64_t size;     // in elements; a tile if there is no axis
+  MlirValue start;  // its first element
+  MlirValue length; // of the part inside the axis
+} side;
+
+typedef struct {
+  tl_thread *thread;
+  tl_builder *b;
+  const tl_stream *stream;
+  bool writes;
+  side row, column;
+} transfer;
+
+static MlirValue clamp(tl_builder *b, MlirValue value, MlirValue most) {
+  tl_dtype type;
+  tl_dtype_of(mlirValueGetType(value), &type);
+  value = tl_binary(b, TL_FN_MIN, value, tl_convert(b, most, type));
+  return tl_convert(b, tl_binary_with(b, TL_FN_MAX, value, 0), TL_I32);
+}
+
+static side side_of(tl_thread *t, int axis) {
+  tl_builder *b = &t->builder;
+  if (axis < 0)
+    return (side){axis, t->schedule->problem->analysis->tile_size, tl_int(b, 0), tl_int(b, 1)};
+  const tl_split *split = &t->schedule->splits[axis];
+  side along = {axis, split->block, tl_binary_with(b, TL_FN_MUL, t->blocks[axis], split->block)};
+  along.length = tl_int(b, split->block);
+  if (tl_is_ragged(split))
+    along.length = tl_name_value(
+        b, clamp(b, tl_binary(b, TL_FN_SUB, tl_int(b, split->extent), along.start), along.length),
+        tl_format(t->job->arena, "%s_live", t->program->axes.items[axis].name));
+  tl_move_to(t, axis, along.start);
+  return along;
+}
+
+// A core whose block lies past the end of an axis still takes its turn, with no rows to move.
+static transfer begin_transfer(tl_thread *t, const tl_stream *stream, bool writes) {
+  tl_builder *b = &t->builder;
+  transfer x = {t, b, stream, writes};
+  x.row = side_of(t, stream->orientation.row);
+  x.column = side_of(t, stream->orientation.column);
+  tl_move_to(t, -1, x.row.start);
+  TL_EACH_AXIS (axis, stream->axes & ~t->schedule->tiling->axes) {
+    const tl_split *split = &t->schedule->splits[axis];
+    MlirValue position = t->blocks[axis];
+    if (tl_is_ragged(split)) {
+      MlirValue inside = tl_binary_with(b, TL_FN_LT, position, split->extent);
+      x.row.length = tl_choose(b, inside, x.row.length, tl_int(b, 0));
+      position = tl_binary_with(b, TL_FN_MIN, position, split->extent - 1);
+    }
+    tl_move_to(t, axis, position);
+  }
+  return x;
+}
+
+static MlirNamedAttribute storage_symbol(const transfer *x) {
+  return tl_symbol(x->b, "storage",
+                   x->thread->program->storages.items[x->stream->access->storage].name);
+}
+
+static MlirNamedAttribute buffer_symbol(const transfer *x) {
+  return tl_buffer_symbol(x->thread, "buffer", x->stream->buffer);
+}
+
+static bool is_filled(const transfer *x, const side *along) {
+  return x->stream->filled_axes & tl_axis_bit(along->axis);
+}
+
+// A limit `rest + axis < 0` leaves -rest lanes from the axis's current position.
+static MlirValue apply_upper_limit(const transfer *x, const tl_limit *limit, MlirValue length) {
+  MlirValue rest = tl_scalar(x->thread, limit->condition->inputs[0]);
+  return clamp(x->b, tl_binary_with(x->b, TL_FN_MUL, rest, -1), length);
+}
+
+static MlirValue place_of(const transfer *x, const tl_terms *terms, const side *along) {
+  tl_thread *t = x->thread;
+  MlirValue place = tl_int(x->b, terms->constant);
+  TL_EACH (term, terms->terms)
+    place = tl_scale_add(x->b, tl_convert(x->b, tl_scalar(t, term->atom), TL_I32),
+                         term->coefficient, place);
+  if (!along)
+    return place;
+  int64_t tiles = along->size / t->schedule->problem->analysis->tile_size;
+  return tl_scale_add(x->b, t->blocks[along->axis], tiles, place);
+}
+
+static MlirValue whole_tiles(const transfer *x, MlirValue elements) {
+  int64_t tile = x->thread->schedule->problem->analysis->tile_size;
+  return tl_binary_with(x->b, TL_FN_DIV, tl_binary_with(x->b, TL_FN_ADD, elements, tile - 1), tile);
+}
+
+static void fill_outside(const transfer *x, MlirValue rows, MlirValue columns, double value) {
+  tl_build(x->b, "df.fill_outside", TL_OPERANDS(rows, columns),
+           TL_ATTRIBUTES(buffer_symbol(x), tl_real(x->b, "value", value),
+                         tl_shape_of(x->thread, "block", x->stream->buffer)));
+}
+
+static void move_tiles(transfer *x) {
+  tl_builder *b = x->b;
+  const tl_pattern *pattern = x->stream->pattern;
+  bool fill_rows = is_filled(x, &x->row), fill_columns = is_filled(x, &x->column);
+  TL_EACH (limit, pattern->limits) {
+    bool across = limit->axis == x->column.axis;
+    MlirValue *length = across ? &x->column.length : &x->row.length;
+    *length = limit->axis >= 0
+                  ? apply_upper_limit(x, limit, *length)
+                  : tl_choose(b, tl_scalar(x->thread, limit->condition), *length, tl_int(b, 0));
+    *(across ? &fill_columns : &fill_rows) = true;
+  }
+  MlirValue operands[5];
+  operands[0] = place_of(x, &pattern->batch, NULL);
+  operands[1] = place_of(x, &pattern->row, &x->row);
+  operands[2] = place_of(x, &pattern->column, &x->column);
+  operands[3] = whole_tiles(x, x->row.length);
+  operands[4] = whole_tiles(x, x->column.length);
+  tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x),
+                         tl_shape_of(x->thread, "block", x->stream->buffer)));
+  if (x->writes)
+    return;
+  tl_build(b, "df.await_reads");
+  if (fill_rows || fill_columns) {
+    MlirValue rows = fill_rows ? x->row.length : tl_int(b, x->row.size);
+    fill_outside(x, rows, fill_columns ? x->column.length : tl_int(b, x->column.size),
+                 x->stream->fill);
+  }
+}
+
+// Sets the elements [from, to) of the row that starts at `base`.
+static void fill_between(const transfer *x, MlirValue base, MlirValue from, MlirValue to,
+                         double value) {
+  MlirValue count = tl_binary(x->b, TL_FN_SUB, to, from);
+  if (!tl_is_constant(count, 0))
+    tl_build(x->b, "df.fill_span", TL_OPERANDS(tl_binary(x->b, TL_FN_ADD, base, from), count),
+             TL_ATTRIBUTES(buffer_symbol(x), tl_real(x->b, "value", value)));
+}
+
+// Opens a loop over a side's live lanes, and returns the lane.
+static MlirValue begin_lanes(const transfer *x, const side *along, const char *name) {
+  MlirValue lane = tl_begin_loop(x->b, along->length, name);
+  tl_move_to(x->thread, along->axis, tl_binary(x->b, TL_FN_ADD, along->start, lane));
+  return lane;
+}
+
+// Moves one row's live span, and narrows [from, to) to it.
+static void move_span(const transfer *x, MlirValue base, MlirValue *from, MlirValue *to) {
+  tl_builder *b = x->b;
+  tl_thread *t = x->thread;
+  TL_EACH (limit, x->stream->pattern->limits) {
+    if (limit->axis < 0) {
+      *to = tl_choose(b, tl_scalar(t, limit->condition), *to, tl_int(b, 0));
+    } else if (limit->upper) {
+      *to = apply_upper_limit(x, limit, *to);
+    } else {
+      // `rest - axis < 0` holds from rest + 1 on.
+      MlirValue rest = tl_scalar(t, limit->condition->inputs[0]);
+      *from = tl_binary(b, TL_FN_MAX, *from,
+                        clamp(b, tl_binary_with(b, TL_FN_ADD, rest, 1), x->column.length));
+    }
+  }
+  if (!tl_is_constant(*from, 0))
+    *from = tl_binary(b, TL_FN_MIN, *from, *to);
+  MlirValue offset = tl_scalar(t, x->stream->access->offset);
+  tl_dtype type;
+  tl_dtype_of(mlirValueGetType(offset), &type);
+  offset = tl_binary(b, TL_FN_ADD, offset, tl_convert(b, *from, type));
+  MlirValue position = tl_binary(b, TL_FN_ADD, base, *from);
+  tl_build(b, x->writes ? "df.write_span" : "df.read_span",
+           TL_OPERANDS(offset, position, tl_binary(b, TL_FN_SUB, *to, *from)),
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x)));
+}
+
+static void store_element(const transfer *x, MlirValue position) {
+  tl_builder *b = x->b;
+  tl_thread *t = x->thread;
+  const tl_access *access = x->stream->access;
+  MlirValue live = tl_scalar(t, access->predicate);
+  bool masked = !tl_is_constant(live, 1);
+  if (masked)
+    tl_begin_if(b, live, NULL);
+  bool wide = t->program->storages.items[access->storage].type == TL_I64;
+  MlirValue value =
+      x->stream->buffer
+          ? tl_build_value(b, "df.get_element", TL_OPERANDS(position),
+                           TL_ATTRIBUTES(buffer_symbol(x)), TL_RESULTS(mlirF32TypeGet(b->context)))
+          : tl_convert(b, tl_scalar(t, x->stream->value), wide ? TL_I64 : TL_I32);
+  tl_build(b, "df.store_element", TL_OPERANDS(tl_scalar(t, access->offset), value),
+           TL_ATTRIBUTES(storage_symbol(x)));
+  if (masked)
+    tl_end_region(b, NULL);
+}
+
+static void move_elements(const transfer *x, MlirValue base) {
+  MlirValue position = tl_binary(x->b, TL_FN_ADD, base, begin_lanes(x, &x->column, "column"));
+  if (x->writes)
+    store_element(x, position);
+  else
+    tl_build(
+        x->b, "df.set_element", TL_ATTRIBUTES(buffer_symbol(x)),
+        TL_OPERANDS(position, tl_convert(x->b, tl_scalar(x->thread, x->stream->value), TL_FP32)));
+  tl_end_region(x->b, NULL);
+}
+
+static void move_rows(const transfer *x) {
+  tl_builder *b = x->b;
+  const tl_stream *stream = x->stream;
+  bool by_spans = stream->pattern && stream->pattern->granularity == TL_BY_ROWS;
+  MlirValue zero = tl_int(b, 0), width = tl_int(b, x->column.size);
+  MlirValue base = tl_binary(b, TL_FN_MUL, begin_lanes(x, &x->row, "row"), width);
+  MlirValue from = zero, to = x->column.length;
+  if (by_spans)
+    move_span(x, base, &from, &to);
+  else if (stream->access || stream->value)
+    move_elements(x, base);
+  else
+    fill_between(x, base, from, to, stream->constant);
+  if (!x->writes) {
+    MlirValue end = is_filled(x, &x->column) ? width : x->column.length;
+    fill_between(x, base, zero, from, stream->fill);
+    if (!mlirValueEqual(to, end))
+      fill_between(x, base, to, end, stream->fill);
+  }
+  tl_end_region(b, NULL);
+  if (is_filled(x, &x->row))
+    fill_between(x, zero, tl_binary(b, TL_FN_MUL, x->row.length, width),
+                 tl_int(b, x->row.size * x->column.size), stream->fill);
+  if (by_spans && !x->writes)
+    tl_build(b, "df.await_reads");
+}
+
+void tl_lower_read(tl_thread *t, const tl_stream *stream) {
+  transfer x = begin_transfer(t, stream, false);
+  if (stream->buffer->holds == TL_HOLDS_ROWS) {
+    move_rows(&x);
+  } else if (stream->access) {
+    move_tiles(&x);
+  } else {
+    MlirValue none = tl_int(x.b, 0);
+    fill_outside(&x, none, none, stream->constant);
+  }
+}
+
+void tl_lower_write(tl_thread *t, const tl_stream *stream) {
+  transfer x = begin_transfer(t, stream, true);
+  if (stream->pattern->granularity == TL_BY_TILES)
+    move_tiles(&x);
+  else
+    move_rows(&x);
+}
