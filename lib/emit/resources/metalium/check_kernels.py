@@ -214,7 +214,7 @@ def generated_headers(kernel):
     by_index = {buffer["index"]: buffer["format"] for buffer in kernel["buffers"]}
     names = [by_index.get(index) for index in range(CIRCULAR_BUFFERS)]
     stored = [FORMATS[name][0] for name in names]
-    wide = kernel["wide_accumulator"]
+    wide, fidelity = kernel["wide_accumulator"], FIDELITIES[kernel["fidelity"]]
     unpacked = [
         (TF32 if wide else FORMATS["bf16"][0]) if name == "fp32" else FORMATS[name][0]
         for name in names
@@ -227,7 +227,7 @@ def generated_headers(kernel):
         "dst_accum_mode": f"constexpr bool DST_ACCUM_MODE = {json.dumps(wide)};\n",
         "dst_sync_mode": "#define DST_SYNC_MODE DstSync::SyncHalf\n",
         "math_approx_mode": f"constexpr bool APPROX = {json.dumps(kernel['approximate'])};\n",
-        "math_fidelity": f"constexpr std::int32_t MATH_FIDELITY = {FIDELITIES[kernel['fidelity']]};\n",
+        "math_fidelity": f"constexpr std::int32_t MATH_FIDELITY = {fidelity};\n",
     }
     shape = dict(
         tile_num_faces=4,
@@ -276,7 +276,7 @@ def sizes_and_limits(path):
     names_at = sections[names_index][1]
     limits_at = next(at for name, at in sections if elf.startswith(b".phdrs\0", names_at + name))
     loaded = [size for kind, size in segments if kind == 1]
-    return list(zip([*loaded, 0], struct.unpack_from("<II", elf, limits_at)))
+    return list(zip([*loaded, 0], struct.unpack_from("<II", elf, limits_at), strict=False))
 
 
 def check_kernel(toolchain, pool, folder, kernel):
@@ -299,7 +299,8 @@ def check_kernel(toolchain, pool, folder, kernel):
     for thread, processor, build in builds:
         (code, code_limit), (data, data_limit) = sizes_and_limits(build.result())
         print(
-            f"{thread['source']} on {processor}: code {code} of {code_limit} bytes, data {data} of {data_limit}"
+            f"{thread['source']} on {processor}: code {code} of {code_limit} bytes, "
+            f"data {data} of {data_limit}"
         )
         total += code + data
         if code > code_limit or data > data_limit:
@@ -331,7 +332,8 @@ def main():
     )
     if not (toolchain.sources / "brisck.cc").exists():
         sys.exit(
-            f"error: {options.home} is not Metalium 0.59; other releases check kernels when they run them"
+            f"error: {options.home} is not Metalium 0.59; "
+            "other releases check kernels when they run them"
         )
     try:
         with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
