@@ -18,11 +18,16 @@ def Df_StorageOp : Df_Op<"storage", [HasParent<"ExecutableOp">]> {
     The `elements` of the host's flat array, of type `dtype`, are viewed as `view` = [batches,
     rows, columns] and held in `format`. Layout "tiles" pads each batch to whole tiles, one page
     a tile; layout "rows" has one page a row. `steers` marks contents that reach an address.
+
+    On several chips, `sharding` gives for each dimension of the machine the dimension of the view
+    that it cuts (in whole pages, every shard as long as the first), or -1. Where two cut the same
+    one, the first is the faster. A storage starts and ends in these shards; transfers address
+    the chip's own working copy of the whole.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$dtype, Df_Size:$elements,
                        DenseI64ArrayAttr:$shape, StrAttr:$format, StrAttr:$layout,
                        Df_Shape<3>:$view, Df_Count:$page_bytes, UnitAttr:$read, UnitAttr:$written,
-                       UnitAttr:$steers);
+                       UnitAttr:$steers, OptionalAttr<DenseI64ArrayAttr>:$sharding);
   let assemblyFormat = "$sym_name attr-dict";
 }
 
@@ -36,10 +41,13 @@ def Df_BufferOp : Df_Op<"buffer", [HasParent<"KernelOp">]> {
   let summary = "A queue of `tiles` tile-sized pages in local memory";
   let description = [{
     Layout "tiles" holds tiles; "rows" holds a block as one row-major matrix of elements;
-    "scratch" is one thread's own memory and is never pushed.
+    "scratch" is one thread's own memory and is never pushed; "temporaries" is room that the
+    target's own compiler takes. On a core with one thread, a buffer is no queue but an array of
+    blocks of shape `block`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$format, StrAttr:$layout,
-                       Df_Count:$tiles, Df_Count:$tile_bytes, Df_Size:$address);
+                       Df_Count:$tiles, Df_Count:$tile_bytes, Df_Size:$address,
+                       OptionalAttr<Df_Shape<2>>:$block);
   let assemblyFormat = "$sym_name attr-dict";
 }
 
@@ -85,12 +93,23 @@ def Df_PushOp : Df_QueueOp<"push", "Hands tiles to the consumer">;
 def Df_WaitOp : Df_QueueOp<"wait", "Waits until the front holds at least this many tiles">;
 def Df_PopOp : Df_QueueOp<"pop", "Frees tiles at the front">;
 
+//===--- A core with one thread has no queues. It picks blocks, and gives each transfer twice, with
+//===--- the same operands and block: once in `phase` "start", and later in `phase` "wait".
+
+def Df_SelectBlockOp : Df_Op<"select_block"> {
+  let summary = "Makes one block both the front and the back of a buffer";
+  let description = [{ It holds to the end of its region or the next one; the default is block 0. }];
+  let arguments = (ins FlatSymbolRefAttr:$buffer, I32:$index);
+  let assemblyFormat = "$buffer `[` $index `]` attr-dict";
+}
+
 //===--- Transfers: reads fill a buffer's back, writes drain its front ---===//
 
 // Starts moving the leading `rows` x `columns` tiles of a `block`, at tile coordinates.
 class Df_TilesOp<string mnemonic> : Df_Op<mnemonic> {
   let arguments = (ins FlatSymbolRefAttr:$storage, FlatSymbolRefAttr:$buffer, I32:$batch,
-                       I32:$row, I32:$column, I32:$rows, I32:$columns, Df_Shape<2>:$block);
+                       I32:$row, I32:$column, I32:$rows, I32:$columns, Df_Shape<2>:$block,
+                       OptionalAttr<StrAttr>:$phase);
   let assemblyFormat = [{
     $storage `[` $batch `,` $row `,` $column `]` `,` $buffer `,` $rows `by` $columns attr-dict
   }];
@@ -102,7 +121,7 @@ def Df_WriteTilesOp : Df_TilesOp<"write_tiles">;
 // storage and a position in a "rows" buffer of the same format, at any alignment, to the byte.
 class Df_SpanOp<string mnemonic> : Df_Op<mnemonic> {
   let arguments = (ins FlatSymbolRefAttr:$storage, FlatSymbolRefAttr:$buffer, Df_Offset:$offset,
-                       I32:$position, I32:$count);
+                       I32:$position, I32:$count, OptionalAttr<StrAttr>:$phase);
   let assemblyFormat = [{
     $storage `[` $offset `]` `,` $buffer `[` $position `]` `,` $count attr-dict `:` type($offset)
   }];
@@ -191,6 +210,17 @@ class Df_LocalSemaphoreOp<string mnemonic, string text> : Df_Op<mnemonic> {
 }
 def Df_SemaphoreWaitOp : Df_LocalSemaphoreOp<"semaphore_wait", "Waits for exactly this value">;
 def Df_SemaphoreSetOp : Df_LocalSemaphoreOp<"semaphore_set", "Sets this core's value">;
+
+//===--- Between chips. The first core of every chip takes part, and each is done when it returns ---===//
+
+class Df_ExchangeOp<string mnemonic, string text> : Df_Op<mnemonic> {
+  let summary = text;
+  let arguments = (ins FlatSymbolRefAttr:$storage);
+  let assemblyFormat = "$storage attr-dict";
+}
+def Df_AllGatherOp : Df_ExchangeOp<"all_gather", "Pushes each shard into every chip's working copy">;
+def Df_CollectOp
+    : Df_ExchangeOp<"collect", "Brings each shard the elements that any working copy has changed">;
 
 //===--- Compute. Inputs start `offset` tiles from a buffer's front; the result is the whole
 //===--- block at the back of `into`. The queue operations around them are explicit.
