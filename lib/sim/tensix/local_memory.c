@@ -146,8 +146,8 @@ void tl_tensix_copy(tl_tensix_thread *thread, uint32_t to, uint32_t from, uint32
   if (source->has_data)
     memcpy(thread->core->memory + to, thread->core->memory + from, bytes);
   target->has_data |= source->has_data;
-  // A load and a store for each of the widest words on which both addresses agree.
-  uint32_t width = (to ^ from) & 1 ? 1 : (to ^ from) & 2 ? 2 : 4;
+  // A load and a store for each of the widest words to which both addresses are aligned.
+  uint32_t width = (to | from) & 1 ? 1 : (to | from) & 2 ? 2 : 4;
   charge_words(thread, 2 * ((bytes + width - 1) / width));
 }
 

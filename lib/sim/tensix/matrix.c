@@ -120,6 +120,9 @@ void tl_tensix_unary(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_t
   if (mode->operation == TL_SIM_BROADCAST)
     tl_input_tiles(thread, queue, thread->compute.srcb, tile, 1);
   tl_charge_math(thread, queue->tile_bytes, chip->machine->matrix.elementwise_cycles);
+  if (mode->part ==
+      TL_ROW) // the kernel header copies the tile, and the vector unit repeats the row
+    thread->compute.math_clock += chip->machine->vector.fill_cycles;
   if (!chip->with_data)
     return;
   tl_tile *result = tl_register(thread, dst);
@@ -200,8 +203,11 @@ void tl_tensix_reduce(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_
   unpack(chip, queue, bytes, sums ? srca_product_bits(chip) : mantissa_bits(chip, TF32_BITS),
          input);
   unpack(chip, scales, scale_bytes, srcb_product_bits(chip), scale);
-  if (mode->part == TL_ELEMENT)
+  if (mode->part == TL_ELEMENT) {
     reduce_rows(input, sums);
+    // The row returns to an operand register for the second pass, as bf16.
+    chip->arithmetic->split(input, sums ? BF16_BITS : TF32_BITS, &chip->operands[2]);
+  }
   if (mode->part != TL_ROW)
     transpose(input);
   reduce_rows(input, sums);
