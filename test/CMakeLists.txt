@@ -27,3 +27,7 @@ foreach(source IN LISTS end_to_end_tests)
   add_test(NAME e2e/${name} COMMAND ${TILELOOM_PYTHON} -B -m pytest -q -p no:cacheprovider ${source})
   set_tests_properties(e2e/${name} PROPERTIES ENVIRONMENT TILELOOM_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_executable(run_reference e2e/run_reference.c)
+set_target_properties(run_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(run_reference PRIVATE tileloom_library)

@@ -71,7 +71,7 @@ bool tl_find_entry(tl_job *job, MlirOperation module, const char *name, MlirOper
     }
   }
   if (matches == 1)
-    return true;
+    return tl_ttir_verify(job, module);
   const char *choices = tl_join_names(job->arena, names, found.functions.count);
   if (name && !matches)
     return TL_FAIL(job, location, "there is no function '%s'; --entry can be %s", name, choices);

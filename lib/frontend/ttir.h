@@ -39,4 +39,8 @@ MlirType tl_tt_pointee(MlirType type);
 // The block of a `!tt.tensordesc`, a tensor of signless numbers. Null for other types.
 MlirType tl_tt_descriptor_block(MlirType type);
 
+// Checks the counts, shapes and types of the operands and results of Triton's operations in a
+// module, which MLIR takes on trust. tl_find_entry calls it.
+bool tl_ttir_verify(tl_job *job, MlirOperation module);
+
 #endif
