@@ -209,6 +209,7 @@ static bool read_banks(reader *reader, MlirOperation mux) {
     nodes[bank] = tl_node_at(machine, position);
   }
   machine->offchip.bank_nodes = nodes;
+  machine->offchip.banks_per_chip = machine->offchip.bank_count;
   return check_attributes(
       reader, mux, &(tl_part_schema){.op = "df.mux", .other_attributes = {"memory", "positions"}});
 }
@@ -228,7 +229,7 @@ static bool read_mover(reader *reader, MlirOperation op) {
 }
 
 static bool read_matrix_unit(reader *reader, MlirOperation op) {
-  tl_matrix_fields fields = {.safe_wide_fidelity = ""};
+  tl_matrix_fields fields = {{.fp32_passes = 1, .array_tiles = 1}, ""};
   int fidelity;
   if (!read_fields(reader, op, TL_PART_MATRIX, &fields) ||
       !choose(reader, op, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT,
@@ -326,8 +327,13 @@ static bool read_system(reader *reader, MlirOperation system) {
   if (tl_get_integer(system, "version", 0) != TL_HARDWARE_VERSION)
     return FAIL_AT(reader, system, "this TileLoom reads a df.system of version %d",
                    TL_HARDWARE_VERSION);
-  *machine =
-      (tl_machine){text_of(reader, system, "sym_name"), "", "", .core_count = 1, .node_count = 1};
+  *machine = (tl_machine){text_of(reader, system, "sym_name"),
+                          "",
+                          "",
+                          .core_count = 1,
+                          .node_count = 1,
+                          .chip_count = 1,
+                          .chip_network = -1};
   for (int i = 0; i < TL_DTYPE_COUNT; i++)
     machine->stored_as[i] = TL_DTYPE_COUNT;
   return read_fields(reader, system, TL_PART_HARDWARE, machine) &&

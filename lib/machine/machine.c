@@ -15,3 +15,7 @@ void tl_core_coordinates(const tl_machine *machine, int core, int *coordinates) 
     core /= machine->dimensions[d].size;
   }
 }
+
+int tl_chip_of_core(const tl_machine *machine, int core) {
+  return core / (machine->core_count / machine->chip_count);
+}

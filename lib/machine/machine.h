@@ -17,7 +17,8 @@ extern const char *const tl_fidelity_names[TL_FIDELITY_COUNT];
 typedef struct {
   const char *name;
   int size;
-  int extent; // network nodes along it, with or without a core
+  int extent;       // network nodes along it, with or without a core
+  bool spans_chips; // such dimensions come last
 } tl_dimension;
 
 // A place on the networks, where a core or a bank may sit.
@@ -51,11 +52,12 @@ typedef struct {
   int64_t size_bytes, reserved_bytes; // buffers start at `reserved_bytes`
   int64_t alignment_bytes;
   int buffer_limit, semaphore_limit, argument_limit;
+  int64_t scalar_bytes; // a separate memory for scalars; zero if there is none
 } tl_local_memory;
 
-// Pages of a tensor are dealt to the banks in turn.
+// Pages of a tensor are dealt to the banks in turn. A core reaches only its own chip's banks.
 typedef struct {
-  int bank_count;
+  int bank_count, banks_per_chip; // banks are numbered chip by chip
   const int *bank_nodes;
   int64_t bank_bytes;
   double bank_bytes_per_cycle;              // peak
@@ -74,12 +76,18 @@ typedef struct {
   double handoff_cycles;     // latency of one trip through unpack, math and pack
   double reconfigure_cycles; // to change operation or format
   int64_t code_bytes;
+  double fill_cycles;        // to fill and drain a systolic array, once a block product
+  double weight_load_cycles; // of one tile of the right operand; hidden while rows stream
+  double fp32_passes;        // how many times longer a product takes with an fp32 input
+  int array_tiles;           // the array's side; a block's inner and column tiles round up to it
+  bool spills;               // temporaries take local memory
 } tl_matrix_unit;
 
 // Cycles a tile; zero where the unit lacks the function.
 typedef struct {
   double cycles[TL_FUNCTION_COUNT], approximate_cycles[TL_FUNCTION_COUNT];
   double fill_cycles;
+  int sublanes, lanes; // of a register, which memory layouts follow; zero where they do not
 } tl_vector_unit;
 
 typedef struct {
@@ -90,13 +98,16 @@ typedef struct {
 typedef struct tl_machine {
   const char *name, *target, *architecture;
   double clock_ghz, launch_cycles;
+  // The one mover is a DMA engine, to which the compute thread gives whole strided blocks.
+  bool is_single_threaded;
 
   // Cores are numbered with the first dimension fastest.
-  int dimension_count, core_count;
+  int dimension_count, core_count, chip_count;
   tl_dimension dimensions[TL_MAX_DIMENSIONS];
   const int *core_nodes;
 
   int node_count, link_count, network_count, mover_count;
+  int chip_network; // the one that joins the chips; -1 if there is one chip
   const tl_network_node *nodes;
   const tl_link *links; // of all networks
   tl_network networks[TL_MAX_NETWORKS];
@@ -114,6 +125,7 @@ typedef struct tl_machine {
 
 int tl_core_at(const tl_machine *machine, const int *coordinates);
 void tl_core_coordinates(const tl_machine *machine, int core, int *coordinates);
+int tl_chip_of_core(const tl_machine *machine, int core);
 
 // Each writes link numbers to `links`, which has room for `link_count`, and returns how many.
 // A route is in order of travel. A multicast's tree names each link once, after its parent.
