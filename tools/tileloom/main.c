@@ -1,5 +1,95 @@
-#include <stdio.h>
+// The `tileloom` command. It ends with one of tl_status's values, and never by a fault.
+#include "cli.h"
 
-int main(void) {
-  return puts("tileloom " TL_VERSION) < 0;
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+// MLIR's parser, verifier and printer all recurse. Pages that are never touched cost nothing.
+enum { STACK_BYTES = 512 << 20, SIGNAL_STACK_BYTES = 64 << 10 };
+
+typedef struct {
+  int argc;
+  char **argv;
+  tl_status status;
+} process;
+
+static pid_t own_process;
+
+// A child that a device has forked dies as usual, since its parent reports that.
+static void report_fault(int number) {
+  if (getpid() != own_process) {
+    signal(number, SIG_DFL);
+    raise(number);
+    return;
+  }
+  static const char message[] = "tileloom: error: internal fault, or out of memory; please report "
+                                "this, with the command and its files\n";
+  (void)!write(STDERR_FILENO, message, sizeof message - 1);
+  _exit(TL_RUN_FAILED);
+}
+
+// Unlike SIG_IGN, a handler is not passed on to the programs that we start.
+static void let_write_fail(int number) {
+  (void)number;
+}
+
+static void handle_signals(void) {
+  static char stack[SIGNAL_STACK_BYTES];
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+  own_process = getpid();
+  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+  for (int i = 0; i < TL_LENGTH(faults); i++)
+    sigaction(faults[i], &(struct sigaction){.sa_handler = report_fault, .sa_flags = SA_ONSTACK},
+              NULL);
+  signal(SIGPIPE, let_write_fail);
+  signal(SIGXFSZ, let_write_fail);
+}
+
+void print_json(json_t *object) {
+  json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+  putchar('\n');
+  json_decref(object);
+}
+
+static void dispatch(const invocation *invocation) {
+  if (has_flag(invocation, "help"))
+    print_help(invocation->job->arena, invocation->command);
+  else if (has_flag(invocation, "version"))
+    puts("tileloom " TL_VERSION);
+  else if (!invocation->command->run(invocation) && invocation->job->status == TL_OK)
+    TL_FAIL(invocation->job, TL_NOWHERE, "`%s` failed", invocation->command->name);
+}
+
+static void *work(void *data) {
+  process *process = data;
+  handle_signals();
+  tl_job *job = tl_job_create();
+  invocation invocation = {job};
+  if (parse_command_line(process->argc, process->argv, &invocation))
+    dispatch(&invocation);
+  // A reader that has left, such as `head`, has had what it wanted.
+  if (fflush(stdout) != 0 && errno != EPIPE)
+    TL_FAIL(job, TL_NOWHERE, "cannot write to standard output: %s", strerror(errno));
+  tl_job_flush(job, stderr);
+  process->status = job->status;
+  tl_job_destroy(job);
+  sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  return NULL;
+}
+
+int main(int argc, char **argv) {
+  process process = {argc, argv};
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  pthread_t thread;
+  if (pthread_create(&thread, &attributes, work, &process) == 0)
+    pthread_join(thread, NULL);
+  else
+    work(&process);
+  pthread_attr_destroy(&attributes);
+  return process.status;
 }

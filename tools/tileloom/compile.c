@@ -1,0 +1,114 @@
+// `tileloom plan`, `compile` and `run`, which take a program ever further.
+#include "cli.h"
+#include "results.h"
+
+#include <stdlib.h>
+
+static const double default_tolerance = 0.02;
+
+typedef struct {
+  const invocation *invocation;
+  tl_request request;
+  tl_execution_options execution;
+  results results;
+} task;
+
+static bool read_execution_options(const invocation *invocation, tl_execution_options *options) {
+  const char *device = tl_option_value(&invocation->options, "device");
+  const char *seed_text = tl_option_value(&invocation->options, "seed");
+  uint64_t seed = seed_text ? strtoull(seed_text, NULL, 10) : 0;
+  *options =
+      (tl_execution_options){.device = tl_device_find(invocation->job, device ? device : "sim"),
+                             .run = {.timing_only = has_flag(invocation, "timing-only"),
+                                     .random_timing = seed != 0,
+                                     .seed = seed,
+                                     .timeout_seconds = flag_number(invocation, "timeout", 0)},
+                             .inputs = tl_option_value(&invocation->options, "inputs"),
+                             .outputs = tl_option_value(&invocation->options, "outputs"),
+                             .check = has_flag(invocation, "check"),
+                             .tolerance = flag_number(invocation, "tolerance", default_tolerance)};
+  return options->device != NULL;
+}
+
+// Ranks the plans and, with --measure-top, times the best and narrows the request to the fastest.
+static bool choose_plan(task *task) {
+  const invocation *invocation = task->invocation;
+  tl_job *job = invocation->job;
+  results *results = &task->results;
+  int count = flag_number(invocation, "measure-top", 0);
+  if (count > flag_number(invocation, "top-k", 0))
+    TL_APPEND(job->arena, task->request.options,
+              (tl_option){"top-k", tl_format(job->arena, "%d", count)});
+  bool ok = tl_compile(job, &task->request, "df-plan", &results->compilation);
+  tl_compilation_release(&results->compilation);
+  results->ranking = results->compilation.ranking;
+  if (!ok || !count)
+    return ok;
+  if (!tl_measure_plans(job, &task->request, results->ranking, count, &task->execution,
+                        &results->measurements))
+    return false;
+  task->request =
+      tl_request_for_plan(job->arena, &task->request, results->measurements.items[0].spelling);
+  return true;
+}
+
+static bool compile(task *task) {
+  results *results = &task->results;
+  if ((has_flag(task->invocation, "measure-top") && !choose_plan(task)) ||
+      !tl_compile(task->invocation->job, &task->request, NULL, &results->compilation))
+    return false;
+  if (!results->ranking)
+    results->ranking = results->compilation.ranking;
+  return true;
+}
+
+static bool plan_and_print(task *task) {
+  if (!choose_plan(task))
+    return false;
+  print_plans(task->invocation, &task->results);
+  return true;
+}
+
+static bool compile_and_print(task *task) {
+  if (!compile(task))
+    return false;
+  print_compiled(task->invocation, &task->results);
+  return true;
+}
+
+static bool run_and_print(task *task) {
+  results *results = &task->results;
+  if (!compile(task))
+    return false;
+  tl_job_flush(task->invocation->job, stderr);
+  bool ok =
+      tl_execute(&task->request, &results->compilation, &task->execution, &results->execution);
+  // A failed check still shows every tensor's error.
+  if (ok ||
+      (task->invocation->job->status == TL_RUN_FAILED && results->execution.comparisons.count))
+    print_run(task->invocation, results);
+  return ok;
+}
+
+static bool with_task(const invocation *invocation, bool (*work)(task *)) {
+  task task = {invocation, {.program = invocation->operand, .options = invocation->options}};
+  if (!read_execution_options(invocation, &task.execution))
+    return false;
+  task.request.context = tl_context_create();
+  bool ok = work(&task);
+  tl_compilation_release(&task.results.compilation);
+  mlirContextDestroy(task.request.context);
+  return ok;
+}
+
+bool command_plan(const invocation *invocation) {
+  return with_task(invocation, plan_and_print);
+}
+
+bool command_compile(const invocation *invocation) {
+  return with_task(invocation, compile_and_print);
+}
+
+bool command_run(const invocation *invocation) {
+  return with_task(invocation, run_and_print);
+}
