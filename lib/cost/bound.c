@@ -83,9 +83,10 @@ tl_bound tl_bound_of(const tl_problem *problem) {
   TL_EACH (item, analysis->program->nodes)
     if ((*item)->kind == TL_NODE_CONTRACT && analysis->values[(*item)->id].origin == TL_COMPUTED)
       products += points_of(analysis->program, (*item)->axes | (*item)->reduced);
+  products /= pow(analysis->tile_size, 3);
   tl_bound bound = {
-      .matrix_cycles = products / pow(analysis->tile_size, 3) *
-                       machine->matrix.product_cycles[problem->precision.fidelity] /
+      .tile_products = products,
+      .matrix_cycles = products * machine->matrix.product_cycles[problem->precision.fidelity] /
                        machine->core_count,
       .offchip_cycles = needed_bytes(problem) /
                         (machine->offchip.bank_count * machine->offchip.bank_bytes_per_cycle),

@@ -7,6 +7,7 @@
 typedef struct {
   double matrix_cycles;  // the contractions, without padding, at every core's peak
   double offchip_cycles; // the bytes that are needed, at the banks' peak
+  double tile_products;  // that the contractions come to, without padding
   double cycles;         // the longer
 } tl_bound;
 

@@ -1,6 +1,7 @@
 // Unpack, math and pack work on successive accumulator loads at once, so the slowest sets the pace
 // and one trip through all three is paid at the start.
 #include "cost/steps.h"
+#include "support/integer.h"
 
 #include <math.h>
 
@@ -47,6 +48,23 @@ static double pipelined(const tl_matrix_unit *unit, stages load, double loads) {
          unit->reconfigure_cycles;
 }
 
+double tl_tile_products(const tl_machine *machine, const tl_step *step) {
+  int64_t side = machine->matrix.array_tiles;
+  return (double)step->into->rows * tl_round_up(step->into->columns, side) *
+         tl_round_up(step->inputs[0]->columns, side);
+}
+
+// Each tile of the right operand is loaded into the array while the rows of the left stream past
+// the one before.
+static double product_cycles(const tl_problem *problem, const tl_step *step) {
+  const tl_matrix_unit *unit = &problem->machine->matrix;
+  bool wide = step->inputs[0]->format == TL_FP32 || step->inputs[1]->format == TL_FP32;
+  double each = fmax(unit->product_cycles[problem->precision.fidelity],
+                     unit->weight_load_cycles / step->into->rows);
+  return tl_tile_products(problem->machine, step) * each * (wide ? unit->fp32_passes : 1) +
+         unit->fill_cycles;
+}
+
 double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
   const tl_buffer *first = step->inputs[0];
@@ -58,7 +76,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
   case TL_STEP_MATMUL:
     load.unpack = first->columns * (height * unpack_cycles(unit, first) +
                                     width * unpack_cycles(unit, step->inputs[1]));
-    load.math = first->columns * together * unit->product_cycles[problem->precision.fidelity];
+    load.math = product_cycles(problem, step) * together / results;
     break;
   case TL_STEP_MAP:
     add_formula(problem, step->formula, &load, &changes);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 typedef struct {
-  double alone, steady, offchip_bytes;
+  double alone, steady, offchip_bytes, tile_products;
   double busy[TL_RESOURCE_COUNT];
   unsigned loading_movers;
 } work;
@@ -50,10 +50,16 @@ typedef struct {
   double unbuffered; // the longest whose buffer holds a single block
 } phase;
 
-static void add_transfer(phase *to, const tl_stream *stream, const tl_step_cost *cost) {
+// A queue that keeps many blocks takes the next while its earlier ones are in use.
+static bool overlaps(const tl_machine *machine, const tl_buffer *buffer) {
+  return tl_has_spare_block(buffer) || (buffer->blocks > 1 && !machine->is_single_threaded);
+}
+
+static void add_transfer(const estimator *e, phase *to, const tl_stream *stream,
+                         const tl_step_cost *cost) {
   to->offchip += cost->busy[TL_BUSY_OFFCHIP];
   to->movers[stream->mover] += cost->cycles;
-  if (stream->buffer && stream->buffer->depth == 1)
+  if (stream->buffer && !overlaps(e->schedule->problem->machine, stream->buffer))
     to->unbuffered = fmax(to->unbuffered, to->movers[stream->mover]);
 }
 
@@ -84,6 +90,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.alone += inner.alone;
       body.steady += inner.steady;
       body.offchip_bytes += inner.offchip_bytes;
+      body.tile_products += inner.tile_products;
       body.loading_movers |= inner.loading_movers;
       add_busy(body.busy, inner.busy, 1);
       refill = fmax(refill, inner.alone - inner.steady);
@@ -91,14 +98,17 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       tl_step_cost cost = tl_transfer_cost(e->model, e->schedule, step);
       body.offchip_bytes += cost.offchip_bytes;
       add_busy(body.busy, cost.busy, 1);
-      add_transfer(step->kind == TL_STEP_LOAD ? &loads : &stores, step->stream, &cost);
-      if (step->kind == TL_STEP_LOAD)
+      add_transfer(e, step->kind == TL_STEP_LOAD ? &loads : &stores, step->stream, &cost);
+      body.steady += cost.busy[TL_BUSY_COMPUTE];
+      if (step->kind == TL_STEP_LOAD && !e->schedule->problem->machine->is_single_threaded)
         body.loading_movers |= 1U << step->stream->mover;
     } else {
       last_compute = tl_compute_cycles(e->schedule->problem, step);
       body.alone += last_compute;
       body.steady += last_compute;
       body.busy[TL_BUSY_COMPUTE] += last_compute;
+      if (step->kind == TL_STEP_MATMUL)
+        body.tile_products += tl_tile_products(e->schedule->problem->machine, step);
     }
   }
   double load_cycles = phase_cycles(&loads, ~0U);
@@ -107,6 +117,8 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   double blocking = phase_cycles(&stores, body.loading_movers);
   double stall = blocking ? blocking + load_cycles + refill : loads.unbuffered;
   // A lone result block must leave before the last step makes the next.
+  if (e->schedule->problem->machine->is_single_threaded)
+    stall += stores.unbuffered;
   body.steady = fmax(body.steady + stall, stores.unbuffered + last_compute);
   body.steady = fmax(body.steady, body.busy[busiest(body.busy)]);
   body.alone = fmax(body.alone, body.steady);
@@ -122,14 +134,18 @@ static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   total.alone += repeats * later.steady;
   total.steady += repeats * later.steady;
   total.offchip_bytes += repeats * later.offchip_bytes;
+  total.tile_products += repeats * later.tile_products;
   add_busy(total.busy, later.busy, repeats);
   return total;
 }
 
 tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
   work total = body_work(&(estimator){model, schedule}, &schedule->root, 0);
-  return (tl_estimate){total.alone + model->problem->machine->launch_cycles, total.offchip_bytes,
-                       busiest(total.busy)};
+  tl_step_cost exchange = tl_exchange_cost(schedule);
+  add_busy(total.busy, exchange.busy, 1);
+  return (tl_estimate){total.alone + exchange.cycles + model->problem->machine->launch_cycles,
+                       total.offchip_bytes + exchange.offchip_bytes,
+                       total.tile_products * schedule->core_count, busiest(total.busy)};
 }
 
 const char *tl_resource_name(const tl_machine *machine, tl_resource_kind resource) {

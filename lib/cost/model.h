@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
   double cycles;
   double offchip_bytes;
+  double tile_products; // on all cores, padding included
   tl_resource_kind bottleneck;
 } tl_estimate;
 

@@ -21,8 +21,12 @@ typedef struct {
 
 // compute.c
 double tl_compute_cycles(const tl_problem *problem, const tl_step *step);
+// The tile products that a step keeps the matrix unit for, padding included.
+double tl_tile_products(const tl_machine *machine, const tl_step *step);
 // transfer.c
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step);
+// exchange.c
+tl_step_cost tl_exchange_cost(const tl_schedule *schedule);
 // traffic.c
 double tl_average_round_trip(const tl_machine *machine);
 // The time on the busiest link when each core that serves the stream moves one byte.

@@ -17,17 +17,23 @@ struct tl_traffic {
   struct tl_traffic *next;
 };
 
+static const int *banks_of(const tl_machine *machine, int core) {
+  return machine->offchip.bank_nodes +
+         tl_chip_of_core(machine, core) * machine->offchip.banks_per_chip;
+}
+
 double tl_average_round_trip(const tl_machine *machine) {
   const tl_offchip_memory *offchip = &machine->offchip;
   int network = machine->movers[0].network;
   int *links = calloc(2 * machine->link_count + 1, sizeof *links);
   int node = machine->core_nodes[machine->core_count / 2];
+  const int *banks = banks_of(machine, machine->core_count / 2);
   double cycles = 0;
-  for (int bank = 0; links && bank < offchip->bank_count; bank++) {
-    int count = tl_route(machine, network, node, offchip->bank_nodes[bank], links);
-    count += tl_route(machine, network, offchip->bank_nodes[bank], node, links + count);
+  for (int bank = 0; links && bank < offchip->banks_per_chip; bank++) {
+    int count = tl_route(machine, network, node, banks[bank], links);
+    count += tl_route(machine, network, banks[bank], node, links + count);
     for (int i = 0; i < count; i++)
-      cycles += machine->links[links[i]].latency_cycles / offchip->bank_count;
+      cycles += machine->links[links[i]].latency_cycles / offchip->banks_per_chip;
   }
   free(links);
   return cycles + machine->networks[network].latency_cycles;
@@ -41,12 +47,12 @@ static const float *bank_paths(tl_model *model, int network, bool writes, int co
     return *paths;
   *paths = TL_NEW_ARRAY(model->arena, float, machine->link_count);
   int *links = calloc(machine->link_count + 1, sizeof *links);
-  for (int bank = 0; links && bank < machine->offchip.bank_count; bank++) {
-    int ends[] = {machine->offchip.bank_nodes[bank], machine->core_nodes[core]};
+  for (int bank = 0; links && bank < machine->offchip.banks_per_chip; bank++) {
+    int ends[] = {banks_of(machine, core)[bank], machine->core_nodes[core]};
     int count = tl_route(machine, network, ends[writes], ends[!writes], links);
     for (int i = 0; i < count; i++)
       (*paths)[links[i]] +=
-          1 / (machine->links[links[i]].bytes_per_cycle * machine->offchip.bank_count);
+          1 / (machine->links[links[i]].bytes_per_cycle * machine->offchip.banks_per_chip);
   }
   free(links);
   return *paths;

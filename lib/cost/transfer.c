@@ -102,8 +102,8 @@ static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_s
   if (access && stream->pattern->granularity == TL_BY_TILES) {
     double tiles = live_length(schedule, stream->orientation.row, tile) *
                    live_length(schedule, stream->orientation.column, tile);
-    return (effort){tiles, tiles * stream->buffer->tile_bytes,
-                    scalar_cycles(model, access->offset)};
+    return (effort){model->problem->machine->is_single_threaded ? 1 : tiles,
+                    tiles * stream->buffer->tile_bytes, scalar_cycles(model, access->offset)};
   }
   double elements = live_length(schedule, stream->orientation.row, 1) *
                     live_length(schedule, stream->orientation.column, 1);
@@ -114,6 +114,18 @@ static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_s
       access ? tl_dtype_bytes(tl_storage_format(model->problem, access->storage), 1) : 0;
   return (effort){step->kind == TL_STEP_STORE ? elements : 0, elements * element_bytes,
                   elements * each};
+}
+
+// A transfer of a few pages reaches only as many banks.
+static double banks_in_use(const tl_schedule *schedule, double bytes, const tl_stream *stream) {
+  const tl_machine *machine = schedule->problem->machine;
+  double banks = machine->offchip.banks_per_chip;
+  if (stream->access && !machine->is_single_threaded)
+    banks = fmin(banks, 1 + bytes / tl_page_bytes(schedule->problem, schedule->tiling,
+                                                  stream->access->storage));
+  for (int d = 0; d < machine->dimension_count; d++)
+    banks *= machine->dimensions[d].spans_chips ? schedule->cores[d] : 1;
+  return banks;
 }
 
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
@@ -131,9 +143,8 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
     active *= live_length(schedule, axis, 1);
   tl_step_cost cost = {.offchip_bytes = active * block.bytes};
   double efficiency = writes ? offchip->write_efficiency : offchip->read_efficiency;
-  double banks =
-      cost.offchip_bytes / (fmin(offchip->bank_count, ceil(active * block.transfers + 1)) *
-                            offchip->bank_bytes_per_cycle * efficiency);
+  double banks = cost.offchip_bytes / (banks_in_use(schedule, cost.offchip_bytes, stream) *
+                                       offchip->bank_bytes_per_cycle * efficiency);
   double links = 0, own = block.scalar_cycles + block.transfers * mover->issue_cycles;
   if (block.bytes) {
     links = block.bytes * tl_link_cycles_per_byte(model, schedule, stream, writes);
@@ -147,6 +158,15 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
     multicast = model->round_trip_cycles + (double)tl_block_tiles(stream->buffer) *
                                                stream->buffer->tile_bytes /
                                                network->port_bytes_per_cycle;
+  // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
+  if (machine->is_single_threaded) {
+    cost.busy[TL_BUSY_COMPUTE] =
+        block.scalar_cycles + block.transfers * mover->issue_cycles + fill_cycles(schedule, stream);
+    cost.busy[TL_BUSY_OFFCHIP] = banks;
+    cost.busy[TL_BUSY_NETWORK + mover->network] = links;
+    cost.cycles = fmax(own, fmax(banks, links) + offchip->latency_cycles);
+    return cost;
+  }
   cost.busy[TL_BUSY_OFFCHIP] = banks;
   cost.busy[TL_BUSY_NETWORK + mover->network] = links;
   cost.busy[TL_BUSY_MOVER + stream->mover] = own + multicast;

@@ -50,6 +50,7 @@ static bool read_storage(reader *in) {
   if (!tl_dtype_of(mlirTypeAttrGetValue(tl_attribute(in->op, "element")), &storage.type))
     return FAIL(in, "the elements of '%s' must be integers or floats", storage.name);
   storage.store_as = storage.type;
+  storage.sharding = tl_get_string(in->job->arena, in->op, "sharding");
   if (tl_has_attribute(in->op, "store_as") &&
       !tl_dtype_parse(string_of(in, "store_as"), &storage.store_as))
     return FAIL(in, "store_as must name a number format, such as bf16 or bfp8");

@@ -17,7 +17,7 @@ static void write_storage(const tl_builder *b, const tl_storage *storage) {
       TL_ATTRIBUTES(tl_label(b, "sym_name", storage->name),
                     tl_named(b, "element", mlirTypeAttrGet(tl_type_of(b->context, storage->type))),
                     tl_integers(b, "shape", storage->shape, storage->rank),
-                    tl_label(b, "store_as", store_as)));
+                    tl_label(b, "store_as", store_as), tl_label(b, "sharding", storage->sharding)));
 }
 
 static MlirValue write_axis(const tl_builder *b, const tl_axis *axis) {

@@ -26,7 +26,10 @@ static MlirValue await_input(computation *c, const tl_buffer *buffer) {
       return known->offset;
   MlirValue offset = tl_int(b, 0);
   int64_t stride = tl_block_tiles(buffer);
-  for (const tl_loop *loop = buffer->filled_in; loop != buffer->home; loop = loop->parent)
+  if (tl_is_only_thread(t))
+    tl_select_current_block(t, buffer);
+  for (const tl_loop *loop = buffer->filled_in; loop != buffer->home && !tl_is_only_thread(t);
+       loop = loop->parent)
     if (!(buffer->skipped >> loop->depth & 1)) {
       offset = tl_scale_add(b, t->trips[loop->depth], stride, offset);
       stride *= loop->trips;
@@ -207,6 +210,10 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
 }
 
 void tl_lower_compute(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  if (tl_is_only_thread(t) && step->kind != TL_STEP_OPEN && step->kind != TL_STEP_CLOSE)
+    tl_select_current_block(t, step->into);
+  if (tl_is_only_thread(t) && step->kind == TL_STEP_TILIZE)
+    tl_select_current_block(t, step->inputs[0]);
   if (step->kind == TL_STEP_OPEN || step->kind == TL_STEP_CLOSE)
     tl_queue_block(t, step->kind == TL_STEP_OPEN ? "df.reserve" : "df.push", step->into);
   else if (step->kind == TL_STEP_TILIZE || step->kind == TL_STEP_UNTILIZE)

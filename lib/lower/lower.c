@@ -2,6 +2,7 @@
 #include "lower/lower.h"
 
 #include "lower/thread.h"
+#include "mapping/sharding.h"
 #include "mapping/spelling.h"
 
 #include <ctype.h>
@@ -16,7 +17,7 @@ static void declare_storage(const tl_builder *b, const tl_schedule *schedule, in
   const tl_storage *storage = &problem->analysis->program->storages.items[index];
   tl_storage_facts facts = problem->analysis->storages[index];
   tl_view view = schedule->tiling->views[index];
-  tl_build(
+  MlirOperation op = tl_build(
       b, "df.storage",
       TL_ATTRIBUTES(tl_label(b, "sym_name", storage->name),
                     tl_label(b, "dtype", tl_dtype_name(storage->type)),
@@ -28,6 +29,9 @@ static void declare_storage(const tl_builder *b, const tl_schedule *schedule, in
                     tl_integer(b, "page_bytes", tl_page_bytes(problem, schedule->tiling, index)),
                     tl_flag(b, "read", facts.read), tl_flag(b, "written", facts.written),
                     tl_flag(b, "steers", facts.steers)));
+  int64_t cuts[TL_MAX_DIMENSIONS];
+  if (problem->machine->chip_count > 1 && tl_shard_storage(NULL, problem, view, index, cuts))
+    tl_set_attribute(op, tl_integers(b, "sharding", cuts, problem->machine->dimension_count));
 }
 
 static bool is_taken(const tl_schedule *schedule, const tl_buffer *until, const char *name) {
@@ -53,9 +57,10 @@ static void name_buffers(tl_arena *arena, const tl_schedule *schedule) {
   }
 }
 
-static void declare_buffer(const tl_builder *b, const tl_buffer *buffer) {
-  static const char *const layouts[] = {"tiles", "rows", "scratch"};
-  tl_build(
+static void declare_buffer(const tl_builder *b, const tl_machine *machine,
+                           const tl_buffer *buffer) {
+  static const char *const layouts[] = {"tiles", "rows", "scratch", "temporaries"};
+  MlirOperation op = tl_build(
       b, "df.buffer",
       TL_ATTRIBUTES(tl_label(b, "sym_name", buffer->name),
                     tl_label(b, "format", tl_dtype_name(buffer->format)),
@@ -63,6 +68,8 @@ static void declare_buffer(const tl_builder *b, const tl_buffer *buffer) {
                     tl_integer(b, "tiles", tl_block_tiles(buffer) * buffer->blocks * buffer->depth),
                     tl_integer(b, "tile_bytes", buffer->tile_bytes),
                     tl_integer(b, "address", buffer->address)));
+  if (machine->is_single_threaded)
+    tl_set_attribute(op, tl_integers(b, "block", (int64_t[]){buffer->rows, buffer->columns}, 2));
 }
 
 static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_loop *loop) {
@@ -93,37 +100,74 @@ static void remark_on_slow_paths(tl_job *job, const tl_loop *loop) {
   }
 }
 
-bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
+// Returns a builder inside the kernel.
+static tl_builder declare_kernel(tl_job *job, const tl_builder *b, const tl_schedule *schedule,
+                                 const char *name, const int64_t *cores) {
   const tl_problem *problem = schedule->problem;
-  const tl_program *program = problem->analysis->program;
-  tl_builder b = tl_builder_in(module, 0);
-  tl_builder_locate(&b, program->location);
-  MlirNamedAttribute name = tl_label(&b, "sym_name", program->name);
-  MlirOperation executable =
-      tl_build(&b, "df.executable", .region_count = 1,
-               TL_ATTRIBUTES(name, tl_integer(&b, "version", TL_EXECUTABLE_VERSION)));
-  b = tl_builder_in(executable, 0);
-  for (int i = 0; i < program->storages.count; i++)
-    declare_storage(&b, schedule, i);
+  MlirOperation kernel = tl_build(
+      b, "df.kernel", .region_count = 1,
+      TL_ATTRIBUTES(tl_label(b, "sym_name", name),
+                    tl_integers(b, "cores", cores, problem->machine->dimension_count),
+                    tl_label(b, "plan", tl_spell_plan(job->arena, problem, schedule->plan)),
+                    tl_label(b, "fidelity", tl_fidelity_names[problem->precision.fidelity]),
+                    tl_flag(b, "approximate", problem->precision.approximate),
+                    tl_flag(b, "wide_accumulator", !problem->precision.narrow)));
+  return tl_builder_in(kernel, 0);
+}
 
+static void add_main_kernel(tl_job *job, const tl_builder *executable,
+                            const tl_schedule *schedule) {
+  const tl_machine *machine = schedule->problem->machine;
   int64_t cores[TL_MAX_DIMENSIONS];
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     cores[d] = schedule->cores[d];
-  MlirOperation kernel = tl_build(
-      &b, "df.kernel", .region_count = 1,
-      TL_ATTRIBUTES(name, tl_integers(&b, "cores", cores, problem->machine->dimension_count),
-                    tl_label(&b, "plan", tl_spell_plan(job->arena, problem, schedule->plan)),
-                    tl_label(&b, "fidelity", tl_fidelity_names[problem->precision.fidelity]),
-                    tl_flag(&b, "approximate", problem->precision.approximate),
-                    tl_flag(&b, "wide_accumulator", !problem->precision.narrow)));
-  b = tl_builder_in(kernel, 0);
+  tl_builder b =
+      declare_kernel(job, executable, schedule, schedule->problem->analysis->program->name, cores);
   name_buffers(job->arena, schedule);
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
-    declare_buffer(&b, buffer);
+    declare_buffer(&b, machine, buffer);
   declare_semaphores(job->arena, &b, &schedule->root);
-  for (int mover = 0; mover < problem->machine->mover_count; mover++)
+  for (int mover = 0; mover < machine->mover_count; mover++)
     tl_lower_thread(job, schedule, mover, &b);
   tl_lower_thread(job, schedule, TL_COMPUTE_THREAD, &b);
+}
+
+// Between shards and working copies, before the main kernel or after it.
+static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
+                                const tl_schedule *schedule, bool collects) {
+  const tl_machine *machine = schedule->problem->machine;
+  const tl_analysis *analysis = schedule->problem->analysis;
+  if (machine->chip_count == 1)
+    return;
+  int64_t cores[TL_MAX_DIMENSIONS];
+  for (int d = 0; d < machine->dimension_count; d++)
+    cores[d] = machine->dimensions[d].spans_chips ? machine->dimensions[d].size : 1;
+  const char *name =
+      tl_format(job->arena, "%s_%s", analysis->program->name, collects ? "collect" : "gather");
+  tl_builder b = declare_kernel(job, executable, schedule, name, cores);
+  b = tl_builder_in(
+      tl_build(&b, "df.thread", TL_ATTRIBUTES(tl_label(&b, "sym_name", "core")), .region_count = 1),
+      0);
+  for (int i = 0; i < analysis->program->storages.count; i++)
+    if (analysis->storages[i].written || (analysis->storages[i].read && !collects))
+      tl_build(&b, collects ? "df.collect" : "df.all_gather",
+               TL_ATTRIBUTES(tl_symbol(&b, "storage", analysis->program->storages.items[i].name)));
+}
+
+bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
+  const tl_program *program = schedule->problem->analysis->program;
+  tl_builder b = tl_builder_in(module, 0);
+  tl_builder_locate(&b, program->location);
+  MlirOperation executable =
+      tl_build(&b, "df.executable", .region_count = 1,
+               TL_ATTRIBUTES(tl_label(&b, "sym_name", program->name),
+                             tl_integer(&b, "version", TL_EXECUTABLE_VERSION)));
+  b = tl_builder_in(executable, 0);
+  for (int i = 0; i < program->storages.count; i++)
+    declare_storage(&b, schedule, i);
+  add_exchange_kernel(job, &b, schedule, false);
+  add_main_kernel(job, &b, schedule);
+  add_exchange_kernel(job, &b, schedule, true);
   remark_on_slow_paths(job, &schedule->root);
   return tl_verify(job, executable) && tl_tidy_arithmetic(job, executable);
 }

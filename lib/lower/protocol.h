@@ -19,6 +19,9 @@ typedef enum {
   TL_DO_TOUCH_BACK,  // writes tiles that must have been reserved
   TL_DO_START_READ,
   TL_DO_START_WRITE,
+  TL_DO_FINISH_READ, // on a core with one thread
+  TL_DO_FINISH_WRITE,
+  TL_DO_SELECT_BLOCK,
   TL_DO_AWAIT_READS,
   TL_DO_AWAIT_WRITES,
   TL_DO_MULTICAST,
@@ -47,7 +50,7 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  int64_t tiles, address, size_bytes;
+  int64_t tiles, address, size_bytes, blocks;
   MlirOperation op;
 } tl_protocol_buffer;
 

@@ -169,6 +169,7 @@ static const struct {
     {"df.fill_span", TL_DO_TOUCH_BACK},
     {"df.set_element", TL_DO_TOUCH_BACK},
     {"df.get_element", TL_DO_TOUCH_FRONT},
+    {"df.select_block", TL_DO_SELECT_BLOCK},
     {"df.await_reads", TL_DO_AWAIT_READS},
     {"df.await_writes", TL_DO_AWAIT_WRITES},
     {"df.multicast", TL_DO_MULTICAST},
@@ -181,9 +182,12 @@ static const struct {
 static bool read_simple(reader *r, MlirOperation op, tl_action action) {
   int64_t block[2] = {1, 1};
   tl_get_integers(op, "block", block, 2);
-  if (action <= TL_DO_POP)
+  if (action <= TL_DO_POP || action == TL_DO_SELECT_BLOCK)
     return touch(r, op, action, "buffer", 0, 0);
-  if (action <= TL_DO_START_WRITE)
+  const char *phase = tl_get_string(r->job->arena, op, "phase");
+  if (phase && !strcmp(phase, "wait"))
+    action = action == TL_DO_START_READ ? TL_DO_FINISH_READ : TL_DO_FINISH_WRITE;
+  if (action <= TL_DO_FINISH_WRITE)
     return touch(r, op, action, "buffer", -1, tl_multiply(block[0], block[1]));
   tl_instruction instruction = {action, .op = op, .extent = {1, 1, 1, 1},
                                 .number =
@@ -209,7 +213,8 @@ static bool read_block(reader *r, MlirBlock block);
 static bool synchronises(const reader *r, int from) {
   for (int i = from; i < r->thread->code.count; i++) {
     tl_action action = r->thread->code.items[i].action;
-    if ((action >= TL_DO_RESERVE && action <= TL_DO_POP) || action >= TL_DO_MULTICAST)
+    if ((action >= TL_DO_RESERVE && action <= TL_DO_POP) || action == TL_DO_SELECT_BLOCK ||
+        action >= TL_DO_MULTICAST)
       return true;
   }
   return false;
@@ -289,11 +294,13 @@ bool tl_read_protocol(tl_job *job, const tl_machine *machine, MlirOperation kern
                    "the kernel's cores do not lie within the grid of %s", machine->name);
   TL_EACH_OP (op, tl_op_block(kernel, 0)) {
     const char *name = tl_get_string(job->arena, op, "sym_name");
-    int64_t tiles = tl_get_integer(op, "tiles", 0);
+    int64_t tiles = tl_get_integer(op, "tiles", 0), block[2] = {tl_max(tiles, 1), 1};
+    tl_get_integers(op, "block", block, 2);
     if (tl_op_is(op, "df.buffer"))
       TL_APPEND(job->arena, protocol->buffers,
                 (tl_protocol_buffer){name, tiles, tl_get_integer(op, "address", 0),
-                                     tl_multiply(tiles, tl_get_integer(op, "tile_bytes", 0)), op});
+                                     tl_multiply(tiles, tl_get_integer(op, "tile_bytes", 0)),
+                                     tl_min(tiles / tl_multiply(block[0], block[1]), 1 << 20), op});
     else if (tl_op_is(op, "df.semaphore"))
       TL_APPEND(job->arena, protocol->semaphores, name);
   }

@@ -14,6 +14,9 @@
 typedef struct {
   int64_t reserved, pushed, awaited, popped;
   const void *reading, *writing; // the thread with transfers in flight, if any
+  // Or, on a core with one thread, by block: transfers in flight, reads counting up and writes
+  // down.
+  int64_t selected, *in_flight;
 } queue;
 
 typedef struct {
@@ -106,6 +109,37 @@ static outcome use_queue(run *r, thread *t, const tl_instruction *in) {
   }
 }
 
+static outcome use_block(run *r, thread *t, const tl_instruction *in) {
+  const tl_protocol_buffer *buffer = &r->protocol->buffers.items[in->object];
+  queue *q = &t->core->queues[in->object];
+  if (in->action == TL_DO_SELECT_BLOCK)
+    q->selected = t->cells[in->inputs[0]];
+  if (q->selected < 0 || q->selected >= buffer->blocks)
+    return FAULT(r, t, in, "uses block %" PRId64 " of buffer %s, which has %" PRId64, q->selected,
+                 buffer->name, buffer->blocks);
+  int64_t *in_flight = &q->in_flight[q->selected];
+  bool allowed = true;
+  switch (in->action) {
+  case TL_DO_START_READ: allowed = (*in_flight)++ == 0; break;
+  case TL_DO_START_WRITE: allowed = (*in_flight)-- == 0; break;
+  case TL_DO_FINISH_READ:
+  case TL_DO_FINISH_WRITE:
+    if (*in_flight != (in->action == TL_DO_FINISH_READ ? 1 : -1))
+      return FAULT(r, t, in, "waits for a transfer of buffer %s that it never started",
+                   buffer->name);
+    *in_flight = 0;
+    break;
+  case TL_DO_WAIT:
+  case TL_DO_TOUCH_FRONT: allowed = *in_flight <= 0; break;
+  case TL_DO_RESERVE:
+  case TL_DO_TOUCH_BACK: allowed = *in_flight == 0; break;
+  default: break;
+  }
+  return allowed ? DONE
+                 : FAULT(r, t, in, "uses a block of buffer %s while a transfer of it is in flight",
+                         buffer->name);
+}
+
 static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
   if (in->action != TL_DO_MULTICAST) {
     to->semaphores[in->object] = in->action == TL_DO_SIGNAL ? to->semaphores[in->object] + 1
@@ -173,7 +207,8 @@ static outcome execute(run *r, thread *t, const tl_instruction *in) {
   case TL_DO_SIGNAL: return reach_cores(r, t, in);
   case TL_DO_SEMAPHORE_SET: t->core->semaphores[in->object] = in->number; return DONE;
   case TL_DO_SEMAPHORE_WAIT: return t->core->semaphores[in->object] == in->number ? DONE : BLOCKED;
-  default: return use_queue(r, t, in);
+  default:
+    return r->protocol->machine->is_single_threaded ? use_block(r, t, in) : use_queue(r, t, in);
   }
 }
 
@@ -216,6 +251,11 @@ static bool check_balance(run *r) {
   for (int i = 0; i < r->core_count; i++)
     TL_EACH (buffer, r->protocol->buffers) {
       const queue *q = &r->cores[i].queues[buffer - r->protocol->buffers.items];
+      for (int64_t block = 0; block < buffer->blocks; block++)
+        if (q->in_flight[block])
+          return TL_FAIL(r->job, tl_op_location(r->job->arena, buffer->op),
+                         "%s: a transfer of buffer %s is never waited for",
+                         core_name(r, &r->cores[i]), buffer->name);
       if (q->pushed != q->popped || q->reserved != q->pushed)
         return TL_FAIL(r->job, tl_op_location(r->job->arena, buffer->op),
                        "%s: buffer %s does not balance: %" PRId64 " tiles reserved, %" PRId64
@@ -238,6 +278,8 @@ static void start(run *r) {
     for (int d = 0, rest = i; d < TL_MAX_DIMENSIONS; rest /= protocol->cores[d++])
       at->coordinates[d] = rest % protocol->cores[d];
     at->queues = TL_NEW_ARRAY(arena, queue, protocol->buffers.count);
+    for (int k = 0; k < protocol->buffers.count; k++)
+      at->queues[k].in_flight = TL_NEW_ARRAY(arena, int64_t, protocol->buffers.items[k].blocks);
     at->semaphores = TL_NEW_ARRAY(arena, int64_t, protocol->semaphores.count);
     TL_EACH (code, protocol->threads)
       r->threads[r->thread_count++] =

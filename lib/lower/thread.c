@@ -2,8 +2,9 @@
 #include "lower/thread.h"
 
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
-  tl_build(&t->builder, operation, TL_OPERANDS(tiles),
-           TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", buffer)));
+  if (!tl_is_only_thread(t))
+    tl_build(&t->builder, operation, TL_OPERANDS(tiles),
+             TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", buffer)));
 }
 
 void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer) {
@@ -51,7 +52,9 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
         first = tl_binary(b, TL_FN_AND, first, tl_binary_with(b, TL_FN_EQ, t->trips[depth], 0));
     tl_begin_if(b, first, NULL);
   }
-  if (step->kind == TL_STEP_LOAD)
+  if (step->stream && tl_is_only_thread(t))
+    tl_lower_pipelined(t, step);
+  else if (step->kind == TL_STEP_LOAD)
     lower_load(t, step->stream);
   else if (step->kind == TL_STEP_STORE)
     lower_store(t, step->stream);
@@ -83,7 +86,7 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
 
 static void lower_body(tl_thread *t, const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next) {
-    if (!takes_part(t->mover, step))
+    if (!tl_is_only_thread(t) && !takes_part(t->mover, step))
       continue;
     if (step->kind == TL_STEP_LOOP)
       lower_loop(t, step->loop);
@@ -124,17 +127,21 @@ static void locate_core(tl_thread *t) {
     }
   }
   for (int axis = 0; axis < t->program->axes.count; axis++)
-    tl_name_value(b, t->blocks[axis],
-                  tl_format(t->job->arena, "%s_place", t->program->axes.items[axis].name));
+    t->places[axis] =
+        tl_name_value(b, t->blocks[axis],
+                      tl_format(t->job->arena, "%s_place", t->program->axes.items[axis].name));
 }
 
 void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
                      const tl_builder *kernel) {
-  if (!takes_part(mover, &(tl_step){TL_STEP_LOOP, .loop = (tl_loop *)&schedule->root}))
+  bool moves = mover != TL_COMPUTE_THREAD, alone = schedule->problem->machine->is_single_threaded;
+  const tl_step whole = {TL_STEP_LOOP, .loop = (tl_loop *)&schedule->root};
+  if (alone ? moves : !takes_part(mover, &whole))
     return;
-  bool moves = mover != TL_COMPUTE_THREAD;
-  const tl_buffer *scratch = moves ? schedule->scratch[mover] : NULL;
-  const char *name = moves ? schedule->problem->machine->movers[mover].name : "compute";
+  const tl_buffer *scratch = moves || alone ? schedule->scratch[alone ? 0 : mover] : NULL;
+  const char *name = moves   ? schedule->problem->machine->movers[mover].name
+                     : alone ? "core"
+                             : "compute";
   MlirOperation op =
       tl_build(kernel, "df.thread", .region_count = 1,
                TL_ATTRIBUTES(tl_label(kernel, "sym_name", name),
@@ -149,7 +156,11 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
                  tl_builder_in(op, 0),
                  .values = TL_NEW_ARRAY(job->arena, MlirValue, program->nodes.count)};
   locate_core(&t);
+  if (alone)
+    tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_LOAD);
   lower_body(&t, &schedule->root);
+  if (alone)
+    tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_STORE);
   if (moves && (schedule->multicasting_movers >> mover & 1))
     tl_build(&t.builder, "df.await_writes");
 }

@@ -7,14 +7,19 @@
 
 enum { TL_COMPUTE_THREAD = -1 };
 
+// The part of a transfer being lowered. A mover does the whole at once.
+typedef enum { TL_WHOLE, TL_START, TL_FINISH } tl_phase;
+
 typedef struct {
   tl_job *job;
   const tl_schedule *schedule;
   const tl_program *program;
   int mover; // or TL_COMPUTE_THREAD
   tl_builder builder;
+  tl_phase phase;
   MlirValue coordinates[TL_MAX_DIMENSIONS];
   MlirValue trips[TL_MAX_LOOP_DEPTH]; // of the open loops, by depth
+  MlirValue places[TL_MAX_AXES];      // the core's block of each axis in the first wave
   MlirValue blocks[TL_MAX_AXES];      // the current block of each axis
   MlirValue positions[TL_MAX_AXES];   // the element at which nodes are worked out
   MlirValue *values;                  // of nodes at that element, by id
@@ -42,8 +47,18 @@ void tl_lower_write(tl_thread *t, const tl_stream *stream);
 // multicast.c
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
 
+// pipelined.c
+void tl_lower_pipelined(tl_thread *t, const tl_step *step);
+// Starts each load's first block, or waits for each store's last.
+void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind);
+void tl_select_current_block(tl_thread *t, const tl_buffer *buffer);
+
 // compute.c
 void tl_lower_compute(tl_thread *t, const tl_step *step, const tl_loop *scope);
+
+static inline bool tl_is_only_thread(const tl_thread *t) {
+  return t->schedule->problem->machine->is_single_threaded;
+}
 
 static inline MlirNamedAttribute tl_buffer_symbol(tl_thread *t, const char *key,
                                                   const tl_buffer *buffer) {

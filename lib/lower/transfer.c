@@ -68,6 +68,16 @@ static MlirNamedAttribute buffer_symbol(const transfer *x) {
   return tl_buffer_symbol(x->thread, "buffer", x->stream->buffer);
 }
 
+static MlirNamedAttribute phase_of(const transfer *x) {
+  static const char *const phases[] = {NULL, "start", "wait"};
+  return tl_label(x->b, "phase", phases[x->thread->phase]);
+}
+
+// Whether this is the part of a read after which the block must be complete.
+static bool completes_read(const transfer *x) {
+  return !x->writes && x->thread->phase != TL_START;
+}
+
 static bool is_filled(const transfer *x, const side *along) {
   return x->stream->filled_axes & tl_axis_bit(along->axis);
 }
@@ -120,11 +130,12 @@ static void move_tiles(transfer *x) {
   operands[3] = whole_tiles(x, x->row.length);
   operands[4] = whole_tiles(x, x->column.length);
   tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
-           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x),
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
                          tl_shape_of(x->thread, "block", x->stream->buffer)));
-  if (x->writes)
+  if (!completes_read(x))
     return;
-  tl_build(b, "df.await_reads");
+  if (x->thread->phase == TL_WHOLE)
+    tl_build(b, "df.await_reads");
   if (fill_rows || fill_columns) {
     MlirValue rows = fill_rows ? x->row.length : tl_int(b, x->row.size);
     fill_outside(x, rows, fill_columns ? x->column.length : tl_int(b, x->column.size),
@@ -173,7 +184,7 @@ static void move_span(const transfer *x, MlirValue base, MlirValue *from, MlirVa
   MlirValue position = tl_binary(b, TL_FN_ADD, base, *from);
   tl_build(b, x->writes ? "df.write_span" : "df.read_span",
            TL_OPERANDS(offset, position, tl_binary(b, TL_FN_SUB, *to, *from)),
-           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x)));
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x)));
 }
 
 static void store_element(const transfer *x, MlirValue position) {
@@ -220,17 +231,17 @@ static void move_rows(const transfer *x) {
     move_elements(x, base);
   else
     fill_between(x, base, from, to, stream->constant);
-  if (!x->writes) {
+  if (completes_read(x)) {
     MlirValue end = is_filled(x, &x->column) ? width : x->column.length;
     fill_between(x, base, zero, from, stream->fill);
     if (!mlirValueEqual(to, end))
       fill_between(x, base, to, end, stream->fill);
   }
   tl_end_region(b, NULL);
-  if (is_filled(x, &x->row))
+  if (completes_read(x) && is_filled(x, &x->row))
     fill_between(x, zero, tl_binary(b, TL_FN_MUL, x->row.length, width),
                  tl_int(b, x->row.size * x->column.size), stream->fill);
-  if (by_spans && !x->writes)
+  if (by_spans && !x->writes && x->thread->phase == TL_WHOLE)
     tl_build(b, "df.await_reads");
 }
 

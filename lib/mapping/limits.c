@@ -1,5 +1,6 @@
 #include "mapping/limits.h"
 
+#include "mapping/sharding.h"
 #include "support/integer.h"
 #include "support/text.h"
 
@@ -49,11 +50,15 @@ static bool check_storages(tl_job *job, const tl_schedule *schedule) {
   const tl_program *program = problem->analysis->program;
   const tl_offchip_memory *offchip = &problem->machine->offchip;
   int64_t tile = problem->analysis->tile_size, bank_bytes = 0;
+  int chips = problem->machine->chip_count;
   for (int i = 0; i < program->storages.count; i++) {
     if (!is_used(problem, i))
       continue;
     tl_view view = schedule->tiling->views[i];
     tl_dtype format = tl_storage_format(problem, i);
+    int64_t cuts[TL_MAX_DIMENSIONS];
+    if (!tl_shard_storage(job, problem, view, i, cuts))
+      return false;
     if (tl_dtype_is_block(format) && !view.tiled)
       return REFUSE(job, program->location,
                     "'%s' is not accessed in whole tiles, as %s needs; store it as bf16",
@@ -61,15 +66,19 @@ static bool check_storages(tl_job *job, const tl_schedule *schedule) {
     int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
                                              tl_ceil_divide(view.columns, tile))
                                : view.rows;
-    bank_bytes = tl_add(bank_bytes, tl_multiply(tl_ceil_divide(pages, offchip->bank_count),
+    // Beside its shard, a chip of several holds a working copy, and room to collect a result in.
+    if (chips > 1)
+      pages = tl_add(tl_ceil_divide(pages, chips),
+                     tl_multiply(pages, 1 + problem->analysis->storages[i].written));
+    bank_bytes = tl_add(bank_bytes, tl_multiply(tl_ceil_divide(pages, offchip->banks_per_chip),
                                                 tl_page_bytes(problem, schedule->tiling, i)));
   }
   return bank_bytes <= offchip->bank_bytes ||
          REFUSE(job, program->location,
-                "the tensors take %s of off-chip memory and %s has %s; use smaller ones",
-                tl_format_bytes(job->arena, (double)bank_bytes * offchip->bank_count),
+                "the tensors take %s of a chip's off-chip memory and %s has %s; use smaller ones",
+                tl_format_bytes(job->arena, (double)bank_bytes * offchip->banks_per_chip),
                 problem->machine->name,
-                tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->bank_count));
+                tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
 }
 
 static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_location location) {
@@ -101,6 +110,8 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   if (schedule->is_too_deep)
     return REFUSE(job, location, "loops would nest more than %d deep; split the kernel",
                   TL_MAX_LOOP_DEPTH);
+  if (schedule->is_too_long)
+    return REFUSE(job, location, "a core would take more than 2^31 steps; use larger blocks");
   if (schedule->local_bytes > tl_usable_local_bytes(problem))
     return REFUSE(job, location,
                   "the buffers need %" PRId64 " B of local memory and a core of %s has %" PRId64

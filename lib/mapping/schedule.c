@@ -22,9 +22,18 @@ unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stre
   return schedule->plan->first_core_sends || stream->group[dimension] == 1 ? 0 : others;
 }
 
+// Where the target's compiler works on whole blocks, each live value may take a block of memory.
+static int64_t temporary_tiles(const tl_step *step) {
+  if (step->kind == TL_STEP_REDUCE)
+    return tl_block_tiles(step->inputs[0]);
+  return tl_block_tiles(step->into) * (step->formula ? step->formula->registers : 1);
+}
+
 tl_step *tl_add_step(tl_expander *x, tl_loop *scope, tl_step step) {
   tl_step *added = TL_NEW(x->arena, tl_step);
   *added = step;
+  if (step.into)
+    x->schedule->temporary_tiles = tl_max(x->schedule->temporary_tiles, temporary_tiles(&step));
   *(scope->last ? &scope->last->next : &scope->first) = added;
   return scope->last = added;
 }
@@ -59,7 +68,9 @@ static tl_loop *open_loop(tl_expander *x, tl_loop *scope, int axis) {
     return scope;
   }
   tl_loop *loop = TL_NEW(x->arena, tl_loop);
-  *loop = (tl_loop){axis, scope->depth + 1, x->schedule->splits[axis].trips, scope};
+  int64_t trips = x->schedule->splits[axis].trips;
+  *loop = (tl_loop){axis, scope->depth + 1, trips, tl_multiply(trips, scope->total_trips), scope};
+  x->schedule->is_too_long |= loop->total_trips > INT32_MAX;
   return loop;
 }
 
@@ -161,7 +172,7 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   schedule->problem = problem;
   schedule->plan = plan;
   schedule->tiling = tiling;
-  schedule->root = (tl_loop){.axis = -1, .trips = 1};
+  schedule->root = (tl_loop){.axis = -1, .trips = 1, .total_trips = 1};
   split_axes(schedule);
   tl_expander x = {arena,
                    schedule,
@@ -180,6 +191,13 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
     if (x.analysis->accesses.items[i].value)
       tl_expand_store(&x, i, wave);
   tl_close_loops(&x, wave, &schedule->root);
+
+  if (matrix->spills && schedule->temporary_tiles) {
+    tl_buffer *room =
+        tl_add_buffer(&x, &schedule->root, (tl_wanted){{-1, -1}, TL_FP32, "temporaries"});
+    room->holds = TL_HOLDS_TEMPORARIES;
+    room->columns = schedule->temporary_tiles;
+  }
 
   const tl_step *path[TL_MAX_LOOP_DEPTH];
   find_last_uses(&schedule->root, path);

@@ -19,7 +19,7 @@ typedef struct tl_step tl_step;
 // The root is a loop of one trip over no axis.
 typedef struct tl_loop {
   int axis, depth;
-  int64_t trips;
+  int64_t trips, total_trips; // the second counts those of the loops around it too
   struct tl_loop *parent;
   tl_step *first, *last;
   bool first_trip_differs; // some step runs on its first trip only
@@ -30,7 +30,7 @@ typedef struct {
   int row, column;
 } tl_orientation;
 
-typedef enum { TL_HOLDS_TILES, TL_HOLDS_ROWS, TL_HOLDS_SCRATCH } tl_holding;
+typedef enum { TL_HOLDS_TILES, TL_HOLDS_ROWS, TL_HOLDS_SCRATCH, TL_HOLDS_TEMPORARIES } tl_holding;
 
 typedef struct tl_buffer {
   const char *name, *suffix;
@@ -130,7 +130,8 @@ typedef struct {
   unsigned multicasting_movers; // a bit for each
   int64_t local_bytes;
   const tl_node *unsupported; // a function that the vector unit lacks
-  bool is_too_deep;
+  int64_t temporary_tiles;    // the most that one step needs
+  bool is_too_deep, is_too_long;
 } tl_schedule;
 
 // The tiling is that of the plan's tile axes.
@@ -146,6 +147,12 @@ unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stre
 
 static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
   return buffer->rows * buffer->columns;
+}
+
+// Whether a block can be in flight while another is used. A buffer that is filled only once always
+// has room for its next block.
+static inline bool tl_has_spare_block(const tl_buffer *buffer) {
+  return buffer->depth > 1 || !buffer->home->parent;
 }
 
 static inline bool tl_is_ragged(const tl_split *split) {

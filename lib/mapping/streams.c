@@ -3,7 +3,7 @@
 #include "support/integer.h"
 
 static void need_scratch(tl_expander *x, int mover) {
-  tl_buffer **scratch = &x->schedule->scratch[mover];
+  tl_buffer **scratch = &x->schedule->scratch[x->machine->is_single_threaded ? 0 : mover];
   if (*scratch)
     return;
   *scratch =
@@ -152,6 +152,9 @@ tl_buffer *tl_stream_ones(tl_expander *x) {
 // Whether the writer can drain the very buffer that a load fills.
 static bool is_plain_copy(const tl_expander *x, const tl_stream *store, tl_dtype format,
                           tl_loop *scope) {
+  // A lone thread would start its next load into a block that is still being stored.
+  if (x->machine->is_single_threaded)
+    return false;
   const tl_node *value = store->access->value;
   while (value != tl_uncast(value) && x->machine->stored_as[value->type] == format)
     value = value->inputs[0];

@@ -238,7 +238,8 @@ static tl_step *add_partial(tl_expander *x, tl_step step, tl_buffer *into, tl_lo
 static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state, tl_loop *outer,
                                  tl_loop *inner) {
   state->is_state = true;
-  state->depth = 2;
+  // A queue holds the new value beside the old; a lone thread overwrites it.
+  state->depth = x->machine->is_single_threaded ? 1 : 2;
   tl_add_map(x, outer, tl_splat(x, NULL, -INFINITY), state, step.location);
   tl_formula *inputs[] = {step.formula, tl_fetch(x, state, TL_FETCH_COPY)};
   if (step.kind != TL_STEP_MAP) {

@@ -15,7 +15,9 @@ static double now_ms(void) {
   return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
 
-static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_trial *trial) {
+static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_bound *bound,
+                     const tl_trial *trial) {
+  double products = trial->estimate.tile_products;
   const tl_machine *machine = ranking->problem->machine;
   TL_APPEND(arena, ranking->plans,
             (tl_ranked_plan){
@@ -25,6 +27,9 @@ static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_trial *trial
                 .dram_bytes = trial->estimate.offchip_bytes + 0.5,
                 .local_peak_bytes = trial->local_bytes,
                 .cores_used = trial->core_count,
+                .matrix_use = products ? bound->matrix_cycles / trial->estimate.cycles : 0,
+                .padding_waste =
+                    products > bound->tile_products ? 1 - bound->tile_products / products : 0,
             });
 }
 
@@ -34,7 +39,8 @@ static bool same_split(const tl_trial *a, const tl_trial *b) {
 }
 
 // A short list shows different splits of the work rather than one split's many small variations.
-static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, tl_ranking *ranking) {
+static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, const tl_bound *bound,
+                         tl_ranking *ranking) {
   enum { SHORT_LIST = 100 };
   const tl_trial **all = trials->all.items, *distinct[SHORT_LIST];
   int fitting = 0, found = 0;
@@ -50,7 +56,7 @@ static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, tl_rank
       distinct[found++] = all[i];
   }
   for (int i = 0; i < wanted && i < fitting; i++)
-    add_plan(arena, ranking, found == wanted ? distinct[i] : all[i]);
+    add_plan(arena, ranking, bound, found == wanted ? distinct[i] : all[i]);
 }
 
 // Names the limit that the smallest plan still breaks.
@@ -94,7 +100,7 @@ bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request
   };
   bool ok = tl_trial_fits(trials->best) || explain_failure(job, trials);
   if (ok)
-    choose_plans(job->arena, trials, request->top_count, ranking);
+    choose_plans(job->arena, trials, request->top_count, &bound, ranking);
   tl_trials_destroy(trials);
   ranking->plan_ms = now_ms() - start_ms;
   return ok;

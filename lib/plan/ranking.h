@@ -10,6 +10,8 @@ typedef struct {
   const char *bottleneck;
   int64_t dram_bytes, local_peak_bytes;
   int cores_used;
+  double matrix_use;    // the share of all cores' peak that useful products take
+  double padding_waste; // the share of the products done that is padding
 } tl_ranked_plan;
 
 typedef struct tl_ranking {

@@ -23,24 +23,30 @@ void tl_print_ranking(tl_arena *arena, const tl_ranking *ranking, FILE *stream) 
   fprintf(stream, "bound: %.1f us, set by the %s\n", ranking->bound_us, ranking->bound_by);
   fprintf(stream, "tried: %d plan%s in %.1f ms\n\n", ranking->plans_tried,
           ranking->plans_tried == 1 ? "" : "s", ranking->plan_ms);
-  fprintf(stream, "%4s %11s %9s  %-10s %5s %10s %10s  %s\n", "rank", "model us", "of bound",
-          "bottleneck", "cores", "local", "dram", "plan");
-  TL_EACH (plan, ranking->plans)
-    fprintf(stream, "%4d %11.1f %8.0f%%  %-10s %5d %10s %10s  %s\n",
+  bool multiplies = ranking->plans.items[0].matrix_use > 0;
+  fprintf(stream, "%4s %11s %9s  %-10s %5s %10s %10s%s  %s\n", "rank", "model us", "of bound",
+          "bottleneck", "cores", "local", "dram", multiplies ? "  MXU use  padding" : "", "plan");
+  TL_EACH (plan, ranking->plans) {
+    fprintf(stream, "%4d %11.1f %8.0f%%  %-10s %5d %10s %10s",
             (int)(plan - ranking->plans.items) + 1, plan->model_us,
             plan->model_us ? 100 * ranking->bound_us / plan->model_us : 100, plan->bottleneck,
             plan->cores_used, tl_format_bytes(arena, plan->local_peak_bytes),
-            tl_format_bytes(arena, plan->dram_bytes), plan->spelling);
+            tl_format_bytes(arena, plan->dram_bytes));
+    if (multiplies)
+      fprintf(stream, " %7.0f%% %7.0f%%", 100 * plan->matrix_use, 100 * plan->padding_waste);
+    fprintf(stream, "  %s\n", plan->spelling);
+  }
 }
 
 json_t *tl_ranking_json(const tl_ranking *ranking) {
   json_t *plans = json_array();
   TL_EACH (plan, ranking->plans)
-    json_array_append_new(plans, json_pack("{ss sf ss si sI sI}", "plan", plan->spelling,
+    json_array_append_new(plans, json_pack("{ss sf ss si sI sI sf sf}", "plan", plan->spelling,
                                            "model_us", plan->model_us, "bottleneck",
                                            plan->bottleneck, "cores_used", plan->cores_used,
                                            "local_peak_bytes", (json_int_t)plan->local_peak_bytes,
-                                           "dram_bytes", (json_int_t)plan->dram_bytes));
+                                           "dram_bytes", (json_int_t)plan->dram_bytes, "matrix_use",
+                                           plan->matrix_use, "padding_waste", plan->padding_waste));
   return json_pack("{sf sf si so}", "bound_us", ranking->bound_us, "plan_ms", ranking->plan_ms,
                    "plans_tried", ranking->plans_tried, "plans", plans);
 }

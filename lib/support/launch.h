@@ -43,6 +43,8 @@ typedef struct {
   int64_t elements;
   int rank; // the owner's shape if that covers the storage densely, else [elements]
   int64_t shape[TL_MAX_RANK];
+  // For each dimension, the machine's dimensions that cut it, as in "x+y,,z"; NULL if not given.
+  const char *sharding;
 } tl_storage;
 
 typedef struct {

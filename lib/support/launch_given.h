@@ -7,7 +7,7 @@
 // A scalar's type is i64 if it is a whole number, else fp64.
 typedef struct {
   tl_argument value; // its name is NULL in a list
-  const char *base;
+  const char *base, *sharding;
   tl_dtype store_as;
   bool has_strides, has_offset;
 } tl_given_argument;

@@ -157,7 +157,7 @@ static bool read_dtype(const reader *r, node at, tl_dtype *type, bool *is_unsign
                  tl_join_names(r->job->arena, names, TL_DTYPE_COUNT));
 }
 
-enum { DTYPE, SHAPE, STRIDES, OFFSET, BASE, STORE_AS, INIT, RANGE, VALUES, TENSOR_KEYS };
+enum { DTYPE, SHAPE, STRIDES, OFFSET, BASE, STORE_AS, INIT, RANGE, VALUES, SHARDING, TENSOR_KEYS };
 
 static bool flatten_values(const json_t *value, const tl_argument *tensor, tl_text *bytes) {
   if (json_is_array(value)) {
@@ -260,9 +260,38 @@ static bool read_layout(const reader *r, const node *fields, tl_given_argument *
   return true;
 }
 
+static bool add_cut(tl_text *text, const json_t *name, const char *separator) {
+  const char *word = json_string_value(name);
+  if (!word || !*word || strpbrk(word, "+,"))
+    return false;
+  tl_text_print(text, "%s%s", separator, word);
+  return true;
+}
+
+static bool read_sharding(const reader *r, node at, tl_given_argument *given) {
+  if (!at.value)
+    return true;
+  tl_text text = {r->job->arena};
+  bool ok = json_is_array(at.value) && json_array_size(at.value) == (size_t)given->value.rank;
+  for (size_t d = 0; ok && d < json_array_size(at.value); d++) {
+    const json_t *cuts = json_array_get(at.value, d);
+    tl_text_print(&text, "%s", d ? "," : "");
+    ok = json_is_null(cuts) || json_is_array(cuts) || add_cut(&text, cuts, "");
+    for (size_t i = 0; ok && i < json_array_size(cuts); i++)
+      ok = add_cut(&text, json_array_get(cuts, i), i ? "+" : "");
+  }
+  given->sharding = tl_text_string(&text);
+  return (ok && !given->base) ||
+         TL_FAIL(r->job, locate(r, at),
+                 "'sharding' belongs to a tensor without a base, and gives for each of its %d "
+                 "dimensions null, a dimension of the slice, or a list of them",
+                 given->value.rank);
+}
+
 static bool read_tensor(const reader *r, node at, tl_given_argument *given) {
-  static const char *const keys[TENSOR_KEYS] = {"dtype",    "shape", "strides", "offset", "base",
-                                                "store_as", "init",  "range",   "values"};
+  static const char *const keys[TENSOR_KEYS] = {"dtype",  "shape",    "strides", "offset",
+                                                "base",   "store_as", "init",    "range",
+                                                "values", "sharding"};
   node fields[TENSOR_KEYS] = {0};
   tl_argument *tensor = &given->value;
   bool ignored;
@@ -286,7 +315,8 @@ static bool read_tensor(const reader *r, node at, tl_given_argument *given) {
       !(tl_dtype_is_float(given->store_as) && tl_dtype_is_float(tensor->type)))
     return TL_FAIL(r->job, locate(r, fields[STORE_AS]),
                    "'store_as' can only change one floating-point format for another");
-  return read_layout(r, fields, given) && read_initializer(r, fields, tensor);
+  return read_layout(r, fields, given) && read_sharding(r, fields[SHARDING], given) &&
+         read_initializer(r, fields, tensor);
 }
 
 static bool read_argument(const reader *r, node at) {

@@ -1,0 +1,118 @@
+// Transfers on a core with one thread. A load starts one block ahead of its use, and a store is
+// waited for one block late, both across the boundaries of loops.
+#include "lower/thread.h"
+
+#include <string.h>
+
+static bool counts(const tl_buffer *buffer, const tl_loop *loop) {
+  return !(buffer->skipped >> loop->depth & 1);
+}
+
+// How many blocks have passed through the buffer before the current one.
+static MlirValue sequence_number(tl_thread *t, const tl_buffer *buffer) {
+  MlirValue number = tl_int(&t->builder, 0);
+  int64_t stride = 1;
+  for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent)
+    if (counts(buffer, loop)) {
+      number = tl_scale_add(&t->builder, t->trips[loop->depth], stride, number);
+      stride *= loop->trips;
+    }
+  return tl_name_value(&t->builder, number, tl_format(t->job->arena, "%s_turn", buffer->name));
+}
+
+static int64_t sequence_length(const tl_buffer *buffer) {
+  int64_t length = 1;
+  for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent)
+    length *= counts(buffer, loop) ? loop->trips : 1;
+  return length;
+}
+
+static void select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number) {
+  int64_t blocks = buffer->depth * buffer->blocks;
+  if (blocks > 1)
+    tl_build(&t->builder, "df.select_block",
+             TL_OPERANDS(tl_binary_with(&t->builder, TL_FN_REM, number, blocks)),
+             TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", buffer)));
+}
+
+void tl_select_current_block(tl_thread *t, const tl_buffer *buffer) {
+  if (buffer->depth * buffer->blocks > 1)
+    select_block(t, buffer, sequence_number(t, buffer));
+}
+
+static void transfer(tl_thread *t, const tl_step *step, tl_phase phase) {
+  t->phase = phase;
+  if (step->kind == TL_STEP_LOAD)
+    tl_lower_read(t, step->stream);
+  else
+    tl_lower_write(t, step->stream);
+}
+
+// One phase of the transfer of a block other than the current one.
+static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number) {
+  tl_builder *b = &t->builder;
+  const tl_buffer *buffer = step->stream->buffer;
+  MlirValue current[TL_MAX_AXES], rest = number;
+  memcpy(current, t->blocks, sizeof current);
+  tl_axes placed = 0;
+  for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent) {
+    if (!counts(buffer, loop))
+      continue;
+    if (!(placed & tl_axis_bit(loop->axis)))
+      t->blocks[loop->axis] =
+          tl_scale_add(b, tl_binary_with(b, TL_FN_REM, rest, loop->trips),
+                       t->schedule->splits[loop->axis].cores, t->places[loop->axis]);
+    placed |= tl_axis_bit(loop->axis);
+    rest = tl_binary_with(b, TL_FN_DIV, rest, loop->trips);
+  }
+  select_block(t, buffer, number);
+  transfer(t, step, phase);
+  memcpy(t->blocks, current, sizeof current);
+}
+
+static bool is_asynchronous(const tl_stream *stream) {
+  return stream->pattern && stream->pattern->granularity != TL_BY_ELEMENTS;
+}
+
+void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
+  tl_builder *b = &t->builder;
+  const tl_buffer *buffer = step->stream->buffer;
+  bool loads = step->kind == TL_STEP_LOAD, asynchronous = is_asynchronous(step->stream);
+  if (!asynchronous || !tl_has_spare_block(buffer)) {
+    if (buffer)
+      tl_select_current_block(t, buffer);
+    if (asynchronous)
+      transfer(t, step, TL_START);
+    transfer(t, step, TL_FINISH);
+    return;
+  }
+  MlirValue number = sequence_number(t, buffer);
+  if (!loads) {
+    select_block(t, buffer, number);
+    transfer(t, step, TL_START);
+  }
+  if (sequence_length(buffer) > 1) {
+    tl_begin_if(b, tl_binary_with(b, TL_FN_NE, number, loads ? sequence_length(buffer) - 1 : 0),
+                NULL);
+    transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
+                      tl_binary_with(b, loads ? TL_FN_ADD : TL_FN_SUB, number, 1));
+    tl_end_region(b, NULL);
+  }
+  if (loads) {
+    select_block(t, buffer, number);
+    transfer(t, step, TL_FINISH);
+  }
+}
+
+void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    if (step->kind == TL_STEP_LOOP)
+      tl_lower_pipeline_ends(t, step->loop, kind);
+    if (step->kind != kind || !is_asynchronous(step->stream) ||
+        !tl_has_spare_block(step->stream->buffer))
+      continue;
+    bool loads = kind == TL_STEP_LOAD;
+    transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
+                      tl_int(&t->builder, loads ? 0 : sequence_length(step->stream->buffer) - 1));
+  }
+}
