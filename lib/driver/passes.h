@@ -27,6 +27,7 @@ typedef struct {
 extern const tl_pass tl_passes[];
 
 bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *options);
+bool tl_pass_raise(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_plan(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_lower(tl_compilation *compilation, const tl_options *options);

@@ -158,6 +158,21 @@ static const tl_node *split_bound(tl_program *program, const tl_node *value) {
   return NULL;
 }
 
+// x / c < n is x < c * n, and x / c > n is x >= c * (n + 1). NULL for other values.
+static const tl_node *without_division(tl_program *program, const tl_node *value) {
+  tl_sum sum = tl_sum_of(&value);
+  int64_t divisor = sum.count == 1 ? constant_divisor(sum.terms[0], TL_FN_DIV) : 0;
+  if (!divisor || sum.terms[0]->inputs[0]->low < 0)
+    return NULL;
+  // The comparison is undecided, so c * n is within the range of x.
+  const tl_node *dividend = sum.terms[0]->inputs[0];
+  if (sum.coefficients[0] == 1)
+    return tl_node_affine(program, dividend, 1, divisor * sum.constant);
+  return sum.coefficients[0] == -1
+             ? tl_node_affine(program, dividend, -1, divisor * (sum.constant + 1) - 1)
+             : NULL;
+}
+
 static const tl_node *is_negative(tl_program *program, const tl_node *value) {
   if (value->high < 0 || value->low >= 0)
     return tl_node_truth(program, value->high < 0);
@@ -168,6 +183,9 @@ static const tl_node *is_negative(tl_program *program, const tl_node *value) {
   if (common > 1)
     value = tl_node_affine(program, whole_multiples(program, value, common), 1,
                            tl_floor_divide(sum.constant, common));
+  const tl_node *undivided = value->low == INT64_MIN ? NULL : without_division(program, value);
+  if (undivided)
+    return is_negative(program, undivided);
   const tl_node *split = split_bound(program, value);
   return split ? split : plain(program, TL_FN_LT, TL_I1, value, tl_node_integer(program, 0));
 }

@@ -1,0 +1,230 @@
+#include "frontend/axes.h"
+
+#include "frontend/integers.h"
+#include "frontend/reduction.h"
+#include "support/integer.h"
+
+enum { MAX_CHANGES = 64 };
+
+const tl_node *tl_scope_add_axis(tl_scope *scope, int64_t extent, int64_t source_block,
+                                 const char *name) {
+  if (extent < 2)
+    return tl_node_integer(scope->program, 0);
+  tl_axes taken = scope->axes;
+  for (int i = 0; i < scope->root_count; i++)
+    taken |= scope->roots[i]->axes;
+  const tl_node *position = tl_node_axis(
+      scope->program, tl_take_axis(scope->program, extent, tl_min(source_block, extent), taken));
+  tl_node_suggest_name(position, name);
+  scope->axes |= position->axes;
+  return position;
+}
+
+void tl_scope_substitute(tl_scope *scope, const tl_substitution *substitution) {
+  for (int i = 0; i < scope->root_count; i++)
+    scope->roots[i] = tl_substitute(scope->program, scope->roots[i], substitution);
+  TL_EACH_AXIS (axis, scope->axes)
+    if (substitution->of[axis])
+      scope->axes &= ~tl_axis_bit(axis);
+}
+
+tl_nodes tl_scope_nodes(const tl_scope *scope, tl_axes axes) {
+  tl_arena *arena = scope->program->arena;
+  tl_nodes all = tl_nodes_below(arena, scope->roots, scope->root_count), found = {0};
+  // Below a reduction over an axis, that axis is another variable.
+  tl_axes *visible = TL_NEW_ARRAY(arena, tl_axes, all.items[all.count - 1]->id + 1);
+  for (int i = 0; i < scope->root_count; i++)
+    visible[scope->roots[i]->id] = axes;
+  for (int i = all.count - 1; i >= 0; i--) {
+    const tl_node *node = all.items[i];
+    tl_axes here = visible[node->id] & node->axes;
+    if (here)
+      TL_APPEND(arena, found, node);
+    for (int input = 0; input < node->input_count; input++)
+      visible[node->inputs[input]->id] |= here;
+  }
+  return found;
+}
+
+// Whether the two occur only as outer * extent(inner) + inner.
+static bool occur_together(const tl_scope *scope, const tl_node *outer, const tl_node *inner) {
+  tl_axes pair = outer->axes | inner->axes;
+  tl_nodes nodes = tl_scope_nodes(scope, pair);
+  TL_EACH (item, nodes) {
+    const tl_node *node = *item;
+    if (node->kind == TL_NODE_AXIS)
+      continue;
+    if ((node->axes & pair) != pair ||
+        tl_coefficient_of(node, outer) !=
+            tl_multiply(tl_coefficient_of(node, inner), inner->high + 1))
+      return false;
+    for (int i = 0; i < node->input_count && node->kind != TL_NODE_LINEAR; i++)
+      if (node->inputs[i] == outer || node->inputs[i] == inner)
+        return false;
+  }
+  for (int i = 0; i < scope->root_count; i++)
+    if (scope->roots[i] == outer || scope->roots[i] == inner)
+      return false;
+  return nodes.count > 0;
+}
+
+static void merge(tl_scope *scope, const tl_node *outer, const tl_node *inner) {
+  tl_program *program = scope->program;
+  tl_axis slow = program->axes.items[outer->axis], fast = program->axes.items[inner->axis];
+  const char *name = tl_node_add_scaled(program, inner, outer, fast.extent)->name;
+  tl_substitution merged = {0};
+  merged.of[outer->axis] = tl_node_integer(program, 0);
+  merged.of[inner->axis] = tl_scope_add_axis(
+      scope, slow.extent * fast.extent,
+      fast.source_block * (fast.source_block == fast.extent ? slow.source_block : 1),
+      name          ? name
+      : inner->name ? inner->name
+                    : outer->name);
+  tl_scope_substitute(scope, &merged);
+}
+
+static bool merge_two_axes(tl_scope *scope) {
+  const int64_t max_extent = (int64_t)1 << 48;
+  TL_EACH_AXIS (slow, scope->axes) {
+    const tl_node *outer = tl_node_axis(scope->program, slow);
+    // A tensor's rows stay apart from its columns, even where nothing else tells them apart.
+    if (scope->row_length && tl_coefficient_of(scope->roots[0], outer) == scope->row_length)
+      continue;
+    TL_EACH_AXIS (fast, scope->axes & ~outer->axes) {
+      const tl_node *inner = tl_node_axis(scope->program, fast);
+      if (tl_multiply(outer->high + 1, inner->high + 1) <= max_extent &&
+          occur_together(scope, outer, inner)) {
+        merge(scope, outer, inner);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// The least constant that the axis is divided by and that lies between `step` and the axis's
+// extent, as a multiple of one and a factor of the other; the extent if there is none.
+static int64_t next_divisor(tl_nodes nodes, const tl_node *position, int64_t step) {
+  int64_t extent = position->high + 1, least = extent;
+  TL_EACH (item, nodes) {
+    const tl_node *node = *item;
+    if ((!tl_node_is_map(node, TL_FN_DIV) && !tl_node_is_map(node, TL_FN_REM)) ||
+        node->inputs[0] != position || !tl_node_is_constant(node->inputs[1]))
+      continue;
+    int64_t divisor = node->inputs[1]->integer;
+    if (divisor > step && divisor % step == 0 && extent % divisor == 0)
+      least = tl_min(least, divisor);
+  }
+  return least;
+}
+
+static void name_digit(tl_program *program, const tl_node *position, int64_t step,
+                       const tl_node *digit) {
+  const tl_node *quotient =
+      tl_node_binary(program, TL_FN_DIV, position, tl_node_integer(program, step));
+  const tl_node *source =
+      tl_node_binary(program, TL_FN_REM, quotient, tl_node_integer(program, digit->high + 1));
+  tl_node_suggest_name(digit, source->name ? source->name : position->name);
+}
+
+// An axis that is taken apart by division becomes one axis for each digit.
+static bool split_an_axis(tl_scope *scope) {
+  tl_program *program = scope->program;
+  TL_EACH_AXIS (axis, scope->axes) {
+    const tl_node *position = tl_node_axis(program, axis);
+    tl_axis whole = program->axes.items[axis];
+    tl_nodes nodes = tl_scope_nodes(scope, position->axes);
+    if (next_divisor(nodes, position, 1) == whole.extent)
+      continue;
+    tl_substitution digits = {0};
+    digits.of[axis] = tl_node_integer(program, 0);
+    for (int64_t step = 1, next; step < whole.extent; step = next) {
+      next = next_divisor(nodes, position, step);
+      const tl_node *digit =
+          tl_scope_add_axis(scope, next / step, tl_ceil_divide(whole.source_block, step), NULL);
+      name_digit(program, position, step, digit);
+      digits.of[axis] = tl_node_add_scaled(program, digits.of[axis], digit, step);
+    }
+    tl_scope_substitute(scope, &digits);
+    return true;
+  }
+  return false;
+}
+
+static void normalize(tl_scope *scope) {
+  for (int changes = 0; changes < MAX_CHANGES && !scope->program->is_too_large; changes++)
+    if (!merge_two_axes(scope) && !tl_trim_an_axis(scope) && !tl_unswizzle_an_axis(scope) &&
+        !split_an_axis(scope))
+      return;
+}
+
+static const tl_node *normalize_reduction(void *program, const tl_node *node) {
+  if (!node->reduced)
+    return node;
+  tl_scope scope = {program,
+                    {node->inputs[0], node->inputs[node->input_count - 1]},
+                    node->input_count,
+                    node->reduced,
+                    node};
+  normalize(&scope);
+  const tl_node *head = tl_node_remake(program, node, scope.roots, scope.axes);
+  return scope.tail ? tl_node_binary(program, node->function, head, scope.tail) : head;
+}
+
+static void normalize_reductions(tl_scope *scope) {
+  for (int i = 0; i < scope->root_count; i++)
+    scope->roots[i] =
+        tl_rewrite(scope->program, scope->roots[i], 0, normalize_reduction, scope->program);
+}
+
+// The store of a whole tensor has the blocks in which loops wrote it.
+static void adopt_tiles(const tl_evaluator *evaluator, tl_scope *scope) {
+  tl_substitution tiled = {0};
+  TL_EACH_AXIS (axis, scope->axes) {
+    tl_axis whole = scope->program->axes.items[axis];
+    int64_t tile = evaluator->tile_of[axis];
+    if (tile && tile < whole.source_block)
+      tiled.of[axis] = tl_scope_add_axis(scope, whole.extent, tile, NULL);
+  }
+  tl_scope_substitute(scope, &tiled);
+}
+
+// The points that share an address become a reduction.
+static void gather_atomic(tl_scope *scope, const tl_effect *effect) {
+  tl_program *program = scope->program;
+  const tl_node *offset = scope->roots[0], *predicate = scope->roots[1], *value = scope->roots[2];
+  tl_axes overlap = scope->axes & ~offset->axes;
+  const tl_node *term =
+      tl_node_select(program, tl_conjuncts_along(program, predicate, overlap, true), value,
+                     tl_node_identity(program, effect->combiner, value->type));
+  predicate = tl_conjuncts_along(program, predicate, overlap, false);
+  const tl_node *old = tl_node_load(program, effect->store.storage, offset, predicate,
+                                    tl_node_number(program, value->type, 0));
+  scope->roots[1] = predicate;
+  scope->roots[2] = tl_wrap(program, tl_accumulate(program, effect->combiner, old, term, overlap),
+                            program->storages.items[effect->store.storage].type);
+  scope->axes &= ~overlap;
+}
+
+void tl_normalize_store(const tl_evaluator *evaluator, tl_effect *effect) {
+  tl_program *program = evaluator->program;
+  tl_store *store = &effect->store;
+  const tl_storage *storage = &program->storages.items[store->storage];
+  tl_scope scope = {program,
+                    {store->offset, store->predicate, store->value},
+                    3,
+                    effect->domain,
+                    .row_length = storage->rank > 1 ? storage->shape[storage->rank - 1] : 0};
+  program->here = store->location;
+  adopt_tiles(evaluator, &scope);
+  normalize(&scope);
+  if (effect->is_atomic)
+    gather_atomic(&scope, effect);
+  // Trimming an outer reduction can bring the masks of an inner one within reach.
+  normalize_reductions(&scope);
+  normalize_reductions(&scope);
+  normalize(&scope);
+  *store =
+      (tl_store){store->storage, scope.roots[0], scope.roots[1], scope.roots[2], store->location};
+  effect->domain = scope.axes;
+}

@@ -1,0 +1,95 @@
+// A tile program's loads see the storages as they were at the launch, and its stores have no order.
+// This makes sure that one program of the grid cannot tell. Different programs have no order in the
+// source either.
+#include "frontend/effects.h"
+#include "frontend/integers.h"
+#include "frontend/loop.h"
+#include "frontend/points.h"
+
+static tl_axes grid_axes(const tl_evaluator *evaluator) {
+  const tl_node *const *ids = evaluator->program_ids;
+  return ids[0]->axes | ids[1]->axes | ids[2]->axes;
+}
+
+// The axes of the loops around both.
+static tl_axes common_loops(const tl_evaluator *evaluator, const tl_effect *a, const tl_effect *b) {
+  for (const tl_frame *outer = a->frame; outer; outer = outer->parent)
+    for (const tl_frame *other = b->frame; other; other = other->parent)
+      if (outer == other)
+        return outer->axes & ~grid_axes(evaluator);
+  return 0;
+}
+
+static bool implies(tl_program *program, const tl_node *a, const tl_node *b) {
+  return tl_node_binary(program, TL_FN_AND, a, b) == a;
+}
+
+static bool check_load_against(tl_evaluator *evaluator, const tl_effect *load, tl_effect *store) {
+  tl_program *program = evaluator->program;
+  bool is_first = load < store && !store->is_atomic;
+  if (is_first && !common_loops(evaluator, load, store))
+    return true;
+  // Later it is checked that no two iterations store to one address.
+  if (is_first && load->store.offset == store->store.offset &&
+      implies(program, load->store.predicate, store->store.predicate) &&
+      !tl_depends_on_data(program->arena, store->store.offset))
+    return store->is_in_place = true;
+  if (tl_are_apart(program, &load->store, &store->store,
+                   store->is_atomic ? 0 : grid_axes(evaluator)))
+    return true;
+  return TL_FAIL(evaluator->job, load->store.location,
+                 "this load may see what line %d stores to '%s'; keep the value in a variable, or "
+                 "store to another tensor",
+                 store->store.location.line, program->storages.items[store->store.storage].name);
+}
+
+// Which of two iterations writes last matters if both load the same address to write to.
+static bool check_scatter(tl_evaluator *evaluator, const tl_effect *effect) {
+  tl_axes loops = effect->frame->axes & ~grid_axes(evaluator);
+  tl_sum sum = tl_sum_of(&effect->store.offset);
+  for (int i = 0; i < sum.count; i++)
+    if (sum.terms[i]->axes & (effect->is_atomic ? ~(tl_axes)0 : loops) &&
+        tl_depends_on_data(evaluator->arena, sum.terms[i]))
+      return TL_FAIL(evaluator->job, effect->store.location,
+                     effect->is_atomic
+                         ? "tt.atomic_rmw at loaded addresses is not supported; write it as a sum "
+                           "under a mask that compares the addresses"
+                         : "a tt.store in a loop cannot go to addresses that each iteration loads; "
+                           "make the loop a dimension of the grid");
+  return true;
+}
+
+static bool joins(tl_program *program, tl_effect *earlier, const tl_effect *later) {
+  tl_store *first = &earlier->store;
+  const tl_store *second = &later->store;
+  if (earlier->is_atomic || later->is_atomic || first->storage != second->storage ||
+      first->offset != second->offset)
+    return false;
+  first->value = tl_node_select(program, second->predicate, second->value, first->value);
+  first->predicate = tl_node_binary(program, TL_FN_OR, first->predicate, second->predicate);
+  first->location = second->location;
+  earlier->is_in_place |= later->is_in_place;
+  earlier->domain |= later->domain;
+  return true;
+}
+
+bool tl_order_effects(tl_evaluator *evaluator, tl_effects *effects) {
+  tl_effects stores = {0};
+  TL_EACH (store, *effects) {
+    if (store->is_load || tl_node_equals(store->store.predicate, false))
+      continue;
+    TL_EACH (load, *effects)
+      if (load->is_load && load->store.storage == store->store.storage &&
+          !check_load_against(evaluator, load, store))
+        return false;
+    if (!check_scatter(evaluator, store))
+      return false;
+    bool is_joined = false;
+    TL_EACH (earlier, stores)
+      is_joined = is_joined || joins(evaluator->program, earlier, store);
+    if (!is_joined)
+      TL_APPEND(evaluator->arena, stores, *store);
+  }
+  *effects = stores;
+  return true;
+}

@@ -1,0 +1,10 @@
+// From a source function and its launch to a tile program.
+#ifndef TL_FRONTEND_RAISE_H
+#define TL_FRONTEND_RAISE_H
+
+#include "ir/program.h"
+
+// The source is left as it is. What a tile program cannot express exactly is a located error.
+bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_program **program);
+
+#endif
