@@ -222,6 +222,14 @@ TL_SHARED void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
   // That call leaves Wormhole's math unit on the old formats, which silently costs precision.
   MATH((llk_math_hw_configure_disaggregated(srca, srcb)));
 #endif
+#if TL_METALIUM_0_59 && defined(TRISC_UNPACK)
+  // It also has bfp4 unpacked as bfp8, which the vendor's simulator calls undefined.
+  constexpr int32_t bfp4 = (int32_t)DataFormat::Bfp4_b;
+  if (unpack_src_format[srca] == bfp4)
+    cfg_reg_rmw_tensix<THCON_SEC0_REG2_Out_data_format_RMW>(bfp4);
+  if (unpack_src_format[srcb] == bfp4)
+    cfg_reg_rmw_tensix<THCON_SEC1_REG2_Out_data_format_RMW>(bfp4);
+#endif
 }
 
 ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
