@@ -21,6 +21,10 @@ foreach(name IN LISTS lit_tests)
                    -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name})
 endforeach()
 
+add_executable(simulate_folder kernels/simulate_folder.c)
+set_target_properties(simulate_folder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(simulate_folder PRIVATE tileloom_library)
+
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(source IN LISTS end_to_end_tests)
   get_filename_component(name ${source} NAME_WE)

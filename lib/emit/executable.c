@@ -25,7 +25,7 @@ const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const ch
   return NULL;
 }
 
-int tl_find_argument(const tl_kernel_info *kernel, tl_passed what, const char *name) {
+int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const char *name) {
   TL_EACH (argument, kernel->arguments)
     if (argument->what == what && !strcmp(argument->name, name))
       return (int)(argument - kernel->arguments.items);
@@ -138,7 +138,7 @@ static bool read_thread(tl_job *job, tl_executable_info *executable, tl_kernel_i
   return true;
 }
 
-static void pass(tl_job *job, tl_kernel_info *kernel, tl_passed what, const char *name) {
+static void pass(tl_job *job, tl_kernel_info *kernel, tl_argument_kind what, const char *name) {
   if (tl_find_argument(kernel, what, name) < 0)
     TL_APPEND(job->arena, kernel->arguments, (tl_argument_info){what, name});
 }
@@ -156,11 +156,11 @@ static bool pass_used(tl_job *job, tl_executable_info *executable, tl_kernel_inf
                       MlirOperation op) {
   const char *storage = tl_get_string(job->arena, op, "storage");
   if (storage && tl_find_storage_info(executable, storage))
-    pass(job, kernel, TL_PASS_STORAGE, storage);
+    pass(job, kernel, TL_ARGUMENT_STORAGE, storage);
   if (tl_op_is(op, "df.parameter")) {
     const char *name = tl_get_string(job->arena, op, "label");
     add_parameter(job, executable, name, tl_get_real(op, "value", 0));
-    pass(job, kernel, TL_PASS_PARAMETER, name);
+    pass(job, kernel, TL_ARGUMENT_PARAMETER, name);
   }
   bool addresses_cores =
       tl_op_is(op, "df.multicast") || tl_op_is(op, "df.signal_group") || tl_op_is(op, "df.signal");
@@ -174,13 +174,14 @@ static void choose_arguments(tl_job *job, tl_executable_info *executable, tl_ker
   const tl_machine *machine = executable->machine;
   for (int d = 0; d < machine->dimension_count; d++)
     TL_APPEND(job->arena, kernel->arguments,
-              (tl_argument_info){TL_PASS_COORDINATE, machine->dimensions[d].name, d});
+              (tl_argument_info){TL_ARGUMENT_COORDINATE, machine->dimensions[d].name, d});
   if (!pass_used(job, executable, kernel, kernel->op))
     return;
   for (int d = 0; d < machine->dimension_count; d++)
     for (int i = 0; i < kernel->cores[d]; i++)
-      TL_APPEND(job->arena, kernel->arguments,
-                (tl_argument_info){TL_PASS_NETWORK_POSITION, machine->dimensions[d].name, d, i});
+      TL_APPEND(
+          job->arena, kernel->arguments,
+          (tl_argument_info){TL_ARGUMENT_NETWORK_POSITION, machine->dimensions[d].name, d, i});
 }
 
 static bool read_cores(tl_job *job, const tl_machine *machine, tl_kernel_info *kernel) {

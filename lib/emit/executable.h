@@ -36,14 +36,14 @@ typedef struct {
 } tl_parameter_info;
 
 typedef enum {
-  TL_PASS_COORDINATE,
-  TL_PASS_STORAGE,
-  TL_PASS_PARAMETER,
-  TL_PASS_NETWORK_POSITION
-} tl_passed;
+  TL_ARGUMENT_COORDINATE,
+  TL_ARGUMENT_STORAGE,
+  TL_ARGUMENT_PARAMETER,
+  TL_ARGUMENT_NETWORK_POSITION
+} tl_argument_kind;
 
 typedef struct {
-  tl_passed what;
+  tl_argument_kind what;
   const char *name; // of the storage, the parameter or the dimension
   int dimension, index;
 } tl_argument_info;
@@ -75,7 +75,7 @@ bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *mac
 const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable, const char *name);
 const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const char *name);
 // The first such argument's position, or -1.
-int tl_find_argument(const tl_kernel_info *kernel, tl_passed what, const char *name);
+int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const char *name);
 
 bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files);
 

@@ -55,9 +55,9 @@ static json_t *buffer_json(const tl_buffer_info *buffer) {
 
 static json_t *argument_json(const tl_argument_info *argument) {
   switch (argument->what) {
-  case TL_PASS_COORDINATE: return json_pack("{si}", "coordinate", argument->dimension);
-  case TL_PASS_STORAGE: return json_pack("{ss}", "storage", argument->name);
-  case TL_PASS_PARAMETER: return json_pack("{ss}", "parameter", argument->name);
+  case TL_ARGUMENT_COORDINATE: return json_pack("{si}", "coordinate", argument->dimension);
+  case TL_ARGUMENT_STORAGE: return json_pack("{ss}", "storage", argument->name);
+  case TL_ARGUMENT_PARAMETER: return json_pack("{ss}", "parameter", argument->name);
   default: return json_pack("{s[ii]}", "network_position", argument->dimension, argument->index);
   }
 }

@@ -42,7 +42,7 @@ const tl_buffer_info *tl_tt_buffer(tl_tt_thread *thread, MlirOperation op, const
 const tl_buffer_info *tl_tt_block(tl_tt_thread *thread, MlirOperation op, const char *key,
                                   int64_t rows, int64_t columns);
 const char *tl_tt_cb(tl_tt_thread *thread, const tl_buffer_info *buffer);
-const char *tl_tt_argument(tl_tt_thread *thread, tl_passed what, const char *name);
+const char *tl_tt_argument(tl_tt_thread *thread, tl_argument_kind what, const char *name);
 tl_c_expression tl_tt_operand(tl_tt_thread *thread, MlirOperation op, int index);
 tl_c_expression tl_tt_loop(tl_tt_thread *thread, const char *name, int64_t limit, int64_t step);
 

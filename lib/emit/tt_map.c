@@ -155,34 +155,50 @@ static bool check_function(tile_map *map, MlirOperation op, tl_function *functio
                     tl_function_arity(*function));
 }
 
+// Metalium needs constants where a call names several registers, so the group is unrolled.
+static void print_combination(tile_map *map, const char *name, held_value *const *inputs,
+                              int count) {
+  leave_group(map);
+  for (int64_t member = 0; member < map->group; member++) {
+    tl_text registers = {map->arena};
+    for (int i = 0; i < count; i++)
+      tl_text_print(&registers, "%s%" PRId64, i ? ", " : "",
+                    member * map->registers + (inputs[i] - map->slots));
+    tl_code_line(map->thread->code, "tl_vector_%s(%s);", name, registers.data);
+  }
+}
+
 static bool print_apply(tile_map *map, MlirOperation op) {
+  enum { MOST_INPUTS = 3, LONGEST_FORMULA = 400 };
   tl_function function;
   if (!check_function(map, op, &function))
     return false;
-  enter_group(map, op);
-  tl_text inputs = {map->arena}, formulas = {map->arena};
-  bool has_scalar = false;
-  held_value *first = NULL;
-  for (int i = 0; i < tl_function_arity(function); i++) {
-    MlirValue input = mlirOperationGetOperand(op, i);
-    held_value *slot = slot_holding(map, input);
-    has_scalar = i == 1 && function <= TL_FN_DIV && mlirTypeIsAF32(mlirValueGetType(input));
-    if (!slot && !has_scalar)
+  const char *name = tl_function_name(function), *scalar = NULL;
+  int count = tl_function_arity(function);
+  if (function <= TL_FN_DIV && mlirTypeIsAF32(mlirValueGetType(mlirOperationGetOperand(op, 1))))
+    scalar = tl_tt_operand(map->thread, op, --count).text;
+  held_value *inputs[MOST_INPUTS];
+  tl_text formula = {map->arena};
+  int i = 0;
+  do {
+    inputs[i] = slot_holding(map, mlirOperationGetOperand(op, i));
+    if (!inputs[i])
       return TL_FAIL_AT(map->thread->job, op, "input %d is not in a register, or is no longer", i);
-    const char *text =
-        slot ? register_text(map, slot - map->slots) : tl_tt_operand(map->thread, op, i).text;
-    tl_text_print(&inputs, "%s%s", i ? ", " : "", text);
-    tl_text_print(&formulas, "%s%s", i ? ", " : "", slot ? slot->formula : text);
-    first = i ? first : slot;
+    tl_text_print(&formula, "%s%s", i ? ", " : "", inputs[i]->formula);
+  } while (++i < count);
+
+  if (count > 1) {
+    print_combination(map, name, inputs, count);
+  } else {
+    const char *extra = scalar ? tl_format(map->arena, ", %s", scalar) : "";
+    enter_group(map, op);
+    tl_code_line(map->thread->code, "tl_vector_%s%s(%s%s);", name, scalar ? "_scalar" : "",
+                 register_text(map, inputs[0] - map->slots), extra);
+    tl_text_print(&formula, "%s", extra);
   }
-  const char *name = tl_function_name(function);
-  tl_code_line(map->thread->code, "tl_vector_%s%s(%s);", name, has_scalar ? "_scalar" : "",
-               inputs.data);
-  enum { LONGEST_FORMULA = 400 };
-  if (first)
-    *first = (held_value){mlirOperationGetResult(op, 0),
-                          tl_format(map->arena, "%s(%s)", name,
-                                    formulas.length > LONGEST_FORMULA ? "..." : formulas.data)};
+  *inputs[0] = (held_value){mlirOperationGetResult(op, 0),
+                            tl_format(map->arena, "%s(%s)", name,
+                                      formula.length > LONGEST_FORMULA ? "..." : formula.data)};
   return true;
 }
 

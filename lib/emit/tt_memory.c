@@ -22,7 +22,7 @@ static const tl_storage_info *find_storage(tl_tt_thread *thread, MlirOperation o
 
 static const char *storage_name(tl_tt_thread *thread, const tl_storage_info *storage) {
   thread->uses_spans |= storage->layout == TL_IN_ROWS;
-  return tl_tt_argument(thread, TL_PASS_STORAGE, storage->name);
+  return tl_tt_argument(thread, TL_ARGUMENT_STORAGE, storage->name);
 }
 
 static bool check_same_format(tl_tt_thread *thread, MlirOperation op,
@@ -65,8 +65,8 @@ static bool declare_rows(tl_tt_thread *thread, tl_code *code, const tl_storage_i
                       storage->name);
   int earlier = 0;
   for (int i = 0; i < argument; i++)
-    earlier +=
-        thread->arguments[i].is_used && thread->kernel->arguments.items[i].what == TL_PASS_STORAGE;
+    earlier += thread->arguments[i].is_used &&
+               thread->kernel->arguments.items[i].what == TL_ARGUMENT_STORAGE;
   int64_t alignment = tl_max(offchip->read_alignment_bytes, offchip->write_alignment_bytes);
   int64_t line_bytes = tl_max(alignment, SMALLEST_LINE_BYTES);
   int64_t lines = scratch->tiles * scratch->tile_bytes / line_bytes, staging_lines = lines / 2;

@@ -33,7 +33,7 @@ static const char *network_position(tl_tt_thread *thread, MlirOperation op, cons
   const char *parts[NETWORK_DIMENSIONS] = {"0", "0"};
   for (int d = 0; d < machine->dimension_count && d < NETWORK_DIMENSIONS; d++) {
     const char *table =
-        tl_tt_argument(thread, TL_PASS_NETWORK_POSITION, machine->dimensions[d].name);
+        tl_tt_argument(thread, TL_ARGUMENT_NETWORK_POSITION, machine->dimensions[d].name);
     tl_c_expression core =
         tl_c_sum(arena, tl_tt_operand(thread, op, d), tl_c_literal(arena, shift[d]));
     parts[d] = tl_format(arena, "tl_arg(%s)", tl_c_sum(arena, tl_c_atom(table), core).text);

@@ -55,7 +55,7 @@ const char *tl_tt_cb(tl_tt_thread *thread, const tl_buffer_info *buffer) {
   return thread->buffers[buffer->index].name;
 }
 
-const char *tl_tt_argument(tl_tt_thread *thread, tl_passed what, const char *name) {
+const char *tl_tt_argument(tl_tt_thread *thread, tl_argument_kind what, const char *name) {
   tl_tt_name *argument = &thread->arguments[tl_find_argument(thread->kernel, what, name)];
   argument->is_used = true;
   return argument->name;
@@ -75,15 +75,15 @@ static bool print_coordinate(tl_tt_thread *thread, MlirOperation op) {
   if (dimension >= machine->dimension_count)
     return TL_FAIL_AT(thread->job, op, "'%s' has only %d dimensions", machine->name,
                       machine->dimension_count);
-  tl_facts_of(&thread->printer.values, mlirOperationGetResult(op, 0))->expression =
-      tl_c_atom(tl_tt_argument(thread, TL_PASS_COORDINATE, machine->dimensions[dimension].name));
+  tl_facts_of(&thread->printer.values, mlirOperationGetResult(op, 0))->expression = tl_c_atom(
+      tl_tt_argument(thread, TL_ARGUMENT_COORDINATE, machine->dimensions[dimension].name));
   return true;
 }
 
 static bool print_parameter(tl_tt_thread *thread, MlirOperation op) {
   thread->printer.uses_scalar_helpers = true;
   tl_facts_of(&thread->printer.values, mlirOperationGetResult(op, 0))->expression = tl_c_atom(
-      tl_tt_argument(thread, TL_PASS_PARAMETER, tl_get_string(thread->arena, op, "label")));
+      tl_tt_argument(thread, TL_ARGUMENT_PARAMETER, tl_get_string(thread->arena, op, "label")));
   return true;
 }
 
@@ -146,10 +146,10 @@ static void choose_names(tl_tt_thread *thread) {
   for (int i = 0; i < kernel->semaphores.count; i++)
     thread->semaphores[i].name =
         tl_code_name(thread->code, tl_format(arena, "sem_%s", kernel->semaphores.items[i]));
-  static const char *const patterns[][2] = {[TL_PASS_COORDINATE] = {"core_", ""},
-                                            [TL_PASS_STORAGE] = {"", "_dram"},
-                                            [TL_PASS_PARAMETER] = {"", ""},
-                                            [TL_PASS_NETWORK_POSITION] = {"arg_network_", ""}};
+  static const char *const patterns[][2] = {[TL_ARGUMENT_COORDINATE] = {"core_", ""},
+                                            [TL_ARGUMENT_STORAGE] = {"", "_dram"},
+                                            [TL_ARGUMENT_PARAMETER] = {"", ""},
+                                            [TL_ARGUMENT_NETWORK_POSITION] = {"arg_network_", ""}};
   for (int i = 0; i < kernel->arguments.count; i++) {
     const tl_argument_info *argument = &kernel->arguments.items[i];
     const char *const *pattern = patterns[argument->what];
@@ -165,11 +165,11 @@ static bool declare_arguments(tl_tt_thread *thread, tl_code *code) {
     const char *name = thread->arguments[i].name;
     if (!thread->arguments[i].is_used)
       continue;
-    if (argument->what == TL_PASS_COORDINATE)
+    if (argument->what == TL_ARGUMENT_COORDINATE)
       tl_code_line(code, "const int32_t %s = tl_arg(%d);", name, i);
-    else if (argument->what == TL_PASS_PARAMETER)
+    else if (argument->what == TL_ARGUMENT_PARAMETER)
       tl_code_line(code, "const float %s = tl_fp32_of_bits(tl_arg(%d));", name, i);
-    else if (argument->what == TL_PASS_NETWORK_POSITION)
+    else if (argument->what == TL_ARGUMENT_NETWORK_POSITION)
       tl_code_line(code, "enum { %s = %d }; // then one argument for each core", name, i);
     else if (!tl_tt_declare_storage(thread, code, i))
       return false;

@@ -53,6 +53,7 @@ class Program:
         self.storages, self.declarations, self.buffers = [], [], set()
         self.reader, self.compute, self.writer = [], [], []
         self.inputs, self.address = {}, FIRST_ADDRESS
+        self.held = []  # what the compute thread pops when it ends
 
     def storage(self, name, values, format, layout="tiles", written=False):
         rows, columns = values.shape
@@ -97,7 +98,11 @@ class Program:
                 f"{{value = 0x{struct.pack('>d', value).hex()} : f64, {block}}}"
             )
         self.reader.append(f"df.push {tiles}")
+        self.hold(tiles)
+
+    def hold(self, tiles):
         self.compute.append(f"df.wait {tiles}")
+        self.held.append(f"df.pop {tiles}")
 
     def result(self, name, format, shape, code):
         """Stores the block of tiles that the code leaves in @OUT."""
@@ -120,11 +125,11 @@ class Program:
         for mover, name in enumerate(["writer", "reader", "compute"]):
             if not getattr(self, name):
                 continue
-            attributes = ""
+            attributes, ending = "", self.held if name == "compute" else []
             if name != "compute":
                 self.buffer(f"{name}_scratch", "fp32", 1, "scratch")
                 attributes = f"attributes {{mover = {mover}, scratch = @{name}_scratch}}"
-            code = with_constants("\n".join(getattr(self, name)))
+            code = with_constants("\n".join(getattr(self, name) + ending))
             threads.append(f"df.thread @{name} {attributes} {{\n{code}\n}}")
         return "\n".join(
             [
@@ -163,7 +168,9 @@ def map_tiles(shape, steps, registers=1, group=1, accumulate=""):
 
 
 def fetch(value, buffer, strides, slot=0, mode="copy"):
-    return f'{value} = df.fetch "{mode}" @{buffer}[%c0] {{strides = {array(*strides)}, slot = {slot}}}'
+    return (
+        f'{value} = df.fetch "{mode}" @{buffer}[%c0] {{strides = {array(*strides)}, slot = {slot}}}'
+    )
 
 
 def fetch_pair(value, function, lhs, lhs_strides, rhs, rhs_strides, mode="copy", slot=0):

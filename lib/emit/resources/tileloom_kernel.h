@@ -71,6 +71,7 @@
 //
 // COMPUTE: the vector unit, between acquire and commit. These need no init and disturb none. They
 // work in fp32 and round the result, which replaces the first register. Truth is 1.0 or 0.0.
+// Where a function takes several registers, their numbers are constants.
 //   tl_vector_fill(dst, float)
 //   tl_vector_F(dst)                 not neg abs floor ceil recip sqrt rsqrt exp exp2 log log2 sin
 //                                    cos tanh erf
@@ -166,6 +167,14 @@ static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word
 #define REDUCE_OP PoolType::SUM
 #define REDUCE_DIM ReduceDim::REDUCE_ROW
 
+#if TL_METALIUM_0_59 && defined(ARCH_BLACKHOLE) && defined(TRISC_UNPACK)
+// `untilize_uninit` restores one setting in Wormhole's way, which Blackhole's simulator refuses.
+#include "ckernel_ops.h"
+#undef TTI_REG2FLOP
+#define TTI_REG2FLOP(size, target, offset, context, index, source)                                 \
+  TTI_WRCFG(source, p_cfg::WRCFG_32b, (index) + THCON_CFGREG_BASE_ADDR32)
+#endif
+
 #if TL_METALIUM_0_59
 #include "compute_kernel_api/bcast.h"
 #include "compute_kernel_api/eltwise_binary.h"
@@ -194,14 +203,11 @@ static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word
 #include "api/compute/reduce.h"
 #include "api/compute/tile_move_copy.h"
 #include "api/compute/tilize.h"
-#include "api/compute/transpose_wh.h"
+#include "api/compute/transpose.h"
 #define TL_KERNEL void kernel_main()
 #endif
 
 #include "tileloom_vector.h"
-
-// Calls that configure are shared, not inlined: each of the three processors has little room.
-#define TL_SHARED static __attribute__((noinline))
 
 #define TL_BCAST_TL_ROW BroadcastType::ROW
 #define TL_BCAST_TL_COLUMN BroadcastType::COL
@@ -216,7 +222,8 @@ static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word
 #define TL_REDUCE_TL_COLUMN ReduceDim::REDUCE_ROW
 #define TL_REDUCE_TL_ELEMENT ReduceDim::REDUCE_SCALAR
 
-TL_SHARED void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
+// Not inlined, since each of the three processors has little room for code.
+static __attribute__((noinline)) void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
   reconfig_data_format(srca, srcb);
 #if TL_METALIUM_0_59 && defined(ARCH_WORMHOLE)
   // That call leaves Wormhole's math unit on the old formats, which silently costs precision.
@@ -242,8 +249,6 @@ ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
 }
 
 #define tl_pack_tile pack_tile<true>
-#define tl_transpose_init transpose_wh_init_short
-#define tl_transpose_tile transpose_wh_tile
 
 // Metalium's own broadcast of a row writes 16-bit values into wide registers, so a row is copied
 // and then repeated by the vector unit.
@@ -276,7 +281,11 @@ ALWI void tl_unary_bcast_of(uint32_t cb, uint32_t tile, uint32_t dst) {
 // Metalium has a short init for only some of the nine pairs.
 template <EltwiseBinaryType op, BroadcastType part>
 ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
+#if TL_METALIUM_0_59
   MATH((llk_math_eltwise_binary_init_with_operands<op, part, MATH_FIDELITY>(a, b)));
+#else
+  MATH((llk_math_eltwise_binary_init<op, part, MATH_FIDELITY>(a, b)));
+#endif
   UNPACK((llk_unpack_AB_init<part>(a, b)));
 }
 
@@ -289,6 +298,8 @@ ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
 
 #if TL_METALIUM_0_59
 #define tl_matmul_init mm_block_init_short
+#define tl_transpose_init transpose_wh_init_short
+#define tl_transpose_tile transpose_wh_tile
 #define tl_reduce_init(OP, PART, ...)                                                              \
   reduce_init_delta<false, TL_POOL_##OP, TL_REDUCE_##PART>(__VA_ARGS__)
 #define tl_reduce_uninit(PART, out) reduce_revert_delta<TL_REDUCE_##PART>(out)
@@ -298,6 +309,8 @@ ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
 #define tl_untilize_uninit(cb, out) untilize_uninit(cb)
 #else
 #define tl_matmul_init matmul_block_init
+#define tl_transpose_init transpose_init
+#define tl_transpose_tile transpose_tile
 #define tl_reduce_init(OP, PART, ...) reduce_init<TL_POOL_##OP, TL_REDUCE_##PART>(__VA_ARGS__)
 #define tl_reduce_uninit(PART, out) reduce_uninit()
 #define tl_tilize_init tilize_init

@@ -1,9 +1,9 @@
 // The `tl_vector_` functions of tileloom_kernel.h, in sfpi, the language of Tenstorrent's vector
 // unit. Only Metalium compiles this file.
 //
-// Metalium's own functions differ between releases, some are missing from 0.59, and several lose
-// accuracy or sign at the edges of their range. These are good to about 1e-6, or to 4e-3 in a
-// kernel that is compiled as approximate. Subnormal numbers count as zero.
+// Metalium's own functions differ between releases, and 0.59 lacks some and has others only as
+// approximations. These are tested to a relative error of 1e-5, or of 8e-3 in a kernel that is
+// compiled as approximate. Subnormal numbers count as zero.
 #ifndef TILELOOM_VECTOR_H
 #define TILELOOM_VECTOR_H
 
@@ -29,6 +29,7 @@ sfpi_inline vFloat f_abs(vFloat x) { return sfpi::setsgn(x, 0); }
 sfpi_inline vFloat f_neg(vFloat x) { return of_bits(bits(x) ^ vInt(INT32_MIN)); }
 sfpi_inline vInt magnitude(vFloat x) { return bits(f_abs(x)); }
 sfpi_inline vInt exponent(vFloat x) { return sfpi::exexp_nodebias(x); }
+sfpi_inline vFloat f_fill(vFloat old, vFloat x) { return x; }
 sfpi_inline vFloat f_add(vFloat a, vFloat b) { return a + b; }
 sfpi_inline vFloat f_sub(vFloat a, vFloat b) { return a - b; }
 sfpi_inline vFloat f_mul(vFloat a, vFloat b) { return a * b; }
@@ -241,23 +242,14 @@ sfpi_inline vFloat f_cos(vFloat x) {
 // A tile is 32 vectors. Each is four rows of a face's even columns, or of its odd ones.
 constexpr uint32_t VECTORS = 32, FACE_VECTORS = 8;
 
-sfpi_inline vFloat load(uint32_t dst) {
-  return sfpi::dst_reg[dst * VECTORS];
-}
-
-// A store to a narrow register would truncate.
-sfpi_inline void store(uint32_t dst, vFloat y) {
-  if constexpr (!DST_ACCUM_MODE)
-    y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
-  sfpi::dst_reg[dst * VECTORS] = y;
-}
-
-inline void start() {
+// Indices of `dst_reg` count from this register. They are all constants, because the compiler of
+// 0.59 encodes any other wrongly for Blackhole.
+inline void start(uint32_t dst) {
   negative_tile_init(); // the plainest of the unit's inits
 #if TL_METALIUM_0_59
-  _llk_math_eltwise_unary_sfpu_start_<DST_SYNC_MODE>(0);
+  _llk_math_eltwise_unary_sfpu_start_<DST_SYNC_MODE>(dst);
 #else
-  _llk_math_eltwise_sfpu_start_(0);
+  _llk_math_eltwise_sfpu_start_(dst);
 #endif
 }
 
@@ -269,15 +261,40 @@ inline void finish() {
 #endif
 }
 
+// Applies a function to the registers that lie `first` and `others` beyond `base`.
+template <auto function, uint32_t first, uint32_t... others, typename... Scalars>
+static __attribute__((noinline)) void apply(uint32_t base, Scalars... scalars) {
+  start(base);
+#pragma GCC unroll 0
+  for (uint32_t i = 0; i < VECTORS; i++) {
+    vFloat y = function(vFloat(sfpi::dst_reg[first * VECTORS]),
+                        vFloat(sfpi::dst_reg[others * VECTORS])..., vFloat(scalars)...);
+    if constexpr (!DST_ACCUM_MODE) // a store to a narrow register would truncate
+      y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
+    sfpi::dst_reg[first * VECTORS] = y;
+    sfpi::dst_reg++;
+  }
+  finish();
+}
+
+constexpr uint32_t lowest(uint32_t a, uint32_t b, uint32_t c = UINT32_MAX) {
+  return a < b && a < c ? a : b < c ? b : c;
+}
+
+template <auto function, uint32_t... registers> inline void combine() {
+  constexpr uint32_t base = lowest(registers...);
+  apply<function, (registers - base)...>(base);
+}
+
 // Transposing four copies of a vector leaves its first row in all four rows of the first.
 static __attribute__((noinline)) void repeat_row(uint32_t dst) {
-  start();
-#pragma GCC unroll 0
+  start(dst);
+#pragma GCC unroll 4
   for (uint32_t part = 0; part < 4; part++) {
-    uint32_t first = dst * VECTORS + part / 2 * FACE_VECTORS + part % 2;
+    uint32_t first = part / 2 * FACE_VECTORS + part % 2;
     vFloat row = sfpi::dst_reg[first], second = row, third = row, fourth = row;
     sfpi::subvec_transp(row, second, third, fourth);
-#pragma GCC unroll 0
+#pragma GCC unroll 4
     for (uint32_t below = 0; below < FACE_VECTORS; below += 2) {
       sfpi::dst_reg[first + below] = row;
       sfpi::dst_reg[first + below + 2 * FACE_VECTORS] = row;
@@ -287,41 +304,47 @@ static __attribute__((noinline)) void repeat_row(uint32_t dst) {
 }
 
 } // namespace tl_lanes
+#endif // The unpacker and the packer have nothing to do.
 
-#define tl_vector_repeat_row tl_lanes::repeat_row
-#define TL_VECTOR(name, parameters, lanes)                                                         \
-  static __attribute__((noinline)) void tl_vector_##name parameters {                              \
-    using namespace tl_lanes;                                                                      \
-    start();                                                                                       \
-    _Pragma("GCC unroll 0") for (uint32_t i = 0; i < VECTORS; i++) {                               \
-      store(dst, lanes);                                                                           \
-      sfpi::dst_reg++;                                                                             \
-    }                                                                                              \
-    finish();                                                                                      \
-  }
+#define TL_APPLY(function, ...) MATH((tl_lanes::apply<tl_lanes::function, 0>(__VA_ARGS__)))
+#define TL_COMBINE(function, ...) MATH((tl_lanes::combine<tl_lanes::function, __VA_ARGS__>()))
 
-#else // the unpacker and the packer have nothing to do
-
-#define tl_vector_repeat_row(dst)
-#define TL_VECTOR(name, parameters, lanes)                                                         \
-  ALWI void tl_vector_##name parameters {}
-
-#endif
-
-#define TL_UNARY(F) TL_VECTOR(F, (uint32_t dst), f_##F(load(dst)))
-#define TL_BINARY(F) TL_VECTOR(F, (uint32_t dst, uint32_t other), f_##F(load(dst), load(other)))
-#define TL_WITH_SCALAR(F) TL_VECTOR(F##_scalar, (uint32_t dst, float s), f_##F(load(dst), s))
-
-// clang-format off
-TL_UNARY(neg) TL_UNARY(abs) TL_UNARY(floor) TL_UNARY(ceil) TL_UNARY(recip) TL_UNARY(sqrt)
-TL_UNARY(rsqrt) TL_UNARY(exp) TL_UNARY(exp2) TL_UNARY(log) TL_UNARY(log2) TL_UNARY(sin)
-TL_UNARY(cos) TL_UNARY(tanh) TL_UNARY(erf) TL_UNARY(not)
-TL_BINARY(add) TL_BINARY(sub) TL_BINARY(mul) TL_BINARY(div) TL_BINARY(min) TL_BINARY(max)
-TL_BINARY(pow) TL_BINARY(and) TL_BINARY(or) TL_BINARY(xor)
-TL_BINARY(eq) TL_BINARY(ne) TL_BINARY(lt) TL_BINARY(le)
-TL_WITH_SCALAR(add) TL_WITH_SCALAR(sub) TL_WITH_SCALAR(mul) TL_WITH_SCALAR(div)
-TL_VECTOR(fill, (uint32_t dst, float s), s)
-TL_VECTOR(select, (uint32_t dst, uint32_t a, uint32_t b), f_select(load(dst), load(a), load(b)))
-// clang-format on
+#define tl_vector_repeat_row(dst) MATH((tl_lanes::repeat_row(dst)))
+#define tl_vector_fill(dst, value) TL_APPLY(f_fill, dst, value)
+#define tl_vector_not(dst) TL_APPLY(f_not, dst)
+#define tl_vector_neg(dst) TL_APPLY(f_neg, dst)
+#define tl_vector_abs(dst) TL_APPLY(f_abs, dst)
+#define tl_vector_floor(dst) TL_APPLY(f_floor, dst)
+#define tl_vector_ceil(dst) TL_APPLY(f_ceil, dst)
+#define tl_vector_recip(dst) TL_APPLY(f_recip, dst)
+#define tl_vector_sqrt(dst) TL_APPLY(f_sqrt, dst)
+#define tl_vector_rsqrt(dst) TL_APPLY(f_rsqrt, dst)
+#define tl_vector_exp(dst) TL_APPLY(f_exp, dst)
+#define tl_vector_exp2(dst) TL_APPLY(f_exp2, dst)
+#define tl_vector_log(dst) TL_APPLY(f_log, dst)
+#define tl_vector_log2(dst) TL_APPLY(f_log2, dst)
+#define tl_vector_sin(dst) TL_APPLY(f_sin, dst)
+#define tl_vector_cos(dst) TL_APPLY(f_cos, dst)
+#define tl_vector_tanh(dst) TL_APPLY(f_tanh, dst)
+#define tl_vector_erf(dst) TL_APPLY(f_erf, dst)
+#define tl_vector_add_scalar(dst, value) TL_APPLY(f_add, dst, value)
+#define tl_vector_sub_scalar(dst, value) TL_APPLY(f_sub, dst, value)
+#define tl_vector_mul_scalar(dst, value) TL_APPLY(f_mul, dst, value)
+#define tl_vector_div_scalar(dst, value) TL_APPLY(f_div, dst, value)
+#define tl_vector_add(dst, other) TL_COMBINE(f_add, dst, other)
+#define tl_vector_sub(dst, other) TL_COMBINE(f_sub, dst, other)
+#define tl_vector_mul(dst, other) TL_COMBINE(f_mul, dst, other)
+#define tl_vector_div(dst, other) TL_COMBINE(f_div, dst, other)
+#define tl_vector_min(dst, other) TL_COMBINE(f_min, dst, other)
+#define tl_vector_max(dst, other) TL_COMBINE(f_max, dst, other)
+#define tl_vector_pow(dst, other) TL_COMBINE(f_pow, dst, other)
+#define tl_vector_and(dst, other) TL_COMBINE(f_and, dst, other)
+#define tl_vector_or(dst, other) TL_COMBINE(f_or, dst, other)
+#define tl_vector_xor(dst, other) TL_COMBINE(f_xor, dst, other)
+#define tl_vector_eq(dst, other) TL_COMBINE(f_eq, dst, other)
+#define tl_vector_ne(dst, other) TL_COMBINE(f_ne, dst, other)
+#define tl_vector_lt(dst, other) TL_COMBINE(f_lt, dst, other)
+#define tl_vector_le(dst, other) TL_COMBINE(f_le, dst, other)
+#define tl_vector_select(dst, if_true, if_false) TL_COMBINE(f_select, dst, if_true, if_false)
 
 #endif
