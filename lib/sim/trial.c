@@ -28,8 +28,6 @@ uint8_t *tl_trial_memory(tl_trial *trial, int64_t bytes) {
   uint8_t *memory = map(bytes, MAP_PRIVATE);
   if (!memory)
     tl_trial_stop(trial, "this computer has too little memory for the simulated chip");
-  if (trial->with_data)
-    madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
 
@@ -79,7 +77,6 @@ static bool map_storages(tl_job *job, tl_trial *trial) {
     if (!paged->bytes)
       return TL_FAIL_RUN(job, TL_NOWHERE, "there is no memory for `%s`; try --timing-only",
                          storage->name);
-    madvise(paged->bytes, bytes, MADV_HUGEPAGE);
   }
   return true;
 }
