@@ -5,7 +5,7 @@
 #include <string.h>
 
 // A fast function is modelled as the accurate one with a shorter mantissa.
-enum { BF16_BITS = 7, APPROXIMATE_BITS = 5 };
+enum { BF16_BITS = 7, APPROXIMATE_BITS = 7 };
 
 #define EACH(expression)                                                                           \
   for (int i = 0; i < TL_TILE_ELEMENTS; i++) {                                                     \
