@@ -71,6 +71,12 @@ tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tile
   return pattern;
 }
 
+bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,
+                     tl_pattern *pattern) {
+  *pattern = (tl_pattern){TL_BY_ROWS, row_axis, column_axis};
+  return add_limits(arena, truth, pattern);
+}
+
 int64_t tl_row_pitch(tl_arena *arena, const tl_access *access, const tl_pattern *by_rows) {
   int64_t stride = by_rows->row_axis < 0 ? 0 : stride_along(access->offset, by_rows->row_axis);
   if (stride)

@@ -40,6 +40,9 @@ typedef struct {
 
 // The pattern by rows, or else by elements.
 tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tiled);
+// A truth value as one span of each row; false unless it is bounds along `column_axis`.
+bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,
+                     tl_pattern *pattern);
 // The view in which a pattern by rows would fall on whole tiles; false if there is none.
 bool tl_propose_tiled_view(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                            const tl_pattern *by_rows, tl_view *view);

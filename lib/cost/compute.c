@@ -86,7 +86,11 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
   case TL_STEP_REDUCE:
     together = 1;
     load.unpack = tl_block_tiles(first) / results * unpack_cycles(unit, first);
-    load.math = tl_block_tiles(first) / results * unit->reduce_cycles;
+    // A sum across columns is a product with the tile of ones.
+    load.math = tl_block_tiles(first) / results *
+                (step->combiner == TL_FN_ADD && step->into->orientation.column < 0
+                     ? fmax(unit->product_cycles[problem->precision.fidelity], unit->reduce_cycles)
+                     : unit->reduce_cycles);
     break;
   case TL_STEP_TILIZE:
   case TL_STEP_UNTILIZE:

@@ -96,7 +96,9 @@ static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_s
   const tl_access *access = stream->access;
   int64_t tile = model->problem->analysis->tile_size;
   if (!access && !stream->value)
-    return (effort){0};
+    return (effort){.scalar_cycles = live_length(schedule, stream->orientation.row, 1) *
+                                     OPERATIONS_PER_ROW *
+                                     model->problem->machine->scalar.operation_cycles};
   if (access && stream->pattern->granularity == TL_BY_ROWS)
     return effort_by_rows(model, schedule, stream);
   if (access && stream->pattern->granularity == TL_BY_TILES) {

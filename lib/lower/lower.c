@@ -44,6 +44,12 @@ static bool is_taken(const tl_schedule *schedule, const tl_buffer *until, const 
 // Joins each buffer's name and suffix into one identifier of its own.
 static void name_buffers(tl_arena *arena, const tl_schedule *schedule) {
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
+    if (buffer->lender) {
+      buffer->name = buffer->lender->name;
+      continue;
+    }
+    if (buffer->is_lent)
+      buffer->name = "work";
     char *stem = buffer->suffix ? tl_format(arena, "%s_%s", buffer->name, buffer->suffix)
                                 : tl_format(arena, "%s", buffer->name);
     for (char *letter = stem; *letter; letter++)
@@ -125,7 +131,8 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable,
       declare_kernel(job, executable, schedule, schedule->problem->analysis->program->name, cores);
   name_buffers(job->arena, schedule);
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
-    declare_buffer(&b, machine, buffer);
+    if (!buffer->lender)
+      declare_buffer(&b, machine, buffer);
   declare_semaphores(job->arena, &b, &schedule->root);
   for (int mover = 0; mover < machine->mover_count; mover++)
     tl_lower_thread(job, schedule, mover, &b);

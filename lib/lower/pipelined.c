@@ -71,7 +71,7 @@ static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase,
 }
 
 static bool is_asynchronous(const tl_stream *stream) {
-  return stream->pattern && stream->pattern->granularity != TL_BY_ELEMENTS;
+  return stream->access && stream->pattern->granularity != TL_BY_ELEMENTS;
 }
 
 void tl_lower_pipelined(tl_thread *t, const tl_step *step) {

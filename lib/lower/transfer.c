@@ -159,8 +159,8 @@ static MlirValue begin_lanes(const transfer *x, const side *along, const char *n
   return lane;
 }
 
-// Moves one row's live span, and narrows [from, to) to it.
-static void move_span(const transfer *x, MlirValue base, MlirValue *from, MlirValue *to) {
+// Narrows [from, to) to the current row's live span.
+static void find_span(const transfer *x, MlirValue *from, MlirValue *to) {
   tl_builder *b = x->b;
   tl_thread *t = x->thread;
   TL_EACH (limit, x->stream->pattern->limits) {
@@ -177,13 +177,17 @@ static void move_span(const transfer *x, MlirValue base, MlirValue *from, MlirVa
   }
   if (!tl_is_constant(*from, 0))
     *from = tl_binary(b, TL_FN_MIN, *from, *to);
-  MlirValue offset = tl_scalar(t, x->stream->access->offset);
+}
+
+static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
+  tl_builder *b = x->b;
+  MlirValue offset = tl_scalar(x->thread, x->stream->access->offset);
   tl_dtype type;
   tl_dtype_of(mlirValueGetType(offset), &type);
-  offset = tl_binary(b, TL_FN_ADD, offset, tl_convert(b, *from, type));
-  MlirValue position = tl_binary(b, TL_FN_ADD, base, *from);
+  offset = tl_binary(b, TL_FN_ADD, offset, tl_convert(b, from, type));
+  MlirValue position = tl_binary(b, TL_FN_ADD, base, from);
   tl_build(b, x->writes ? "df.write_span" : "df.read_span",
-           TL_OPERANDS(offset, position, tl_binary(b, TL_FN_SUB, *to, *from)),
+           TL_OPERANDS(offset, position, tl_binary(b, TL_FN_SUB, to, from)),
            TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x)));
 }
 
@@ -226,7 +230,9 @@ static void move_rows(const transfer *x) {
   MlirValue base = tl_binary(b, TL_FN_MUL, begin_lanes(x, &x->row, "row"), width);
   MlirValue from = zero, to = x->column.length;
   if (by_spans)
-    move_span(x, base, &from, &to);
+    find_span(x, &from, &to);
+  if (by_spans && stream->access)
+    move_span(x, base, from, to);
   else if (stream->access || stream->value)
     move_elements(x, base);
   else
@@ -241,7 +247,7 @@ static void move_rows(const transfer *x) {
   if (completes_read(x) && is_filled(x, &x->row))
     fill_between(x, zero, tl_binary(b, TL_FN_MUL, x->row.length, width),
                  tl_int(b, x->row.size * x->column.size), stream->fill);
-  if (by_spans && !x->writes && x->thread->phase == TL_WHOLE)
+  if (by_spans && stream->access && !x->writes && x->thread->phase == TL_WHOLE)
     tl_build(b, "df.await_reads");
 }
 

@@ -44,6 +44,9 @@ tl_orientation tl_restrict(tl_orientation orientation, tl_axes axes);
 // The better way to lay out a block over the tile axes among `axes`.
 tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes);
 
+// allocate.c
+void tl_allocate_buffers(tl_schedule *schedule);
+
 // streams.c
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
 tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope);

@@ -1,4 +1,4 @@
-// The frame of a schedule: splits, loops, buffers and their lifetimes.
+// The frame of a schedule: splits, loops, steps and buffers.
 #include "mapping/expander.h"
 #include "support/integer.h"
 
@@ -107,48 +107,6 @@ tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes) {
   return at.row >= 0 && contiguous[at.row] > contiguous[at.column] ? tl_flipped(at) : at;
 }
 
-// `path[d]` is the step of the loop at depth d that the walk is inside.
-static void note_use(tl_buffer *buffer, const tl_step **path) {
-  if (buffer)
-    buffer->last_use = path[buffer->home->depth];
-}
-
-static void note_fetches(const tl_formula *formula, const tl_step **path) {
-  note_use(formula->buffer, path);
-  for (int i = 0; i < formula->input_count; i++)
-    note_fetches(formula->inputs[i], path);
-}
-
-static void find_last_uses(const tl_loop *loop, const tl_step **path) {
-  for (const tl_step *step = loop->first; step; step = step->next) {
-    path[loop->depth] = step;
-    if (step->kind == TL_STEP_LOOP) {
-      find_last_uses(step->loop, path);
-    } else if (step->kind == TL_STEP_MAP) {
-      note_fetches(step->formula, path);
-    } else if (step->kind == TL_STEP_MATMUL || step->kind == TL_STEP_REDUCE) {
-      note_use(step->inputs[0], path);
-      note_use(step->inputs[1], path);
-    }
-  }
-}
-
-static void allocate(tl_schedule *schedule) {
-  const tl_problem *problem = schedule->problem;
-  const tl_machine *machine = problem->machine;
-  int64_t tile = problem->analysis->tile_size;
-  int64_t alignment = tl_max(machine->local.alignment_bytes, machine->offchip.read_alignment_bytes);
-  int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
-  for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
-    buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
-    buffer->address = tl_round_up(end, alignment);
-    int64_t tiles = tl_multiply(tl_block_tiles(buffer) * buffer->depth, buffer->blocks);
-    end = tl_add(buffer->address, tl_multiply(tiles, buffer->tile_bytes));
-    schedule->buffer_count++;
-  }
-  schedule->local_bytes = end - base;
-}
-
 static void split_axes(tl_schedule *schedule) {
   const tl_program *program = schedule->problem->analysis->program;
   for (int axis = 0; axis < program->axes.count; axis++) {
@@ -199,8 +157,6 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
     room->columns = schedule->temporary_tiles;
   }
 
-  const tl_step *path[TL_MAX_LOOP_DEPTH];
-  find_last_uses(&schedule->root, path);
-  allocate(schedule);
+  tl_allocate_buffers(schedule);
   return schedule;
 }

@@ -47,6 +47,12 @@ typedef struct tl_buffer {
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
   bool is_state; // holds one value that steps replace
+  bool is_moved; // a mover fills or drains it
+  // Compute's own buffers are live between two places in the order of steps. One whose life is over
+  // lends its memory and its queue to a later one.
+  int born, dies;
+  struct tl_buffer *lender;
+  bool is_lent;
   int64_t tile_bytes, address;
   struct tl_buffer *next;
 } tl_buffer;
@@ -78,9 +84,9 @@ typedef struct tl_formula {
 // Blocks moving between off-chip memory, or a mover's own arithmetic, and a buffer.
 typedef struct {
   const tl_access *access;   // NULL unless it is a load or a store
-  const tl_pattern *pattern; // likewise
+  const tl_pattern *pattern; // likewise, or of a mask that is one span of each row
   const tl_node *value;      // what the mover works out, element by element
-  double constant;           // with neither access nor value: the block is this number
+  double constant;           // with neither access nor value: the live lanes hold this number
   tl_axes axes;
   tl_orientation orientation;
   tl_buffer *buffer; // NULL for a store of `value`
@@ -115,6 +121,7 @@ struct tl_step {
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;
   tl_formula *formula;
+  int end; // its place in the order of steps; a loop's comes after its body's
   tl_step *next;
 };
 

@@ -25,7 +25,7 @@ static tl_stream *add_stream(tl_expander *x, tl_stream stream) {
   added->group_size = 1;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     added->group[d] = 1;
-  if ((stream.pattern && stream.pattern->granularity != TL_BY_TILES) || reads_elements(x))
+  if ((stream.access && stream.pattern->granularity != TL_BY_TILES) || reads_elements(x))
     need_scratch(x, stream.mover);
   return added;
 }
@@ -116,6 +116,12 @@ tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint
     tl_stream *stream =
         add_stream(x, (tl_stream){.value = node, .axes = node->axes, .orientation = hint});
     bool truth = node->type == TL_I1;
+    tl_pattern *spans = TL_NEW(x->arena, tl_pattern);
+    if (truth && tl_span_pattern(x->arena, node, hint.row, hint.column, spans)) {
+      stream->pattern = spans;
+      stream->value = NULL;
+      stream->constant = 1;
+    }
     start_stream(x, stream, (tl_wanted){hint, truth ? TL_BF16 : TL_FP32, truth ? "mask" : "index"},
                  2, node->location, scope);
     return (tl_made){node, scope, as_tiles(x, stream->buffer, node->location, scope), stream};

@@ -151,7 +151,7 @@ static tl_formula *masked(tl_expander *x, tl_formula *formula, tl_axes axes, dou
 static bool claim_fill(tl_stream *stream, tl_axes axes, double fill) {
   if (!stream)
     return false;
-  bool masks = stream->access && !tl_is_always_true(stream->access->predicate);
+  bool masks = stream->pattern && !(stream->access && tl_is_always_true(stream->access->predicate));
   if ((masks || stream->filled_axes) && stream->fill != fill)
     return false;
   if (tl_dtype_is_block(stream->buffer->format) && fill != 0)

@@ -1,0 +1,91 @@
+// When each buffer is last used, which buffers can share a queue, and where they all lie.
+#include "mapping/expander.h"
+#include "support/integer.h"
+
+// `path[d]` is the step of the loop at depth d that the walk is inside.
+typedef struct {
+  const tl_step *path[TL_MAX_LOOP_DEPTH];
+  int place;
+} walk;
+
+static void note_use(const walk *w, tl_buffer *buffer) {
+  if (buffer)
+    buffer->last_use = w->path[buffer->home->depth];
+}
+
+static void note_fetches(const walk *w, const tl_formula *formula) {
+  note_use(w, formula->buffer);
+  for (int i = 0; i < formula->input_count; i++)
+    note_fetches(w, formula->inputs[i]);
+}
+
+static void find_lives(walk *w, const tl_loop *loop) {
+  for (tl_step *step = loop->first; step; step = step->next) {
+    w->path[loop->depth] = step;
+    if (step->kind == TL_STEP_LOOP)
+      find_lives(w, step->loop);
+    step->end = ++w->place;
+    if (step->stream && step->stream->buffer)
+      step->stream->buffer->is_moved = true;
+    if (step->into && !step->into->born)
+      step->into->born = step->end;
+    if (step->into && step->into->is_state)
+      note_use(w, step->into);
+    if (step->kind == TL_STEP_MAP)
+      note_fetches(w, step->formula);
+    if (step->kind == TL_STEP_UNTILIZE)
+      step->inputs[0]->dies = step->end;
+    for (int i = 0; i < 2 && (step->kind == TL_STEP_MATMUL || step->kind == TL_STEP_REDUCE); i++)
+      note_use(w, step->inputs[i]);
+  }
+}
+
+static bool can_share(const tl_buffer *buffer) {
+  return buffer->holds == TL_HOLDS_TILES && !buffer->is_moved && !buffer->is_state &&
+         !buffer->skipped;
+}
+
+static bool is_free_for(const tl_buffer *lender, const tl_buffer *borrower) {
+  for (const tl_buffer *other = lender; other != borrower; other = other->next)
+    if ((other == lender || other->lender == lender) && other->born <= borrower->dies &&
+        borrower->born <= other->dies)
+      return false;
+  return true;
+}
+
+static tl_buffer *find_lender(const tl_schedule *schedule, const tl_buffer *borrower) {
+  // A queue takes any block of its size; an array of blocks has a shape.
+  bool any_shape = !schedule->problem->machine->is_single_threaded;
+  for (tl_buffer *lender = schedule->buffers; lender != borrower; lender = lender->next)
+    if (can_share(lender) && !lender->lender && lender->format == borrower->format &&
+        tl_block_tiles(lender) == tl_block_tiles(borrower) &&
+        (any_shape || lender->rows == borrower->rows) && is_free_for(lender, borrower))
+      return lender;
+  return NULL;
+}
+
+void tl_allocate_buffers(tl_schedule *schedule) {
+  const tl_problem *problem = schedule->problem;
+  const tl_machine *machine = problem->machine;
+  walk w;
+  w.place = 0;
+  find_lives(&w, &schedule->root);
+  int64_t tile = problem->analysis->tile_size;
+  int64_t alignment = tl_max(machine->local.alignment_bytes, machine->offchip.read_alignment_bytes);
+  int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
+  for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
+    buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
+    if (buffer->last_use)
+      buffer->dies = buffer->last_use->end;
+    buffer->lender = can_share(buffer) ? find_lender(schedule, buffer) : NULL;
+    if (buffer->lender) {
+      buffer->lender->is_lent = true;
+      continue;
+    }
+    buffer->address = tl_round_up(end, alignment);
+    int64_t tiles = tl_multiply(tl_block_tiles(buffer) * buffer->depth, buffer->blocks);
+    end = tl_add(buffer->address, tl_multiply(tiles, buffer->tile_bytes));
+    schedule->buffer_count++;
+  }
+  schedule->local_bytes = end - base;
+}
