@@ -74,6 +74,10 @@ static int64_t follow_aliases(scan *s, tl_token token) {
 
 static bool check_token(scan *s, tl_token token) {
   tl_job *job = s->lexer.job;
+  if (tl_token_is(s->lexer.previous, "array") && tl_token_is(token, "<") &&
+      tl_token_is(tl_lexer_peek(&s->lexer), "index")) // this crashes MLIR 22's parser
+    return TL_FAIL(job, tl_token_location(&s->lexer, token),
+                   "an array's elements need a width; write array<i64: ...>");
   follow_brackets(s, token);
   count_operators(s, token);
   if (follow_aliases(s, token) > MAX_DEPTH)

@@ -7,6 +7,7 @@
 #include <mlir-c/Pass.h>
 #include <mlir-c/RegisterEverything.h>
 #include <pthread.h>
+#include <string.h>
 
 MlirContext tl_context_create(void) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
@@ -40,13 +41,43 @@ static MlirDiagnosticHandlerID listen(tl_job *job, MlirContext context) {
   return mlirContextAttachDiagnosticHandler(context, record_error, job, NULL);
 }
 
-bool tl_parse_module(tl_job *job, MlirContext context, const char *path, const char *text,
-                     MlirOperation *module) {
-  MlirDiagnosticHandlerID handler = listen(job, context);
+// Positions in a text that was parsed without a name have the name "-".
+static MlirWalkResult name_file(MlirOperation op, void *path) {
+  MlirLocation at = mlirOperationGetLocation(op);
+  if (mlirLocationIsAFileLineColRange(at) &&
+      mlirStringRefEqual(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(at)),
+                         mlirStringRefCreateFromCString("-")))
+    mlirOperationSetLocation(
+        op, mlirLocationFileLineColGet(mlirOperationGetContext(op), *(MlirStringRef *)path,
+                                       mlirLocationFileLineColRangeGetStartLine(at),
+                                       mlirLocationFileLineColRangeGetStartColumn(at)));
+  return MlirWalkResultAdvance;
+}
+
+// The C API either names the file or accepts several operations outside a module, but not both.
+static MlirOperation parse_text(tl_job *job, MlirContext context, const char *path,
+                                const char *text) {
   MlirStringRef source = mlirStringRefCreateFromCString(text);
   MlirStringRef name = mlirStringRefCreateFromCString(path);
+  tl_job attempt = {job->arena};
+  MlirDiagnosticHandlerID handler = listen(&attempt, context);
   MlirOperation op = mlirOperationCreateParse(context, source, name);
+  MlirModule several = {NULL};
+  if (strstr(tl_job_error(&attempt), "single top-level operation"))
+    several = mlirModuleCreateParse(context, source);
   mlirContextDetachDiagnosticHandler(context, handler);
+  if (!mlirModuleIsNull(several)) {
+    op = mlirModuleGetOperation(several);
+    mlirOperationWalk(op, name_file, &name, MlirWalkPreOrder);
+  } else if (attempt.diagnostics.count) {
+    TL_FAIL(job, attempt.diagnostics.items[0].location, "%s", tl_job_error(&attempt));
+  }
+  return op;
+}
+
+bool tl_parse_module(tl_job *job, MlirContext context, const char *path, const char *text,
+                     MlirOperation *module) {
+  MlirOperation op = parse_text(job, context, path, text);
   if (mlirOperationIsNull(op))
     return TL_FAIL(job, (tl_location){path}, "this is not MLIR");
   *module = op;

@@ -95,6 +95,10 @@ static bool match_in_order(binder *b, bool named_too) {
 
 static bool match_arguments(binder *b) {
   bool by_name = match_by_name(b) || b->signature->has_names;
+  if (!by_name && b->given.arguments.count > 1 && b->given.arguments.items[0].value.name)
+    TL_REMARK(b->job, b->given.location,
+              "the parameters of '%s' have no names, so the arguments are matched in order",
+              b->signature->name);
   if (!match_in_order(b, !by_name))
     return false;
   TL_EACH (given, b->given.arguments)

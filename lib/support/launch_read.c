@@ -372,16 +372,34 @@ static bool read_document(const reader *r, node root) {
   return true;
 }
 
+// Python writes infinities as words that JSON lacks. Strings of the same length replace them.
+static const char *quote_infinities(tl_arena *arena, const char *text) {
+  static const char word[] = "Infinity";
+  char *copy = tl_format(arena, "%s", text);
+  bool in_string = false;
+  for (char *at = copy; *at; at++) {
+    bool negative = *at == '-';
+    if (!in_string && !strncmp(at + negative, word, strlen(word)))
+      memcpy(at, negative ? "\"-inf\"   " : "\"inf\"   ", strlen(word) + negative);
+    in_string ^= *at == '"';
+    at += in_string && *at == '\\' && at[1];
+  }
+  return copy;
+}
+
 static bool read_launch_file(reader r) {
   tl_file file;
   json_error_t error;
   if (!tl_read_file(r.job, r.path, &file) ||
       !tl_decode_text(r.job, r.path, file.data, file.size_bytes, &r.text))
     return false;
+  r.text = quote_infinities(r.job->arena, r.text);
   json_t *root = json_loads(r.text, JSON_REJECT_DUPLICATES, &error);
   if (!root)
     return TL_FAIL(r.job, (tl_location){r.path, error.line, error.column},
-                   "the launch is not valid JSON: %s", error.text);
+                   "the launch is not valid JSON: %s (JSON has no comments or trailing commas, and "
+                   "NaN is written \"nan\")",
+                   error.text);
   const char *start = r.text + strspn(r.text, BLANKS);
   bool ok = read_document(&r, (node){root, NULL, start, start});
   json_decref(root);

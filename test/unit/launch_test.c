@@ -98,6 +98,12 @@ START_TEST(flags_override_the_file_and_constants_get_a_remark) {
 }
 END_TEST
 
+START_TEST(infinities_may_be_written_as_python_does) {
+  ck_assert(bind_arguments(X "}, 'n': 0, 'scale': -Infinity"));
+  ck_assert(launch.arguments.items[2].real == -INFINITY);
+}
+END_TEST
+
 START_TEST(unnamed_parameters_go_in_order_past_dropped_ones) {
   tl_signature signature = kernel();
   signature.has_names = false;
@@ -152,6 +158,7 @@ void tl_add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, finish);
   tcase_add_loop_test(tests, mistakes_are_located, 0, TL_LENGTH(mistakes));
   tcase_add_test(tests, flags_override_the_file_and_constants_get_a_remark);
+  tcase_add_test(tests, infinities_may_be_written_as_python_does);
   tcase_add_test(tests, unnamed_parameters_go_in_order_past_dropped_ones);
   tcase_add_test(tests, a_template_is_refused_until_it_is_filled_in);
   tcase_add_test(tests, made_up_contents_follow_the_seed_and_compare);

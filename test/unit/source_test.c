@@ -40,6 +40,7 @@ static const struct {
     {"%0 = tt.load %x : i32", "do not fit together"},
     {"%0 = tt.make_range {start = 0 : i32, end = 8 : i32} : tensor<4xi32>", "do not fit together"},
     {"tt.call @absent() : () -> ()", "do not fit together"},
+    {"\"a.b\"() {order = array<index: 0>} : () -> ()", "need a width"},
     {"%0 = arith.addi %0, %x : i32", "before it is defined"},
     {"%0 = arith.addi %x, %y : i32", "undeclared"},
 };
