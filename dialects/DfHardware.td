@@ -10,12 +10,15 @@ class Df_PartOp<string mnemonic, string parent> : Df_Op<mnemonic, [HasParent<par
 def Df_SystemOp : Df_ScopeOp<"system"> {
   let summary = "A hardware description";
   let arguments = (ins SymbolNameAttr:$sym_name, Df_Count:$version, StrAttr:$target,
-                       StrAttr:$architecture, F64Attr:$clock_ghz, F64Attr:$launch_cycles);
+                       StrAttr:$architecture, F64Attr:$clock_ghz, F64Attr:$launch_cycles,
+                       BoolAttr:$single_threaded);
 }
 
 def Df_SpatialDimOp : Df_PartOp<"spatial_dim", "SystemOp"> {
   let summary = "A dimension of `nodes` places on the networks, with cores at `positions`";
-  let arguments = (ins SymbolNameAttr:$sym_name, Df_Count:$nodes, DenseI64ArrayAttr:$positions);
+  let description = [{ Dimensions that span chips come last, and repeat the others. }];
+  let arguments = (ins SymbolNameAttr:$sym_name, Df_Count:$nodes, DenseI64ArrayAttr:$positions,
+                       OptionalAttr<BoolAttr>:$spans_chips);
 }
 
 def Df_MemoryOp : Df_PartOp<"memory", "SystemOp"> {
@@ -25,8 +28,9 @@ def Df_MemoryOp : Df_PartOp<"memory", "SystemOp"> {
       OptionalAttr<I64Attr>:$size_bytes, OptionalAttr<I64Attr>:$reserved_bytes,
       OptionalAttr<I64Attr>:$alignment_bytes, OptionalAttr<I64Attr>:$buffer_limit,
       OptionalAttr<I64Attr>:$semaphore_limit, OptionalAttr<I64Attr>:$argument_limit,
+      OptionalAttr<I64Attr>:$scalar_bytes,
       // Off chip.
-      OptionalAttr<I64Attr>:$bank_count, OptionalAttr<I64Attr>:$bank_bytes,
+      OptionalAttr<I64Attr>:$banks_per_chip, OptionalAttr<I64Attr>:$bank_bytes,
       OptionalAttr<F64Attr>:$bank_bytes_per_cycle, OptionalAttr<F64Attr>:$read_efficiency,
       OptionalAttr<F64Attr>:$write_efficiency, OptionalAttr<F64Attr>:$latency_cycles,
       OptionalAttr<I64Attr>:$read_alignment_bytes, OptionalAttr<I64Attr>:$write_alignment_bytes);
@@ -34,7 +38,7 @@ def Df_MemoryOp : Df_PartOp<"memory", "SystemOp"> {
 
 def Df_MuxOp : Df_Op<"mux", [HasParent<"SystemOp">]> {
   let summary = "Joins each bank of a memory to the networks";
-  let description = [{ `positions` holds one coordinate for each dimension, bank after bank. }];
+  let description = [{ `positions` holds each bank's coordinates within its chip, in turn. }];
   let arguments = (ins FlatSymbolRefAttr:$memory, DenseI64ArrayAttr:$positions);
   let assemblyFormat = "$memory attr-dict";
 }
@@ -44,12 +48,13 @@ def Df_InterconnectsOp : Df_PartOp<"interconnects", "SystemOp"> {
   let description = [{
     Each map in `links` takes a node to a neighbour along one dimension; a result outside the
     grid means no link. A route takes the fewest hops along each dimension in turn, in the order
-    in which the dimensions first appear.
+    in which the dimensions first appear. One network may run along the dimensions that span
+    chips instead; it joins each chip at its first bank.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, AffineMapArrayAttr:$links,
                        F64Attr:$link_bytes_per_cycle, F64Attr:$hop_cycles,
                        F64Attr:$port_bytes_per_cycle, F64Attr:$latency_cycles, I64Attr:$flit_bytes,
-                       I64Attr:$packet_bytes, BoolAttr:$multicast);
+                       I64Attr:$packet_bytes, OptionalAttr<BoolAttr>:$multicast);
 }
 
 def Df_CoreOp : Df_ScopeOp<"core", [HasParent<"SystemOp">]> {
@@ -60,23 +65,30 @@ def Df_CoreOp : Df_ScopeOp<"core", [HasParent<"SystemOp">]> {
 def Df_MoverOp : Df_PartOp<"mover", "CoreOp"> {
   let summary = "A thread that starts transfers and runs scalar code";
   let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefAttr:$network, F64Attr:$issue_cycles,
-                       I64Attr:$code_bytes);
+                       OptionalAttr<I64Attr>:$code_bytes);
 }
 
 def Df_MatOp : Df_Op<"mat", [HasParent<"CoreOp">]> {
   let summary = "The matrix unit";
-  let arguments = (ins I64Attr:$tile_rows, I64Attr:$tile_columns, F64Attr:$lofi_cycles,
-                       F64Attr:$hifi2_cycles, F64Attr:$hifi3_cycles, F64Attr:$hifi4_cycles,
-                       StrAttr:$safe_wide_fidelity, I64Attr:$narrow_registers,
-                       I64Attr:$wide_registers, F64Attr:$elementwise_cycles, F64Attr:$reduce_cycles,
-                       F64Attr:$unpack_bytes_per_cycle, F64Attr:$pack_bytes_per_cycle,
-                       F64Attr:$handoff_cycles, F64Attr:$reconfigure_cycles, I64Attr:$code_bytes);
+  let arguments = (ins I64Attr:$tile_rows, I64Attr:$tile_columns, I64Attr:$narrow_registers,
+      I64Attr:$wide_registers, F64Attr:$elementwise_cycles, F64Attr:$reduce_cycles,
+      F64Attr:$unpack_bytes_per_cycle, F64Attr:$pack_bytes_per_cycle,
+      // Of a core with several threads.
+      OptionalAttr<F64Attr>:$lofi_cycles, OptionalAttr<F64Attr>:$hifi2_cycles,
+      OptionalAttr<F64Attr>:$hifi3_cycles, OptionalAttr<F64Attr>:$hifi4_cycles,
+      OptionalAttr<StrAttr>:$safe_wide_fidelity, OptionalAttr<F64Attr>:$handoff_cycles,
+      OptionalAttr<F64Attr>:$reconfigure_cycles, OptionalAttr<I64Attr>:$code_bytes,
+      // Of a single-threaded core.
+      OptionalAttr<F64Attr>:$product_cycles, OptionalAttr<F64Attr>:$fp32_passes,
+      OptionalAttr<I64Attr>:$array_tiles, OptionalAttr<F64Attr>:$fill_cycles,
+      OptionalAttr<F64Attr>:$weight_load_cycles, OptionalAttr<BoolAttr>:$spills);
   let assemblyFormat = "attr-dict";
 }
 
 def Df_VecOp : Df_Op<"vec", [HasParent<"CoreOp">, NoTerminator, SingleBlock]> {
   let summary = "The vector unit, and its functions";
-  let arguments = (ins F64Attr:$fill_cycles);
+  let arguments = (ins F64Attr:$fill_cycles, OptionalAttr<I64Attr>:$sublanes,
+                       OptionalAttr<I64Attr>:$lanes);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "attr-dict-with-keyword $body";
 }

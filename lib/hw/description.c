@@ -148,17 +148,40 @@ static bool apply_setting(tl_job *job, tl_description *description, const char *
                           nearest ? tl_format(job->arena, "did you mean '%s'? ", nearest) : "");
 }
 
+static bool read_core_kind(tl_job *job, tl_description *description) {
+  assert(description->parts.items);
+  tl_field_value value = tl_part_value(description->parts.items, "single_threaded");
+  double truth;
+  if (!tl_parse_quantity(value.text, TL_UNIT_TRUTH, 1, &truth))
+    return TL_FAIL(job, value.location, "single_threaded is '%s'; it must be true or false",
+                   value.text);
+  description->is_single_threaded = truth != 0;
+  return true;
+}
+
+static bool check_fields(tl_job *job, const tl_part *part, bool is_single_threaded) {
+  const tl_part_schema *schema = &tl_part_schemas[part->kind];
+  for (int i = 0; i < schema->field_count; i++) {
+    const tl_field *field = &schema->fields[i];
+    const char *path = tl_field_path(job->arena, part, field->name);
+    bool applies = tl_field_applies(field, is_single_threaded);
+    if (applies && !tl_part_value(part, field->name).text)
+      return TL_FAIL(job, part->location, "%s is missing (%s); add %s=\"...\" with %s", path,
+                     field->meaning, field->name, tl_unit_example(field->unit));
+    if (!applies && part->values[i].text)
+      return TL_FAIL(job, part->values[i].location,
+                     "%s means nothing where single_threaded is %s; leave it out", path,
+                     is_single_threaded ? "true" : "false");
+  }
+  return true;
+}
+
 static bool check_complete(tl_job *job, const tl_description *description) {
   bool present[TL_PART_KIND_COUNT] = {[TL_PART_FUNCTION] = true};
   TL_EACH (part, description->parts) {
-    const tl_part_schema *schema = &tl_part_schemas[part->kind];
     present[part->kind] = true;
-    for (const tl_field *field = schema->fields; field < schema->fields + schema->field_count;
-         field++)
-      if (!tl_part_value(part, field->name).text)
-        return TL_FAIL(job, part->location, "%s is missing (%s); add %s=\"...\" with %s",
-                       tl_field_path(job->arena, part, field->name), field->meaning, field->name,
-                       tl_unit_example(field->unit));
+    if (!check_fields(job, part, description->is_single_threaded))
+      return false;
   }
   for (int kind = 0; kind < TL_PART_KIND_COUNT; kind++)
     if (!present[kind])
@@ -177,7 +200,7 @@ bool tl_description_load(tl_job *job, const char *name_or_path, const char *cons
   for (int i = 0; i < setting_count; i++)
     if (!apply_setting(job, description, settings[i]))
       return false;
-  return check_complete(job, description);
+  return read_core_kind(job, description) && check_complete(job, description);
 }
 
 bool tl_hardware_list_fields(tl_job *job, const char *name_or_path, const char *const *settings,
@@ -188,9 +211,10 @@ bool tl_hardware_list_fields(tl_job *job, const char *name_or_path, const char *
   TL_EACH (part, description.parts)
     for (int i = 0; i < tl_part_schemas[part->kind].field_count; i++) {
       const tl_field *field = &tl_part_schemas[part->kind].fields[i];
-      TL_APPEND(job->arena, *fields,
-                (tl_hardware_field){tl_field_path(job->arena, part, field->name),
-                                    tl_part_value(part, field->name).text, field->meaning});
+      if (tl_field_applies(field, description.is_single_threaded))
+        TL_APPEND(job->arena, *fields,
+                  (tl_hardware_field){tl_field_path(job->arena, part, field->name),
+                                      tl_part_value(part, field->name).text, field->meaning});
     }
   return true;
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   const char *name;
   tl_field_value extends;
+  bool is_single_threaded;
   TL_LIST(tl_part) parts; // the first is <hardware>
 } tl_description;
 

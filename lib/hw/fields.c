@@ -32,11 +32,17 @@
 #define RATE TL_UNIT_BYTES_PER_CYCLE, 1e-3, 1e9
 #define SHARE TL_UNIT_SHARE, 1e-3, 1
 
+#define THREADED .scope = TL_THREADED_CORE
+#define SINGLE_THREADED .scope = TL_SINGLE_THREADED_CORE
+#define UNLIMITED_CODE THREADED, .elsewhere = 0x1p30
+
 static const tl_field hardware[] = {
     {"target", "the family of kernels to emit", TEXT, HELD(tl_machine, target)},
     {"architecture", "the chip within that family", TEXT, HELD(tl_machine, architecture)},
     {"clock", "the core clock", TL_UNIT_GHZ, 1e-3, 100, HELD(tl_machine, clock_ghz)},
     {"launch", "time to start a kernel", DELAY, HELD(tl_machine, launch_cycles)},
+    {"single_threaded", "whether a core is one thread with a DMA engine", TRUTH,
+     HELD_AS(tl_machine, is_single_threaded, "single_threaded"), .fallback = "false"},
 };
 
 static const tl_field dimension[] = {
@@ -44,6 +50,8 @@ static const tl_field dimension[] = {
     {"at", "positions of the first cores; more follow the last", TEXT, .fallback = "0"},
     {"margin", "nodes after the last core", COUNT(0, TL_MAX_EXTENT), .fallback = "0"},
     {"min_nodes", "the fewest nodes along it", COUNT(1, TL_MAX_EXTENT), .fallback = "1"},
+    {"spans_chips", "whether it counts chips", TRUTH, HELD(tl_dimension, spans_chips),
+     .fallback = "false", SINGLE_THREADED},
 };
 
 static const tl_field local[] = {
@@ -56,11 +64,13 @@ static const tl_field local[] = {
     {"semaphores", "most semaphores on a core", COUNT(0, 1024),
      HELD(tl_local_memory, semaphore_limit)},
     {"arguments", "most run-time arguments of a kernel", COUNT(1, 65536),
-     HELD(tl_local_memory, argument_limit)},
+     HELD(tl_local_memory, argument_limit), THREADED, .elsewhere = 65536},
+    {"scalar_size", "a separate memory for scalars", SIZE(0, 0x1p30),
+     HELD(tl_local_memory, scalar_bytes), SINGLE_THREADED},
 };
 
 static const tl_field offchip[] = {
-    {"banks", "number of banks", COUNT(1, 1024), HELD(tl_offchip_memory, bank_count)},
+    {"banks", "banks of each chip", COUNT(1, 1024), HELD(tl_offchip_memory, banks_per_chip)},
     {"at", "positions that the banks are dealt to", TEXT},
     {"bank_size", "capacity of a bank", SIZE(1, 0x1p44), HELD(tl_offchip_memory, bank_bytes)},
     {"bank_bandwidth", "peak rate of a bank", RATE, HELD(tl_offchip_memory, bank_bytes_per_cycle)},
@@ -86,37 +96,53 @@ static const tl_field network[] = {
     {"latency", "of a transfer, besides its hops", DELAY, NETWORK(latency_cycles)},
     {"flit", "smallest unit that a link carries", SIZE(1, 0x1p20), NETWORK(flit_bytes)},
     {"packet", "largest packet", SIZE(1, 0x1p30), NETWORK(packet_bytes)},
-    {"multicast", "whether one transfer can reach many cores", TRUTH, NETWORK(multicast)},
+    {"multicast", "whether one transfer can reach many cores", TRUTH, NETWORK(multicast), THREADED},
 };
 
 static const tl_field mover[] = {
     {"network", "the network that carries its transfers", TEXT},
     {"issue", "time to start a transfer", DELAY, HELD(tl_mover, issue_cycles)},
-    {"code_size", "room for its code", CODE_SIZE, HELD(tl_mover, code_bytes)},
+    {"code_size", "room for its code", CODE_SIZE, HELD(tl_mover, code_bytes), UNLIMITED_CODE},
 };
 
 static const tl_field matrix[] = {
     {"tile_rows", "rows of a tile", COUNT(1, 1024), MATRIX(tile_rows)},
     {"tile_columns", "columns of a tile", COUNT(1, 1024), MATRIX(tile_columns)},
-    {"lofi", "time of a tile product at LoFi", WORK, PRODUCT(TL_LOFI, "lofi_cycles")},
-    {"hifi2", "time of a tile product at HiFi2", WORK, PRODUCT(TL_HIFI2, "hifi2_cycles")},
-    {"hifi3", "time of a tile product at HiFi3", WORK, PRODUCT(TL_HIFI3, "hifi3_cycles")},
-    {"hifi4", "time of a tile product at HiFi4", WORK, PRODUCT(TL_HIFI4, "hifi4_cycles")},
+    {"lofi", "time of a tile product at LoFi", WORK, PRODUCT(TL_LOFI, "lofi_cycles"), THREADED},
+    {"hifi2", "time of a tile product at HiFi2", WORK, PRODUCT(TL_HIFI2, "hifi2_cycles"), THREADED},
+    {"hifi3", "time of a tile product at HiFi3", WORK, PRODUCT(TL_HIFI3, "hifi3_cycles"), THREADED},
+    {"hifi4", "time of a tile product at HiFi4", WORK, PRODUCT(TL_HIFI4, "hifi4_cycles"), THREADED},
     {"safe_wide_fidelity", "highest fidelity that is safe with fp32 sums", TEXT,
-     HELD(tl_matrix_fields, safe_wide_fidelity)},
+     HELD(tl_matrix_fields, safe_wide_fidelity), THREADED},
+    {"product", "time of a tile product", WORK, HELD(tl_matrix_fields, product_cycles),
+     SINGLE_THREADED},
+    {"fp32_passes", "how many times longer it takes with an fp32 input", COUNT(1, 1024),
+     MATRIX(fp32_passes), SINGLE_THREADED, .elsewhere = 1},
+    {"array_tiles", "side of the systolic array, in tiles", COUNT(1, 16), MATRIX(array_tiles),
+     SINGLE_THREADED, .elsewhere = 1},
+    {"fill", "time to fill and drain the array", DELAY, MATRIX(fill_cycles), SINGLE_THREADED},
+    {"weight_load", "time to load a tile of the right operand", DELAY, MATRIX(weight_load_cycles),
+     SINGLE_THREADED},
+    {"spills", "whether temporaries take local memory", TRUTH, MATRIX(spills), SINGLE_THREADED},
     {"narrow_registers", "accumulator tiles, 16-bit", COUNT(1, 1024), MATRIX(narrow_registers)},
     {"wide_registers", "accumulator tiles, fp32", COUNT(1, 1024), MATRIX(wide_registers)},
     {"elementwise", "time to add or multiply two tiles", WORK, MATRIX(elementwise_cycles)},
     {"reduce", "time to reduce a tile", WORK, MATRIX(reduce_cycles)},
     {"unpack_bandwidth", "rate from local memory", RATE, MATRIX(unpack_bytes_per_cycle)},
     {"pack_bandwidth", "rate to local memory", RATE, MATRIX(pack_bytes_per_cycle)},
-    {"handoff", "latency through unpack, math and pack", DELAY, MATRIX(handoff_cycles)},
-    {"reconfigure", "time to change operation or format", DELAY, MATRIX(reconfigure_cycles)},
-    {"code_size", "room for the compute thread's code", CODE_SIZE, MATRIX(code_bytes)},
+    {"handoff", "latency through unpack, math and pack", DELAY, MATRIX(handoff_cycles), THREADED},
+    {"reconfigure", "time to change operation or format", DELAY, MATRIX(reconfigure_cycles),
+     THREADED},
+    {"code_size", "room for the compute thread's code", CODE_SIZE, MATRIX(code_bytes),
+     UNLIMITED_CODE},
 };
 
 static const tl_field vector[] = {
     {"fill", "time to fill a tile with a constant", WORK, HELD(tl_vector_unit, fill_cycles)},
+    {"sublanes", "rows of a register", COUNT(1, 1024), HELD(tl_vector_unit, sublanes),
+     .is_power_of_two = true, SINGLE_THREADED},
+    {"lanes", "columns of a register", COUNT(1, 1024), HELD(tl_vector_unit, lanes),
+     .is_power_of_two = true, SINGLE_THREADED},
 };
 
 static const tl_field function[] = {

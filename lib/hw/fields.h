@@ -34,6 +34,9 @@ typedef enum {
   TL_HELD_TEXT
 } tl_holding;
 
+// The kind of core on which a field means something. Elsewhere it may not be given.
+typedef enum { TL_ANY_CORE, TL_THREADED_CORE, TL_SINGLE_THREADED_CORE } tl_field_scope;
+
 typedef struct {
   const char *name, *meaning;
   tl_unit unit;
@@ -43,7 +46,13 @@ typedef struct {
   size_t offset;
   const char *fallback; // a value, or the name of the field that stands in; NULL if required
   bool is_power_of_two;
+  tl_field_scope scope;
+  double elsewhere; // its value outside its scope
 } tl_field;
+
+static inline bool tl_field_applies(const tl_field *field, bool is_single_threaded) {
+  return field->scope != (is_single_threaded ? TL_THREADED_CORE : TL_SINGLE_THREADED_CORE);
+}
 
 typedef struct {
   const char *element, *op;
@@ -64,6 +73,7 @@ typedef struct {
 typedef struct {
   tl_matrix_unit unit;
   const char *safe_wide_fidelity;
+  double product_cycles; // where there are no fidelities
 } tl_matrix_fields;
 
 typedef struct {

@@ -13,6 +13,7 @@ typedef struct {
   tl_description description;
   double clock_ghz;
   tl_node_grid grid;
+  int chip_rank; // how many of the dimensions lie within a chip
 } loader;
 
 typedef bool part_builder(loader *, tl_builder *, const tl_part *);
@@ -29,6 +30,8 @@ static bool number_of(loader *loader, const tl_part *part, const char *name, dou
 
 static bool set_field(loader *loader, const tl_builder *b, const tl_part *part,
                       const tl_field *field, MlirOperation op) {
+  if (!field->holding || !tl_field_applies(field, loader->description.is_single_threaded))
+    return true;
   const char *name = field->attribute;
   double number;
   if (field->holding == TL_HELD_TEXT)
@@ -54,7 +57,7 @@ static bool build_op(loader *loader, tl_builder *b, const tl_part *part, MlirOpe
       TL_ATTRIBUTES(tl_label(b, "sym_name", schema->is_named || is_memory ? part->name : NULL)),
       .region_count = part->kind == TL_PART_HARDWARE || part->kind == TL_PART_VECTOR);
   for (int i = 0; i < schema->field_count; i++)
-    if (schema->fields[i].holding && !set_field(loader, b, part, &schema->fields[i], *op))
+    if (!set_field(loader, b, part, &schema->fields[i], *op))
       return false;
   return true;
 }
@@ -86,6 +89,11 @@ static bool build_dimension(loader *loader, tl_builder *b, const tl_part *part) 
   int extent = tl_max(min_nodes, positions[(int)cores - 1] + 1 + margin);
   tl_set_attribute(op, tl_integer(b, "nodes", extent));
   tl_set_attribute(op, tl_integers(b, "positions", positions, cores));
+  bool spans_chips = tl_get_integer(op, "spans_chips", false);
+  if (spans_chips ? !loader->chip_rank : loader->chip_rank < grid->dimension_count)
+    return TL_FAIL(loader->job, part->location,
+                   "a chip's own dimensions come first, then those that span chips");
+  loader->chip_rank += !spans_chips;
   grid->names[grid->dimension_count] = part->name;
   grid->extents[grid->dimension_count++] = extent;
   return true;
@@ -95,10 +103,12 @@ static bool build_banks(loader *loader, tl_builder *b, const tl_part *part) {
   MlirOperation op;
   if (!build_op(loader, b, part, &op))
     return false;
-  int bank_count = tl_get_integer(op, "bank_count", 0);
-  int count = bank_count * loader->grid.dimension_count;
+  tl_node_grid chip = loader->grid;
+  chip.dimension_count = loader->chip_rank;
+  int bank_count = tl_get_integer(op, "banks_per_chip", 0);
+  int count = bank_count * chip.dimension_count;
   int64_t *positions = TL_NEW_ARRAY(loader->job->arena, int64_t, count);
-  if (!tl_place_banks(loader->job, part, &loader->grid, bank_count, positions))
+  if (!tl_place_banks(loader->job, part, &chip, bank_count, positions))
     return false;
   tl_build(b, "df.mux",
            TL_ATTRIBUTES(tl_symbol(b, "memory", part->name),

@@ -13,6 +13,7 @@ typedef struct {
   MlirOperation system;
   tl_machine *machine;
   int64_t core_positions[TL_MAX_DIMENSIONS][TL_MAX_EXTENT];
+  int chip_rank; // how many of the dimensions lie within a chip
   tl_topology topologies[TL_MAX_NETWORKS];
   TL_LIST(MlirOperation) used; // so that an op which means nothing here is noticed
 } reader;
@@ -75,14 +76,30 @@ static bool check_attributes(reader *reader, MlirOperation op, const tl_part_sch
     for (const char *const *other = schema->other_attributes; *other; other++)
       known |= !strcmp(name, *other);
     for (int f = 0; f < schema->field_count; f++)
-      known |= schema->fields[f].holding && !strcmp(name, schema->fields[f].attribute);
+      known |= schema->fields[f].holding &&
+               tl_field_applies(&schema->fields[f], reader->machine->is_single_threaded) &&
+               !strcmp(name, schema->fields[f].attribute);
     if (!known)
       return FAIL_AT(reader, op, "'%s' means nothing on this %s; remove it", name, schema->op);
   }
   return true;
 }
 
+static void store(const tl_field *field, double value, void *member) {
+  switch (field->holding) {
+  case TL_HELD_BOOL: *(bool *)member = value != 0; break;
+  case TL_HELD_INT: *(int *)member = value; break;
+  case TL_HELD_INT64: *(int64_t *)member = value; break;
+  case TL_HELD_DOUBLE: *(double *)member = value; break;
+  default: break;
+  }
+}
+
 static bool read_field(reader *reader, MlirOperation op, const tl_field *field, void *member) {
+  if (!tl_field_applies(field, reader->machine->is_single_threaded)) {
+    store(field, field->elsewhere, member);
+    return true;
+  }
   if (!tl_has_attribute(op, field->attribute))
     return FAIL_AT(reader, op, "'%s' is missing (%s)", field->attribute, field->meaning);
   if (field->holding == TL_HELD_TEXT) {
@@ -93,12 +110,7 @@ static bool read_field(reader *reader, MlirOperation op, const tl_field *field, 
                                                   : tl_get_integer(op, field->attribute, -1);
   if (!tl_check_field(reader->job, place_of(reader, op), field->attribute, field, value))
     return false;
-  switch (field->holding) {
-  case TL_HELD_BOOL: *(bool *)member = value != 0; break;
-  case TL_HELD_INT: *(int *)member = value; break;
-  case TL_HELD_INT64: *(int64_t *)member = value; break;
-  default: *(double *)member = value;
-  }
+  store(field, value, member);
   return true;
 }
 
@@ -121,6 +133,18 @@ static bool choose(reader *reader, MlirOperation op, const char *what, const cha
                  tl_suggest(reader->job->arena, names, count, name));
 }
 
+static bool count_chips(reader *reader, MlirOperation op, const tl_dimension *dimension) {
+  tl_machine *machine = reader->machine;
+  if (dimension->spans_chips ? !reader->chip_rank
+                             : reader->chip_rank + 1 < machine->dimension_count)
+    return FAIL_AT(reader, op, "a chip's own dimensions come first, then those that span chips");
+  if (dimension->spans_chips && dimension->size != dimension->extent)
+    return FAIL_AT(reader, op, "'%s' spans chips, so it can have no empty nodes", dimension->name);
+  reader->chip_rank += !dimension->spans_chips;
+  machine->chip_count *= dimension->spans_chips ? dimension->size : 1;
+  return true;
+}
+
 static bool read_dimension(reader *reader, MlirOperation op) {
   tl_machine *machine = reader->machine;
   const char *name = text_of(reader, op, "sym_name");
@@ -136,13 +160,15 @@ static bool read_dimension(reader *reader, MlirOperation op) {
   if (!valid)
     return FAIL_AT(reader, op, "the cores of '%s' need rising positions from 0 to %d", name,
                    (int)extent - 1);
-  machine->dimensions[machine->dimension_count++] = (tl_dimension){name, size, extent};
+  tl_dimension *dimension = &machine->dimensions[machine->dimension_count++];
+  *dimension = (tl_dimension){name, size, extent};
   machine->core_count *= size;
   machine->node_count *= extent;
   if (machine->node_count > TL_MAX_NODES)
     return FAIL_AT(reader, op, "the grid has %d nodes; it may have at most %d", machine->node_count,
                    TL_MAX_NODES);
-  return check_attributes(reader, op, &tl_part_schemas[TL_PART_DIMENSION]);
+  return read_fields(reader, op, TL_PART_DIMENSION, dimension) &&
+         count_chips(reader, op, dimension);
 }
 
 static void place_cores(reader *reader) {
@@ -192,24 +218,29 @@ static bool read_banks(reader *reader, MlirOperation mux) {
   if (!find_memory(reader, mux, &memory) ||
       !read_fields(reader, memory, TL_PART_OFFCHIP, &machine->offchip))
     return false;
-  int rank = machine->dimension_count, count = machine->offchip.bank_count * rank;
+  tl_offchip_memory *offchip = &machine->offchip;
+  offchip->bank_count = offchip->banks_per_chip * machine->chip_count;
+  if (offchip->bank_count > TL_MAX_NODES)
+    return FAIL_AT(reader, memory, "the chips have %d banks in all; they may have at most %d",
+                   offchip->bank_count, TL_MAX_NODES);
+  int rank = reader->chip_rank, count = offchip->banks_per_chip * rank;
   int64_t *positions = TL_NEW_ARRAY(reader->job->arena, int64_t, count);
   if (tl_get_integers(mux, "positions", positions, count) != count)
     return FAIL_AT(reader, mux, "'positions' needs %d numbers: %d for each bank", count, rank);
-  int *nodes = TL_NEW_ARRAY(reader->job->arena, int, machine->offchip.bank_count);
-  for (int bank = 0; bank < machine->offchip.bank_count; bank++) {
-    int position[TL_MAX_DIMENSIONS];
+  int *nodes = TL_NEW_ARRAY(reader->job->arena, int, offchip->bank_count);
+  for (int bank = 0; bank < offchip->bank_count; bank++) {
+    int position[TL_MAX_DIMENSIONS] = {0}, chip = bank / offchip->banks_per_chip;
     for (int d = 0; d < rank; d++) {
-      int64_t at = positions[bank * rank + d];
+      int64_t at = positions[bank % offchip->banks_per_chip * rank + d];
       if (at < 0 || at >= machine->dimensions[d].extent)
         return FAIL_AT(reader, mux, "bank %d is off the grid: its %s must be from 0 to %d", bank,
                        machine->dimensions[d].name, machine->dimensions[d].extent - 1);
       position[d] = at;
     }
-    nodes[bank] = tl_node_at(machine, position);
+    nodes[bank] =
+        tl_node_at(machine, position) + chip * (machine->node_count / machine->chip_count);
   }
-  machine->offchip.bank_nodes = nodes;
-  machine->offchip.banks_per_chip = machine->offchip.bank_count;
+  offchip->bank_nodes = nodes;
   return check_attributes(
       reader, mux, &(tl_part_schema){.op = "df.mux", .other_attributes = {"memory", "positions"}});
 }
@@ -229,12 +260,14 @@ static bool read_mover(reader *reader, MlirOperation op) {
 }
 
 static bool read_matrix_unit(reader *reader, MlirOperation op) {
-  tl_matrix_fields fields = {{.fp32_passes = 1, .array_tiles = 1}, ""};
+  tl_matrix_fields fields = {.safe_wide_fidelity = tl_fidelity_names[TL_HIFI4]};
   int fidelity;
   if (!read_fields(reader, op, TL_PART_MATRIX, &fields) ||
       !choose(reader, op, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT,
               fields.safe_wide_fidelity, &fidelity))
     return false;
+  for (int i = 0; reader->machine->is_single_threaded && i < TL_FIDELITY_COUNT; i++)
+    fields.unit.product_cycles[i] = fields.product_cycles;
   reader->machine->matrix = fields.unit;
   reader->machine->matrix.safe_wide_fidelity = fidelity;
   return true;
@@ -277,7 +310,8 @@ static bool read_core(reader *reader, MlirOperation core) {
   place_cores(reader);
   return check_attributes(reader, core,
                           &(tl_part_schema){.op = "df.core", .other_attributes = {"memory"}}) &&
-         read_each(reader, core, "df.mover", 1, TL_MAX_MOVERS, read_mover) &&
+         read_each(reader, core, "df.mover", 1,
+                   reader->machine->is_single_threaded ? 1 : TL_MAX_MOVERS, read_mover) &&
          read_each(reader, core, "df.mat", 1, 1, read_matrix_unit) &&
          read_each(reader, core, "df.vec", 1, 1, read_vector_unit) &&
          read_each(reader, core, "df.scalar", 1, 1, read_scalar_unit);

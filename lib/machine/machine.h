@@ -129,6 +129,8 @@ int tl_chip_of_core(const tl_machine *machine, int core);
 
 // Each writes link numbers to `links`, which has room for `link_count`, and returns how many.
 // A route is in order of travel. A multicast's tree names each link once, after its parent.
+// Whichever network is named, a route crosses between chips on the chip network; if that is the
+// one named, it moves within a chip on the first mover's.
 int tl_route(const tl_machine *machine, int network, int from_node, int to_node, int *links);
 int tl_multicast_tree(const tl_machine *machine, int network, int from_node, const int *to_nodes,
                       int to_count, int *links);

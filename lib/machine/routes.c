@@ -15,6 +15,7 @@ typedef struct {
 } leg;
 
 struct tl_routes {
+  bool joins_chips;
   int leg_count, family_count;
   leg legs[TL_MAX_DIMENSIONS];
   int *leaving; // [node][family]: a link
@@ -86,13 +87,64 @@ static bool add_leg(tl_job *job, const tl_machine *machine, int network,
   return true;
 }
 
+static int chip_of_node(const tl_machine *machine, int node) {
+  return node / (machine->node_count / machine->chip_count);
+}
+
+// Where the node's chip meets the chip network.
+static int gateway_of(const tl_machine *machine, int node) {
+  return machine->offchip.bank_nodes[chip_of_node(machine, node) * machine->offchip.banks_per_chip];
+}
+
+static bool add_legs(tl_job *job, const tl_machine *machine, int network,
+                     const tl_topology *topology, struct tl_routes *routes) {
+  for (int f = 0; f < topology->family_count; f++) {
+    int dimension = topology->families[f].dimension;
+    bool spans_chips = machine->dimensions[dimension].spans_chips;
+    if (f && spans_chips != routes->joins_chips)
+      return TL_FAIL(job, topology->location,
+                     "network '%s' has links both within and between chips; make it two networks",
+                     machine->networks[network].name);
+    routes->joins_chips = spans_chips;
+    if (!add_leg(job, machine, network, topology, dimension, routes))
+      return false;
+  }
+  for (int d = 0; d < machine->dimension_count; d++)
+    if (machine->dimensions[d].spans_chips == routes->joins_chips &&
+        !add_leg(job, machine, network, topology, d, routes))
+      return false;
+  return true;
+}
+
+static bool find_chip_network(tl_job *job, tl_machine *machine, const tl_topology *topologies) {
+  int found = -1;
+  for (int n = 0; n < machine->network_count; n++) {
+    if (machine->routes[n].joins_chips && found >= 0)
+      return TL_FAIL(job, topologies[n].location, "only one network may join the chips");
+    found = machine->routes[n].joins_chips ? n : found;
+  }
+  if (found < 0 && machine->chip_count > 1)
+    return TL_FAIL(
+        job, topologies[0].location,
+        "no network joins the chips; add one with links along the dimensions that span them");
+  for (int i = 0; i < machine->mover_count; i++)
+    if (machine->movers[i].network == found)
+      return TL_FAIL(job, topologies[found].location,
+                     "'%s' joins chips, so it cannot carry '%s' to the banks; give that mover a "
+                     "network within the chip",
+                     machine->networks[found].name, machine->movers[i].name);
+  machine->chip_network = machine->chip_count > 1 ? found : -1;
+  return true;
+}
+
 static void add_links(tl_machine *machine, tl_link *links, int network, const tl_topology *topology,
                       int *leaving) {
   for (int node = 0; node < machine->node_count; node++)
     for (int f = 0; f < topology->family_count; f++) {
       const tl_link_family *family = &topology->families[f];
       int from = machine->nodes[node].position[family->dimension], to = family->next[from];
-      if (to < 0 || to == from)
+      if (to < 0 || to == from ||
+          (machine->routes[network].joins_chips && node != gateway_of(machine, node)))
         continue;
       leaving[node * topology->family_count + f] = machine->link_count;
       links[machine->link_count++] =
@@ -112,17 +164,13 @@ bool tl_machine_connect(tl_job *job, tl_machine *machine, const tl_topology *top
   machine->routes = routes;
   for (int n = 0; n < machine->network_count; n++) {
     const tl_topology *topology = &topologies[n];
-    for (int f = 0; f < topology->family_count; f++)
-      if (!add_leg(job, machine, n, topology, topology->families[f].dimension, &routes[n]))
-        return false;
-    for (int d = 0; d < machine->dimension_count; d++)
-      if (!add_leg(job, machine, n, topology, d, &routes[n]))
-        return false;
+    if (!add_legs(job, machine, n, topology, &routes[n]))
+      return false;
     routes[n].family_count = topology->family_count;
     routes[n].leaving = TL_NEW_ARRAY(job->arena, int, machine->node_count * topology->family_count);
     add_links(machine, links, n, topology, routes[n].leaving);
   }
-  return true;
+  return find_chip_network(job, machine, topologies);
 }
 
 // Writes the route's links in order of travel. With `in_tree`, it leaves out those before the last
@@ -153,8 +201,20 @@ static int trace(const tl_machine *machine, int network, int from_node, int node
   return count;
 }
 
+static int trace_across_chips(const tl_machine *machine, int network, int from_node, int to_node,
+                              bool *in_tree, int *links) {
+  int inner = machine->routes[network].joins_chips ? machine->movers[0].network : network;
+  if (machine->chip_count == 1 ||
+      chip_of_node(machine, from_node) == chip_of_node(machine, to_node))
+    return trace(machine, inner, from_node, to_node, in_tree, links);
+  int leaving = gateway_of(machine, from_node), entering = gateway_of(machine, to_node);
+  int count = trace(machine, inner, from_node, leaving, in_tree, links);
+  count += trace(machine, machine->chip_network, leaving, entering, in_tree, links + count);
+  return count + trace(machine, inner, entering, to_node, in_tree, links + count);
+}
+
 int tl_route(const tl_machine *machine, int network, int from_node, int to_node, int *links) {
-  return trace(machine, network, from_node, to_node, NULL, links);
+  return trace_across_chips(machine, network, from_node, to_node, NULL, links);
 }
 
 int tl_multicast_tree(const tl_machine *machine, int network, int from_node, const int *to_nodes,
@@ -163,6 +223,6 @@ int tl_multicast_tree(const tl_machine *machine, int network, int from_node, con
   memset(in_tree, 0, machine->node_count);
   int count = 0;
   for (int i = 0; i < to_count; i++)
-    count += trace(machine, network, from_node, to_nodes[i], in_tree, links + count);
+    count += trace_across_chips(machine, network, from_node, to_nodes[i], in_tree, links + count);
   return count;
 }

@@ -24,8 +24,9 @@ typedef struct {
 // Nodes are numbered with the first dimension fastest.
 int tl_node_at(const tl_machine *machine, const int *position);
 
-// Sets the nodes, links and routes of a machine that has its dimensions and networks, from one
-// topology for each network. Fails if a network cannot reach every node.
+// Sets the nodes, links, routes and chip network of a machine that has all else, from one topology
+// for each network. Fails unless each reaches every node of a chip, or is the one that joins all
+// chips. That one meets a chip at its first bank.
 bool tl_machine_connect(tl_job *job, tl_machine *machine, const tl_topology *topologies);
 
 #endif

@@ -42,7 +42,7 @@ def chip(tmp_path):
 
 def test_every_shipped_file_is_listed_under_its_name():
     listed = [machine["name"] for machine in json.loads(hw("list", "--json").stdout)["hardware"]]
-    assert listed == sorted(path.stem for path in (ROOT / "hw-descriptions").glob("*.xml"))
+    assert sorted(listed) == sorted(path.stem for path in (ROOT / "hw-descriptions").glob("*.xml"))
 
 
 def test_wormhole_has_its_published_peaks():
@@ -52,11 +52,20 @@ def test_wormhole_has_its_published_peaks():
     assert "  B c c c c B c c c c\n" in hw("show", "wormhole-n150").stdout
 
 
-def test_every_listed_field_can_be_set():
-    machine = show("wormhole-n150", "--fields")
+@pytest.mark.parametrize(
+    ("name", "tflops"),
+    [("v4", 275), ("v5e", 197), ("v5p", 459), ("v6e", 918), ("7x", 2307), ("v5e-2x2", 4 * 197)],
+)
+def test_tpus_have_their_published_peaks(name, tflops):
+    assert show(f"tpu-{name}")["peak_tflops"]["hifi4"] == pytest.approx(tflops, rel=0.003)
+
+
+@pytest.mark.parametrize("name", ["wormhole-n150", "tpu-v5e-2x2"])
+def test_every_listed_field_can_be_set(name):
+    machine = show(name, "--fields")
     settings = [f"--set={path}={value}" for path, value in machine["fields"].items()]
     assert len(settings) > 100
-    assert show("wormhole-n150", "--fields", *settings) == machine
+    assert show(name, "--fields", *settings) == machine
 
 
 def test_an_edited_copy_works(chip):
@@ -152,6 +161,14 @@ def test_a_wrong_file_is_located(chip, text, message):
         ("mesh-4x4 --set clock=1000", "from 0.001 to 100 GHz"),
         ("mesh-4x4 --set noc0.link_bandwidth=0", "noc0.link_bandwidth is 0 B/cycle"),
         ("mesh-4x4 --set dimension.cores=200", "at most 16384"),
+        ("mesh-4x4 --set matrix_unit.fill=9", "means nothing where single_threaded is false"),
+        ("tpu-v4 --set matrix_unit.lofi=9", "means nothing where single_threaded is true"),
+        ("tpu-v4 --set core.spans_chips=true", "a chip's own dimensions come first"),
+        ("tpu-v5e-2x2 --set x.margin=1", "can have no empty nodes"),
+        ("tpu-v5e-2x2 --set ici.links=x+1,x-1", "no route from y=0 to y=1"),
+        ("tpu-v5e-2x2 --set ici.links=core+1,core-1", "no network joins the chips"),
+        ("tpu-v5e-2x2 --set ici.links=x+1,x-1,core+1", "both within and between chips"),
+        ("tpu-v5e-2x2 --set dma.network=ici", "a network within the chip"),
     ],
 )
 def test_wrong_names_and_settings(words, message):

@@ -154,6 +154,34 @@ START_TEST(settings_take_units) {
 }
 END_TEST
 
+START_TEST(chips_repeat_their_banks_and_share_their_links) {
+  const tl_machine *machine = LOAD("tpu-v5e-2x2", "core.cores=2");
+  ck_assert_int_eq(machine->chip_count, 4);
+  ck_assert_int_eq(tl_chip_of_core(machine, 5), 2);
+  ck_assert_int_eq(machine->offchip.bank_count, 4);
+  ck_assert_int_eq(machine->offchip.bank_nodes[2], machine->core_nodes[4] + 1);
+  int *first = room_for_links(machine), *second = room_for_links(machine);
+  const int *cores = machine->core_nodes;
+  ck_assert_int_eq(tl_route(machine, machine->chip_network, cores[0], cores[7], first), 4);
+  ck_assert_int_eq(tl_route(machine, 0, cores[1], cores[6], second), 4);
+  for (int hop = 1; hop < 3; hop++) {
+    ck_assert_int_eq(first[hop], second[hop]);
+    ck_assert_int_eq(machine->links[first[hop]].network, machine->chip_network);
+  }
+  ck_assert_int_eq(machine->links[first[3]].to_node, cores[7]);
+  ck_assert_int_eq(tl_multicast_tree(machine, 0, cores[0], cores, 8, first), 8 + 3);
+}
+END_TEST
+
+START_TEST(fields_outside_their_scope_are_neutral) {
+  const tl_machine *tpu = LOAD("tpu-v6e"), *wormhole = LOAD("wormhole-n150");
+  ck_assert(tpu->is_single_threaded && tpu->chip_network == -1 && tpu->matrix.array_tiles == 2);
+  ck_assert_double_eq(tpu->matrix.product_cycles[TL_LOFI], tpu->matrix.product_cycles[TL_HIFI4]);
+  ck_assert(wormhole->matrix.array_tiles == 1 && !wormhole->matrix.spills);
+  ck_assert_double_eq(wormhole->matrix.fp32_passes, 1);
+}
+END_TEST
+
 START_TEST(the_schema_has_every_field) {
   const char *schema = tl_resource_text("hw-descriptions/hardware-1.xsd");
   for (const tl_part_schema *part = tl_part_schemas; part < tl_part_schemas + TL_PART_KIND_COUNT;
@@ -180,5 +208,7 @@ void tl_add_tests(TCase *tests) {
   tcase_add_loop_test(tests, a_multicast_is_the_union_of_its_routes_as_a_tree, 0, 2);
   tcase_add_test(tests, a_changed_grid_keeps_the_chip_around_it);
   tcase_add_test(tests, settings_take_units);
+  tcase_add_test(tests, chips_repeat_their_banks_and_share_their_links);
+  tcase_add_test(tests, fields_outside_their_scope_are_neutral);
   tcase_add_test(tests, the_schema_has_every_field);
 }

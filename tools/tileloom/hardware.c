@@ -32,11 +32,12 @@ static json_t *machine_json(const tl_machine *machine) {
     json_array_append_new(grid, json_integer(machine->dimensions[d].size));
   for (int i = 0; i < TL_FIDELITY_COUNT; i++)
     json_object_set_new(peaks, tl_fidelity_names[i], json_real(peak_tflops(machine, i)));
-  return json_pack("{ss ss ss so si sf sI si sI sf so}", "name", machine->name, "target",
+  return json_pack("{ss ss ss so si si sf sI si sI sf so}", "name", machine->name, "target",
                    machine->target, "architecture", machine->architecture, "grid", grid, "cores",
-                   machine->core_count, "clock_ghz", machine->clock_ghz, "local_bytes",
-                   (json_int_t)machine->local.size_bytes, "banks", machine->offchip.bank_count,
-                   "bank_bytes", (json_int_t)machine->offchip.bank_bytes, "offchip_gb_per_s",
+                   machine->core_count, "chips", machine->chip_count, "clock_ghz",
+                   machine->clock_ghz, "local_bytes", (json_int_t)machine->local.size_bytes,
+                   "banks", machine->offchip.bank_count, "bank_bytes",
+                   (json_int_t)machine->offchip.bank_bytes, "offchip_gb_per_s",
                    offchip_gb_per_second(machine), "peak_tflops", peaks);
 }
 
@@ -56,8 +57,9 @@ bool command_list_hardware(const invocation *invocation) {
     return true;
   }
   for (int i = 0; i < count; i++)
-    printf("%-16s %5s cores, %8s each, %4.0f GB/s off chip\n", names[i],
-           grid_text(arena, machines[i]), tl_format_bytes(arena, machines[i]->local.size_bytes),
+    printf("%-16s %5s core%s %8s each, %4.0f GB/s off chip\n", names[i],
+           grid_text(arena, machines[i]), machines[i]->core_count > 1 ? "s," : ", ",
+           tl_format_bytes(arena, machines[i]->local.size_bytes),
            offchip_gb_per_second(machines[i]));
   return true;
 }
@@ -71,7 +73,7 @@ static void print_networks(const tl_machine *machine) {
         link_count++;
         bytes_per_cycle = machine->links[i].bytes_per_cycle;
       }
-    printf("  network   %s: %d links of %.4g GB/s, %s multicast", machine->networks[n].name,
+    printf("  network   %s: %d links of %.5g GB/s, %s multicast", machine->networks[n].name,
            link_count, bytes_per_cycle * machine->clock_ghz,
            machine->networks[n].multicast ? "with" : "without");
     for (int i = 0; i < machine->mover_count; i++)
@@ -83,7 +85,7 @@ static void print_networks(const tl_machine *machine) {
 
 static void print_map(tl_arena *arena, const tl_machine *machine) {
   int width = machine->dimensions[0].extent;
-  if (machine->dimension_count > 2 || width > WIDEST_MAP)
+  if (machine->dimension_count > 2 || machine->chip_count > 1 || width > WIDEST_MAP)
     return;
   char *marks = memset(tl_arena_allocate(arena, machine->node_count, 1), '.', machine->node_count);
   for (int core = 0; core < machine->core_count; core++)
@@ -101,15 +103,18 @@ static void print_map(tl_arena *arena, const tl_machine *machine) {
 static void print_machine(tl_arena *arena, const tl_machine *machine) {
   const tl_local_memory *local = &machine->local;
   printf("%s (%s, %s)\n", machine->name, machine->target, machine->architecture);
-  printf("  cores     %s at %g GHz\n", grid_text(arena, machine), machine->clock_ghz);
+  printf("  cores     %s at %g GHz%s\n", grid_text(arena, machine), machine->clock_ghz,
+         machine->chip_count > 1 ? tl_format(arena, ", on %d chips", machine->chip_count) : "");
   printf("  matrix    %dx%d tiles; peak TFLOP/s", machine->matrix.tile_rows,
          machine->matrix.tile_columns);
-  for (int i = 0; i < TL_FIDELITY_COUNT; i++)
+  if (machine->is_single_threaded)
+    printf(" %.1f", peak_tflops(machine, TL_HIFI4));
+  for (int i = 0; !machine->is_single_threaded && i < TL_FIDELITY_COUNT; i++)
     printf("%s %s %.1f", i ? "," : "", tl_fidelity_names[i], peak_tflops(machine, i));
   printf("\n  local     %s a core, %s of it free for buffers\n",
          tl_format_bytes(arena, local->size_bytes),
          tl_format_bytes(arena, local->size_bytes - local->reserved_bytes));
-  printf("  off chip  %d banks of %s; peak %.4g GB/s in all\n", machine->offchip.bank_count,
+  printf("  off chip  %d x %s; peak %.0f GB/s in all\n", machine->offchip.bank_count,
          tl_format_bytes(arena, machine->offchip.bank_bytes), offchip_gb_per_second(machine));
   print_networks(machine);
   print_map(arena, machine);

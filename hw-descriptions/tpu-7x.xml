@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  One Google TPU 7x chip. What is not given here is tpu-v5e's, and an estimate on this chip.
+    [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
+    [cloud]  Google Cloud's specification table
+
+  clock: estimate. Only clock over product is known, from the 2307 TFLOP/s a chip of [cloud]; the
+  MXUs' shape alone would need an unlikely 4.4 GHz.
+-->
+<hardware version="1" name="tpu-7x" extends="tpu-v5e" architecture="7x" clock="2.2 GHz">
+  <!-- TensorCores, VMEM and SMEM: [jax]. -->
+  <dimension name="core" cores="2"/>
+  <local_memory size="64 MiB" scalar_size="1 MiB"/>
+
+  <!-- [jax], for both cores. JAX gives each core its own half; here they share it all. -->
+  <offchip_memory bank_size="206 GB" bank_bandwidth="7400 GB/s"/>
+
+  <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
+       the array's two sides, and the time that 256 rows take to stream. -->
+  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"/>
+</hardware>

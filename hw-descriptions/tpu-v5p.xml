@@ -1,0 +1,16 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  One Google TPU v5p chip. What is not given here is tpu-v5e's, and an estimate on this chip.
+    [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
+    [cloud]  Google Cloud's specification table
+
+  clock: estimate, from 229.5 TFLOP/s a core on four 128x128 MXUs [jax].
+-->
+<hardware version="1" name="tpu-v5p" extends="tpu-v5e" architecture="v5p" clock="1.75 GHz">
+  <!-- TensorCores, VMEM and SMEM: [jax]. -->
+  <dimension name="core" cores="2"/>
+  <local_memory size="64 MiB" scalar_size="1 MiB"/>
+
+  <!-- Size: [jax], for both cores. Bandwidth: [cloud]; [jax] has 2460 GB/s. -->
+  <offchip_memory bank_size="103 GB" bank_bandwidth="2765 GB/s"/>
+</hardware>

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  One Google TPU v6e chip. What is not given here is tpu-v5e's, and an estimate on this chip.
+    [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
+    [cloud]  Google Cloud's specification table
+
+  clock: estimate. Only clock over product is known, from the 918 TFLOP/s of [cloud]; the MXUs'
+  shape alone would need an unlikely 3.5 GHz.
+-->
+<hardware version="1" name="tpu-v6e" extends="tpu-v5e" architecture="v6e" clock="1.75 GHz">
+  <!-- TensorCores, VMEM and SMEM: [jax]. -->
+  <dimension name="core" cores="1"/>
+  <local_memory size="128 MiB" scalar_size="1 MiB"/>
+
+  <!-- [jax]. -->
+  <offchip_memory bank_size="34.4 GB" bank_bandwidth="1640 GB/s"/>
+
+  <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
+       the array's two sides, and the time that 256 rows take to stream. -->
+  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"/>
+</hardware>
