@@ -132,6 +132,8 @@ double tl_tensix_run(tl_trial *trial, const tl_manifest_kernel *kernel,
   trial->whereabouts = (tl_whereabouts){0};
   if (unit->tile_rows != TL_TILE_SIDE || unit->tile_columns != TL_TILE_SIDE)
     tl_trial_stop(trial, "the simulated Tenstorrent chip has only 32x32 tiles");
+  if (trial->run->machine->chip_count > 1 || trial->run->machine->is_single_threaded)
+    tl_trial_stop(trial, "the simulated Tenstorrent machine is one chip, whose movers are threads");
   if (local_bytes > TL_LOCAL_ADDRESS_LIMIT)
     tl_trial_stop(trial, "the simulated Tenstorrent chip addresses 1 GiB of local memory at most");
   tl_arena *arena = tl_arena_create();
