@@ -105,6 +105,18 @@ def test_fp32_keeps_its_precision_between_other_formats(run):
 
 
 @both_widths
+def test_a_kernel_of_fp32_alone_keeps_its_range(run, wide):
+    """Metalium picks the registers' exponent width from the formats of all the buffers."""
+    program, expected = Program(wide), Expected()
+    x = integers(1, 32, 32) * 2.0**40
+    program.block("x", x, "fp32")
+    steps = [fetch_pair("%x", "add", "x", (0, 0), "x", (0, 0)), apply("%y", "neg", "%x")]
+    program.result("y", "fp32", (1, 1), map_tiles((1, 1), steps))
+    expected.add("y", -2 * x)
+    expected.check(run(program))
+
+
+@both_widths
 def test_reductions(run, wide):
     program, expected = Program(wide), Expected()
     program.block("ones", np.zeros((32, 32)), "bf16", fill=(0, 0, 1.0))
@@ -220,7 +232,7 @@ BINARY = {
 }
 precisions = pytest.mark.parametrize(
     "wide, approximate, tolerance",
-    [(True, False, 1e-5), (True, True, 2e-2), (False, False, 4e-3)],
+    [(True, False, 1e-5), (True, True, 8e-3), (False, False, 4e-3)],
     ids=["accurate", "approximate", "narrow"],
 )
 
