@@ -95,7 +95,7 @@ static const kernel_case mistakes[] = {
     {.compute = "noc_async_read_barrier();", .message = "only a mover"},
 
     // Kernels that are broken as C.
-    {"for (;;) {}", .options.timeout_seconds = 0.2, .message = "thread `reader`*the time-out"},
+    {"for (;;) {}", .options.timeout_seconds = 1.5, .message = "thread `reader`*the time-out"},
     {"__builtin_trap();", .message = "thread `reader`: crashed"},
     {"no_such_call();", .message = "could not compile*no_such_call"},
 };
