@@ -293,7 +293,7 @@ static const char *base_of(tl_arena *arena, const char *block_pointer) {
 
 static const char *type_for_letter(const statement *s, char letter) {
   int written = isdigit((unsigned char)letter) ? letter - '0' : 0;
-  if (written >= s->types.count)
+  if (!s->types.items || written >= s->types.count)
     return NULL;
   const char *type = s->types.items[written];
   switch (letter) {
@@ -330,6 +330,8 @@ static bool expand_pattern(const statement *s, const char *pattern, strings *typ
 }
 
 static void move_item(strings *list, int from, int to) {
+  if (from < 0 || from >= list->count || to >= list->count)
+    return; // too few operands, which the verifier reports
   const char *item = list->items[from];
   for (int step = from < to ? 1 : -1; from != to; from += step)
     list->items[from] = list->items[from + step];

@@ -111,8 +111,8 @@ static bool match_arguments(binder *b) {
 }
 
 static bool check_name(const binder *b, const tl_argument *argument) {
-  bool plain = *argument->name != '\0';
-  for (const char *at = argument->name; *at; at++)
+  bool plain = argument->name && *argument->name;
+  for (const char *at = argument->name; plain && *at; at++)
     plain &= tl_is_name_character(*at);
   return plain || TL_FAIL(b->job, argument->location,
                           "an argument's name may hold only letters, digits, '_' and '.'");

@@ -374,13 +374,14 @@ static bool read_document(const reader *r, node root) {
 
 // Python writes infinities as words that JSON lacks. Strings of the same length replace them.
 static const char *quote_infinities(tl_arena *arena, const char *text) {
-  static const char word[] = "Infinity";
+  static const char word[] = "Infinity", *const padded[] = {"\"inf\"   ", "\"-inf\"   "};
+  const size_t length = sizeof word - 1;
   char *copy = tl_format(arena, "%s", text);
   bool in_string = false;
   for (char *at = copy; *at; at++) {
     bool negative = *at == '-';
-    if (!in_string && !strncmp(at + negative, word, strlen(word)))
-      memcpy(at, negative ? "\"-inf\"   " : "\"inf\"   ", strlen(word) + negative);
+    if (!in_string && !strncmp(at + negative, word, length))
+      memcpy(at, padded[negative], length + negative);
     in_string ^= *at == '"';
     at += in_string && *at == '\\' && at[1];
   }

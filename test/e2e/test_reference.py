@@ -1,4 +1,5 @@
 """The CPU reference, and the readers of its files, against numpy."""
+
 import json
 import os
 import runpy
@@ -15,7 +16,9 @@ INPUTS = Path(__file__).parent / "Inputs" / "reference"
 TILE_LOOPS, NEWEST = INPUTS / "tile_loops.mlir", INPUTS / "operations-3.6.ttir"
 REFERENCES = runpy.run_path(str(CORPUS / "references.py"))
 LAUNCHES = sorted(p for p in (CORPUS / "triton").rglob("*.json") if ".large." not in p.name)
-every_release = pytest.mark.parametrize("program", sorted(INPUTS.glob("*.ttir")), ids=lambda p: p.stem)
+every_release = pytest.mark.parametrize(
+    "program", sorted(INPUTS.glob("*.ttir")), ids=lambda p: p.stem
+)
 
 
 class Refused(Exception):
@@ -88,7 +91,11 @@ def make_tensor(spec, rng):
 @pytest.mark.parametrize("launch", LAUNCHES, ids=lambda p: p.stem)
 def test_corpus(launch, invoke, rng, tmp_path):
     name = launch.name.split(".")[0]
-    programs = launch.with_suffix(".ttir"), launch.with_suffix(".mlir"), launch.with_name(name + ".ttir")
+    programs = (
+        launch.with_suffix(".ttir"),
+        launch.with_suffix(".mlir"),
+        launch.with_name(name + ".ttir"),
+    )
     arguments = json.loads(launch.read_text())["args"]
     for key, spec in arguments.items():
         if isinstance(spec, dict):
@@ -100,7 +107,9 @@ def test_corpus(launch, invoke, rng, tmp_path):
         expected = np.where(np.ma.getmaskarray(expected), arguments[key], np.ma.getdata(expected))
         finite = np.isfinite(expected)
         assert_array_equal(got[key][~finite], expected[~finite])
-        error = np.linalg.norm(got[key][finite] - expected[finite]) / np.linalg.norm(expected[finite])
+        error = np.linalg.norm(got[key][finite] - expected[finite]) / np.linalg.norm(
+            expected[finite]
+        )
         assert error < (4e-3 if "bf16" in launch.name else 1e-3)
 
 
@@ -116,8 +125,14 @@ def test_branches_loops_and_calls(program, run):
 @every_release
 def test_sorts_argmax_and_reverse_scans(program, run, rng):
     x = normal(rng, 4, 16, dtype=np.float16)
-    got = run(program, "rows", x=x, ordered=zeros("fp16", 4, 16), where=zeros("i32", 16),
-              running=zeros("fp32", 4, 16))
+    got = run(
+        program,
+        "rows",
+        x=x,
+        ordered=zeros("fp16", 4, 16),
+        where=zeros("i32", 16),
+        running=zeros("fp32", 4, 16),
+    )
     assert_array_equal(got["ordered"], np.sort(x))
     assert_array_equal(got["where"], x.argmax(0))
     state = np.zeros(4)
@@ -161,8 +176,14 @@ def test_functions(program, run, rng):
 @every_release
 def test_narrow_floats(program, run, rng):
     x = normal(rng, 32) + np.float32(8)
-    got = run(program, "narrowing", x=x, out=zeros("fp32", 32), tiny=zeros("fp8e5", 32),
-              brain=zeros("bf16", 32))
+    got = run(
+        program,
+        "narrowing",
+        x=x,
+        out=zeros("fp32", 32),
+        tiny=zeros("fp8e5", 32),
+        brain=zeros("bf16", 32),
+    )
     fraction, exponent = np.frexp(x)
     assert_array_equal(got["out"], np.ldexp(np.trunc(fraction * 2048) / 2048, exponent))
     assert_array_equal(got["tiny"], np.ldexp(np.round(fraction * 8) / 8, exponent))
@@ -198,9 +219,13 @@ def test_gathers_and_maps(run, rng):
 def test_microscaled_products(run, rng):
     a, b = rng.integers(0, 256, (32, 32), np.uint8), rng.integers(50, 70, (64, 16), np.uint8)
     a_scale, b_scale = (rng.integers(125, 130, (rows, 2), np.uint8) for rows in (32, 16))
-    got = run(NEWEST, "microscaled", a=a, a_scale=a_scale, b=b, b_scale=b_scale, c=zeros("fp32", 32, 16))
+    got = run(
+        NEWEST, "microscaled", a=a, a_scale=a_scale, b=b, b_scale=b_scale, c=zeros("fp32", 32, 16)
+    )
     fp4 = np.outer([1, -1], [0, 0.5, 1, 1.5, 2, 3, 4, 6]).ravel()
-    left = fp4[np.stack([a & 15, a >> 4], -1).reshape(32, 64)] * np.exp2(a_scale - 127.0).repeat(32, 1)
+    left = fp4[np.stack([a & 15, a >> 4], -1).reshape(32, 64)] * np.exp2(a_scale - 127.0).repeat(
+        32, 1
+    )
     right = (b.astype(np.uint16) << 8).view(np.float16) * np.exp2(b_scale - 127.0).repeat(32, 1).T
     assert_allclose(got["c"], left @ right, rtol=1e-3)
 
@@ -220,7 +245,11 @@ def test_descriptors_gather_and_scatter(run, rng):
 
 
 def test_ragged_memrefs(run, rng):
-    a, b, c = normal(rng, 50, 40, dtype=np.float16), normal(rng, 40, 48, dtype=np.float16), normal(rng, 50, 48)
+    a, b, c = (
+        normal(rng, 50, 40, dtype=np.float16),
+        normal(rng, 40, 48, dtype=np.float16),
+        normal(rng, 50, 48),
+    )
     got = run(TILE_LOOPS, "ragged_memrefs", a=a, b=b, c=c)
     assert_allclose(got["c"], c + a.astype(np.float64) @ b, atol=1e-4)
 
@@ -244,18 +273,24 @@ def test_reshaped_and_padded_tensors(run, rng):
 
 def test_unranked_memrefs_take_the_grid(run, rng):
     x = normal(rng, 70)
-    assert_array_equal(run(TILE_LOOPS, "unranked", 3, x=x, out=zeros("fp32", 70), n=70)["out"], x * x)
+    assert_array_equal(
+        run(TILE_LOOPS, "unranked", 3, x=x, out=zeros("fp32", 70), n=70)["out"], x * x
+    )
     with pytest.raises(Refused, match="reaches element 70 of a tensor that has 70"):
         run(TILE_LOOPS, "unranked", 3, x=x, out=zeros("fp32", 70), n=71)
 
 
-@pytest.mark.parametrize("step, message", [(32, "slice reaches index 63 of dimension 1"), (0, "step is 0")])
+@pytest.mark.parametrize(
+    "step, message", [(32, "slice reaches index 63 of dimension 1"), (0, "step is 0")]
+)
 def test_bad_tile_loops_are_located(step, message, run):
     with pytest.raises(Refused, match=rf"tile_loops.mlir:\d+:\d+: error: .*{message}"):
         run(TILE_LOOPS, "unclamped", x=zeros("fp32", 40, 40), step=step)
 
 
-@pytest.mark.parametrize("x, message", [(zeros("fp32", 63), "element 63 of 'x', which has 63"), (None, "null")])
+@pytest.mark.parametrize(
+    "x, message", [(zeros("fp32", 63), "element 63 of 'x', which has 63"), (None, "null")]
+)
 def test_stray_pointers_are_located(x, message, run):
     with pytest.raises(Refused, match=rf"\.ttir:\d+:\d+: error: this reads .*{message}"):
         run(NEWEST, "shapes", x=x, swapped=zeros("fp32", 64), permuted=zeros("fp32", 65))
@@ -264,8 +299,14 @@ def test_stray_pointers_are_located(x, message, run):
 def test_views_share_their_base(run, rng):
     both = normal(rng, 2, 64)
     second = dict(dtype="fp32", shape=[2, 32], strides=[1, 2], offset=64, base="both")
-    got = run(NEWEST, "shapes", both=both, x=dict(dtype="fp32", shape=[64], base="both"),
-              swapped=second, permuted=zeros("fp32", 65))
+    got = run(
+        NEWEST,
+        "shapes",
+        both=both,
+        x=dict(dtype="fp32", shape=[64], base="both"),
+        swapped=second,
+        permuted=zeros("fp32", 65),
+    )
     assert_array_equal(got["swapped"], both[0].reshape(32, 2).T[::-1])
     assert_array_equal(got["both"][0], both[0])
 
@@ -279,13 +320,16 @@ def test_every_form_of_npy(version, dtype, order, invoke, rng, tmp_path):
     assert_array_equal(invoke(TILE_LOOPS, "--entry", "reshaping")["arg0"], x)
 
 
-@pytest.mark.parametrize("array, cut, message", [
-    (np.zeros((3, 2, 4), np.float32), 1, "promises 96 bytes"),
-    (np.zeros((3, 2, 4), np.float32), 150, "ends within its header"),
-    (np.zeros((6, 4), np.float32), 0, r"shape is \[6, 4\], but 'arg0' is \[3, 2, 4\]"),
-    (np.zeros((3, 2, 4), np.int32), 0, "save it as floats"),
-    (np.zeros((3, 2, 4), np.complex64), 0, "must hold booleans, integers, or floats"),
-])
+@pytest.mark.parametrize(
+    "array, cut, message",
+    [
+        (np.zeros((3, 2, 4), np.float32), 1, "promises 96 bytes"),
+        (np.zeros((3, 2, 4), np.float32), 150, "ends within its header"),
+        (np.zeros((6, 4), np.float32), 0, r"shape is \[6, 4\], but 'arg0' is \[3, 2, 4\]"),
+        (np.zeros((3, 2, 4), np.int32), 0, "save it as floats"),
+        (np.zeros((3, 2, 4), np.complex64), 0, "must hold booleans, integers, or floats"),
+    ],
+)
 def test_bad_npy(array, cut, message, invoke, tmp_path):
     path = tmp_path / "arg0.npy"
     np.save(path, array)

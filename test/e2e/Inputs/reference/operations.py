@@ -3,6 +3,7 @@
 Run this with a release of Triton to write operations-VERSION.ttir, which holds every kernel that
 the release can compile. No GPU is needed.
 """
+
 import os
 import pathlib
 import re
@@ -108,7 +109,9 @@ def functions(x, out):
     i = tl.arange(0, 32)
     v = tl.load(x + i)
     tl.store(out + i, libdevice.tanh(v) + libdevice.pow(tl.abs(v), v) + libdevice.erf(v))
-    tl.store(out + 32 + i, tl.clamp(v, -0.5, 0.25) + tl.sqrt_rn(tl.abs(v)) + tl.div_rn(v, v * v + 1))
+    tl.store(
+        out + 32 + i, tl.clamp(v, -0.5, 0.25) + tl.sqrt_rn(tl.abs(v)) + tl.div_rn(v, v * v + 1)
+    )
     tl.store(out + 64 + i, libdevice.erfinv(tl.sin(v) * 0.99) + tl.fma(v, v, tl.floor(v)))
 
 
@@ -141,13 +144,21 @@ def batched_bytes(a, b, c):
 @kernel("*fp32", "*i32", "*fp32", since=(3, 6))
 def gathering(x, picks, out):
     picked = tl.gather(tl.load(x + tile(4, 16)), tl.load(picks + tile(4, 8)), 1)
-    tl.store(out + tile(4, 8), tl.map_elementwise(clip, picked) + tl.load(x + tl.arange(0, 1)).item())
+    tl.store(
+        out + tile(4, 8), tl.map_elementwise(clip, picked) + tl.load(x + tl.arange(0, 1)).item()
+    )
 
 
 @kernel("*u8", "*u8", "*u8", "*u8", "*fp32", since=(3, 6))
 def microscaled(a, a_scale, b, b_scale, c):
-    product = tl.dot_scaled(tl.load(a + tile(32, 32)), tl.load(a_scale + tile(32, 2)), "e2m1",
-                            tl.load(b + tile(64, 16)), tl.load(b_scale + tile(16, 2)), "e5m2")
+    product = tl.dot_scaled(
+        tl.load(a + tile(32, 32)),
+        tl.load(a_scale + tile(32, 2)),
+        "e2m1",
+        tl.load(b + tile(64, 16)),
+        tl.load(b_scale + tile(16, 2)),
+        "e5m2",
+    )
     tl.store(c + tile(32, 16), product)
 
 
@@ -183,7 +194,7 @@ def to_ttir(function, types, capability, version):
         module = source.make_ir(options, backend.get_codegen_implementation(), context)
         backend.make_ttir(module, {}, options)
     else:
-        source = ASTSource(function, dict(zip(function.arg_names, types)))
+        source = ASTSource(function, dict(zip(function.arg_names, types, strict=True)))
         codegen = backend.get_codegen_implementation(options)
         module = source.make_ir(target, options, codegen, backend.get_module_map(), context)
         backend.make_ttir(module, {}, options, capability)
@@ -198,9 +209,9 @@ def main():
         if version >= since:
             text = to_ttir(function, types, capability, version)
             text = re.sub(r'"/[^"]*/', '"', text)
-            text = re.sub(r' loc\((#loc\d*|unknown|callsite\([^)]*\))\)|\(#loc\d*\)', "", text)
+            text = re.sub(r" loc\((#loc\d*|unknown|callsite\([^)]*\))\)|\(#loc\d*\)", "", text)
             functions += [line for line in text.splitlines() if line.startswith(" ")]
-    path = pathlib.Path(__file__).with_name("operations-%d.%d.ttir" % version)
+    path = pathlib.Path(__file__).with_name(f"operations-{version[0]}.{version[1]}.ttir")
     path.write_text("\n".join(["module {", *functions, "}", ""]))
 
 
