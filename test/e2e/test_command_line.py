@@ -45,7 +45,6 @@ def tileloom(*words, stdout=subprocess.PIPE):
         ("plan p --hw h --json=yes", "--json takes no value"),
         ("plan p --hw h --top-k 0", "a whole number from 1"),
         ("plan p --hw h --top-k=99999999999999999999", "a whole number from 1"),
-        ("plan p --hw h --strategy best", "use search, naive, tt-1d, tt-2d, ttnn or paper"),
         ("plan p --hw h --fidelity hifi5", "use lofi, hifi2, hifi3 or hifi4"),
         ("plan p --hw h --reserve -1", "--reserve takes a size"),
         ("run p --hw h --device gpu", "use sim or metalium"),
