@@ -8,7 +8,7 @@
 
 enum { EXECUTABLE_VERSION = 1 };
 
-const char *const tl_page_layout_names[3] = {"tiles", "rows", "scratch"};
+const char *const tl_page_layout_names[4] = {"tiles", "rows", "scratch", "temporaries"};
 
 const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable,
                                             const char *name) {
@@ -62,6 +62,17 @@ static int64_t tile_bytes(const tl_machine *machine, tl_dtype format) {
   return tl_dtype_bytes(format, machine->matrix.tile_rows * machine->matrix.tile_columns);
 }
 
+static bool read_sharding(tl_job *job, const tl_machine *machine, tl_storage_info *storage) {
+  int count = tl_get_integers(storage->op, "sharding", storage->sharding, TL_MAX_DIMENSIONS);
+  storage->is_sharded = count >= 0;
+  bool is_valid = !storage->is_sharded || count == machine->dimension_count;
+  int sides = storage->layout == TL_IN_TILES ? 3 : 2; // a row is one page
+  for (int d = 0; d < count && is_valid; d++)
+    is_valid = storage->sharding[d] >= -1 && storage->sharding[d] < sides;
+  return is_valid || TL_FAIL_AT(job, storage->op, "'sharding' needs %d numbers, from -1 to %d",
+                                machine->dimension_count, sides - 1);
+}
+
 static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperation op) {
   tl_storage_info storage = {op, tl_get_string(job->arena, op, "sym_name"),
                              .page_bytes = tl_get_integer(op, "page_bytes", 0)};
@@ -72,6 +83,8 @@ static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperat
       !read_choice(job, op, "layout", tl_page_layout_names, TL_IN_SCRATCH, &layout))
     return false;
   storage.layout = layout;
+  if (!read_sharding(job, executable->machine, &storage))
+    return false;
   int64_t needed = layout == TL_IN_TILES ? tile_bytes(executable->machine, storage.format)
                                          : tl_dtype_bytes(storage.format, storage.view[2]);
   if (storage.page_bytes < needed)
@@ -93,7 +106,8 @@ static bool read_buffer(tl_job *job, const tl_machine *machine, tl_kernel_info *
                    &layout))
     return false;
   buffer.layout = layout;
-  if (layout != TL_IN_SCRATCH && buffer.tile_bytes != tile_bytes(machine, buffer.format))
+  tl_get_integers(op, "block", buffer.block, TL_LENGTH(buffer.block));
+  if (layout < TL_IN_SCRATCH && buffer.tile_bytes != tile_bytes(machine, buffer.format))
     return TL_FAIL_AT(job, op, "a tile of %s takes %" PRId64 " bytes", tl_dtype_name(buffer.format),
                       tile_bytes(machine, buffer.format));
   if (tl_multiply(buffer.tiles, buffer.tile_bytes) > machine->local.size_bytes)

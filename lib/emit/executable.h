@@ -6,7 +6,7 @@
 #include "machine/machine.h"
 #include "support/files.h"
 
-typedef enum { TL_IN_TILES, TL_IN_ROWS, TL_IN_SCRATCH } tl_page_layout;
+typedef enum { TL_IN_TILES, TL_IN_ROWS, TL_IN_SCRATCH, TL_IN_TEMPORARIES } tl_page_layout;
 
 typedef struct {
   MlirOperation op;
@@ -14,6 +14,8 @@ typedef struct {
   tl_dtype format;
   tl_page_layout layout;
   int64_t view[3], page_bytes;
+  bool is_sharded;
+  int64_t sharding[TL_MAX_DIMENSIONS]; // the side of the view that each dimension cuts, or -1
 } tl_storage_info;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
   tl_dtype format;
   tl_page_layout layout;
   int64_t tiles, tile_bytes, address;
+  int64_t block[2]; // in tiles; zero if the buffer is a queue
 } tl_buffer_info;
 
 typedef struct {
@@ -68,7 +71,7 @@ typedef struct {
   TL_LIST(tl_kernel_info) kernels;
 } tl_executable_info;
 
-extern const char *const tl_page_layout_names[3];
+extern const char *const tl_page_layout_names[4];
 
 bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *machine,
                         tl_executable_info *executable);

@@ -135,7 +135,8 @@ static bool only_gives_values(tl_arena *arena, MlirOperation op) {
 static void need_effects(use_counter *counter, MlirBlock block) {
   TL_EACH_OP (op, block) {
     MlirBlock only;
-    if (!only_gives_values(counter->values->arena, op))
+    bool is_idle = counter->values->is_idle && counter->values->is_idle(op);
+    if (!is_idle && !only_gives_values(counter->values->arena, op))
       need(counter, op);
     if (tl_is_decided(counter->values, op, &only))
       need_effects(counter, only);

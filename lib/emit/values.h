@@ -23,6 +23,7 @@ typedef struct {
   tl_arena *arena;
   tl_value_facts **slots;
   size_t count, capacity;
+  bool (*is_idle)(MlirOperation op); // whether the target prints nothing for it; may be NULL
 } tl_values;
 
 // The facts of the value itself, or of the one that it is the same as.
