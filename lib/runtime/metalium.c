@@ -79,24 +79,37 @@ static bool read_outputs(tl_job *job, const tl_run *run, const char *folder) {
   return true;
 }
 
+// Where the host program may keep the firmware, or "". That depends on the chip, which only on
+// ttsim is always the same, and on Metalium's many settings.
+static const char *firmware_folder(tl_arena *arena, const stack *found, const char *host) {
+  for (char **setting = environ; *setting; setting++)
+    if (!strncmp(*setting, "TT_METAL_", strlen("TT_METAL_")) &&
+        strncmp(*setting, "TT_METAL_HOME=", strlen("TT_METAL_HOME=")) != 0)
+      return "";
+  return found->simulator ? tl_format(arena, "%s-firmware-%s", host, found->simulator_variable)
+                          : "";
+}
+
 static bool run_host(tl_job *job, const tl_run *run, const stack *found,
                      const tl_workspace *workspace, tl_run_result *result) {
   const char *host = tl_metalium_host(job, workspace, run->files, found->home);
   if (!host)
     return false;
   // Metalium builds firmware and kernels in its cache without a lock, so each run has its own.
-  const char *command[] = {"env",
-                           tl_format(job->arena, "TT_METAL_HOME=%s", found->home),
-                           tl_format(job->arena, "TT_METAL_CACHE=%s/cache", workspace->folder),
-                           tl_format(job->arena, "TMPDIR=%s", workspace->folder),
-                           tl_format(job->arena, "%s=%s", found->simulator_variable,
-                                     found->simulator ? found->simulator : ""),
-                           host,
-                           ".",
-                           "--raw",
-                           "--inputs=inputs",
-                           run->options.timing_only ? "--timing-only" : "--outputs=outputs",
-                           NULL};
+  const char *command[] = {
+      "env",
+      tl_format(job->arena, "TT_METAL_HOME=%s", found->home),
+      tl_format(job->arena, "TT_METAL_CACHE=%s/cache", workspace->folder),
+      tl_format(job->arena, "TILELOOM_FIRMWARE=%s", firmware_folder(job->arena, found, host)),
+      tl_format(job->arena, "TMPDIR=%s", workspace->folder),
+      tl_format(job->arena, "%s=%s", found->simulator_variable,
+                found->simulator ? found->simulator : ""),
+      host,
+      ".",
+      "--raw",
+      "--inputs=inputs",
+      run->options.timing_only ? "--timing-only" : "--outputs=outputs",
+      NULL};
   double limit =
       run->options.timeout_seconds > 0 ? run->options.timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
   const char *device = found->simulator ? "ttsim" : "the card";
