@@ -42,7 +42,7 @@ const bool *tl_dependents_of(tl_arena *arena, const tl_program *program, const t
 
 static bool is_scalar_operation(const tl_node *node) {
   if (node->kind != TL_NODE_MAP)
-    return node->kind != TL_NODE_REDUCE && node->kind != TL_NODE_CONTRACT;
+    return node->kind < TL_NODE_REDUCE;
   if (node->function == TL_FN_REM)
     return !tl_dtype_is_float(node->type);
   return node->function != TL_FN_POW && node->function <= TL_FN_ABS;
@@ -94,6 +94,9 @@ static void mark_scalar_loads(survey *s, const tl_node *node) {
 
 static bool use_as_scalar(survey *s, const tl_node *node, const char *role) {
   const tl_node *obstacle = find_under(node, needs_a_unit);
+  if (obstacle && obstacle->kind >= TL_NODE_STATE)
+    return TL_FAIL(s->job, obstacle->location, "%s cannot depend on a float that a loop carries",
+                   role);
   if (obstacle)
     return TL_FAIL(s->job, obstacle->location,
                    "%s cannot depend on %s '%s'; store the result and use it in a second kernel",
@@ -122,7 +125,8 @@ static tl_origin origin_of(const tl_node *node) {
     return TL_UNIFORM;
   if (tl_dtype_is_float(node->type))
     return TL_COMPUTED;
-  return node->type == TL_I1 && node->kind == TL_NODE_MAP && find_under(node, is_float_load)
+  return node->type == TL_I1 && !is_load(node) &&
+                 (find_under(node, is_float_load) || !tl_is_scalar_code(node))
              ? TL_COMPUTED
              : TL_GENERATED;
 }
@@ -145,6 +149,12 @@ static bool use_as_vector(survey *s, const tl_node *node) {
   if (facts->origin != TL_COMPUTED)
     return use_as_scalar(s, node, "an integer");
   s->analysis->reduced |= node->reduced;
+  TL_EACH (carry, s->analysis->program->carries)
+    if (carry->state == node) {
+      s->analysis->sequential |= tl_axis_bit(node->axis);
+      s->analysis->unsplit |= node->axes;
+      return use_as_vector(s, node->inputs[0]) && use_as_vector(s, carry->next);
+    }
   for (int i = 0; i < node->input_count; i++)
     if (!use_as_vector(s, node->inputs[i]))
       return false;
@@ -191,7 +201,8 @@ static bool survey_program(tl_job *job, tl_analysis *analysis) {
     if (floats ? !use_as_vector(&s, store->value) : !use_as_scalar(&s, store->value, "an integer"))
       return false;
   }
-  analysis->parallel = program->stores.count ? ~analysis->reduced : 0;
+  analysis->unsplit &= analysis->reduced;
+  analysis->parallel = program->stores.count ? ~(analysis->reduced | analysis->sequential) : 0;
   TL_EACH (store, program->stores) {
     s.storages[store->storage].written = true;
     analysis->parallel &= store->offset->axes;

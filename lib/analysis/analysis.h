@@ -40,8 +40,9 @@ typedef struct {
 typedef struct {
   tl_program *program;
   // Work may be split freely along the parallel axes. A core walks every other axis itself.
-  tl_axes parallel, reduced;
-  const tl_value_facts *values;     // by node id
+  tl_axes parallel, reduced, sequential;
+  tl_axes unsplit;              // reduced axes of carried values, which one block must hold whole
+  const tl_value_facts *values; // by node id
   const tl_storage_facts *storages; // by storage
   TL_LIST(tl_access) accesses;      // loads, then stores in program order
   int tile_size;

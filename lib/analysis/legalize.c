@@ -68,6 +68,8 @@ bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
     store->predicate = legal[store->predicate->id];
     store->value = legal[store->value->id];
   }
+  TL_EACH (carry, program->carries)
+    *carry = (tl_carry){legal[carry->state->id], legal[carry->next->id]};
   return !program->is_too_large ||
          TL_FAIL(job, program->location, "the program is too large; split it into several kernels");
 }

@@ -137,7 +137,7 @@ static bool only_matters_where(const tl_analysis *analysis, const tl_node *condi
   TL_EACH (store, analysis->program->stores)
     if (!implies(store->predicate, condition))
       return false;
-  return !(condition->axes & analysis->reduced);
+  return !(condition->axes & (analysis->reduced | analysis->sequential));
 }
 
 static bool add_tile_limits(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,

@@ -36,6 +36,7 @@ bool tl_annotate_reuse(tl_job *job, MlirOperation module, int tile_size) {
   MlirOperation program_op = tl_find_child(module, "df.program");
   annotate(job, program, program_op, "df.parallel_axes", analysis->parallel);
   annotate(job, program, program_op, "df.reduced_axes", analysis->reduced);
+  annotate(job, program, program_op, "df.sequential_axes", analysis->sequential);
   TL_EACH (access, analysis->accesses) {
     if (!access->load || access->load->id >= source_nodes)
       continue;

@@ -18,6 +18,8 @@ static bool is_matrix_product(const tl_node *node, tl_axes axes) {
 }
 
 bool tl_can_tile(const tl_analysis *analysis, tl_axes axes) {
+  if (axes & analysis->sequential)
+    return false;
   TL_EACH (item, analysis->program->nodes) {
     const tl_node *node = *item;
     if (analysis->values[node->id].origin == TL_UNUSED)
@@ -79,6 +81,20 @@ static double count_tiles(const tl_analysis *analysis, tl_axes axes, tl_axes til
   return count;
 }
 
+// Sums across columns are the more exact, so a reduced axis wins a tie.
+static void orient_axes(const tl_analysis *analysis, tl_tiling *tiling) {
+  TL_EACH_AXIS (axis, analysis->reduced)
+    tiling->contiguous_elements[axis] += 0.5;
+  TL_EACH (item, analysis->program->nodes) {
+    tl_axes pair = (*item)->axes & tiling->axes;
+    if (analysis->values[(*item)->id].origin != TL_COMPUTED || tl_axes_count(pair) != 2)
+      continue;
+    int first = __builtin_ctz(pair), second = __builtin_ctz(pair & (pair - 1));
+    bool flipped = tiling->contiguous_elements[first] > tiling->contiguous_elements[second];
+    tiling->row_axes |= tl_axis_bit(flipped ? second : first);
+  }
+}
+
 tl_tiling *tl_make_tiling(tl_arena *arena, const tl_analysis *analysis, tl_axes axes) {
   const tl_program *program = analysis->program;
   tl_tiling *tiling = TL_NEW(arena, tl_tiling);
@@ -90,12 +106,13 @@ tl_tiling *tl_make_tiling(tl_arena *arena, const tl_analysis *analysis, tl_axes 
     patterns[i] = tl_row_pattern(arena, access, axes);
     if (!tl_dtype_is_float(program->storages.items[access->storage].type))
       patterns[i].granularity = TL_BY_ELEMENTS;
-    if (patterns[i].column_axis >= 0)
+    if (patterns[i].column_axis >= 0 && patterns[i].row_axis >= 0)
       tiling->contiguous_elements[patterns[i].column_axis] +=
           count_tiles(analysis, access->axes, 0);
   }
   for (int storage = 0; storage < program->storages.count; storage++)
     views[storage] = choose_view(arena, analysis, storage, patterns);
+  orient_axes(analysis, tiling);
   return tiling;
 }
 
@@ -138,10 +155,12 @@ static tl_axes candidate_axes(const tl_analysis *analysis) {
   TL_EACH (access, analysis->accesses)
     used |= access->axes;
   for (int i = 0; i < program->nodes.count + CANDIDATE_AXES; i++) {
-    tl_axes among = used & ~chosen;
+    tl_axes among = used & ~chosen & ~analysis->sequential;
     if (i < program->nodes.count) {
       const tl_node *node = program->nodes.items[i];
-      among = node->kind == TL_NODE_CONTRACT && !(node->reduced & chosen) ? node->reduced : 0;
+      among = node->kind == TL_NODE_CONTRACT && !(node->reduced & chosen)
+                  ? node->reduced & ~analysis->sequential
+                  : 0;
     }
     int longest = -1;
     TL_EACH_AXIS (axis, among)

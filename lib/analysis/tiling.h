@@ -10,6 +10,7 @@ typedef struct tl_tiling {
   const tl_view *views;       // by storage
   // Where nothing else decides, the axis with more of this is a block's columns.
   double contiguous_elements[TL_MAX_AXES];
+  tl_axes row_axes; // the rows of some computed block, so that a vector along one is a column
 } tl_tiling;
 
 // No value may span more than two tile axes, and a contraction must be a product of matrices.

@@ -62,7 +62,7 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
   double each = fmax(unit->product_cycles[problem->precision.fidelity],
                      unit->weight_load_cycles / step->into->rows);
   return tl_tile_products(problem->machine, step) * each * (wide ? unit->fp32_passes : 1) +
-         unit->fill_cycles;
+         unit->weight_load_cycles + unit->fill_cycles;
 }
 
 double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {

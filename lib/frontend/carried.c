@@ -27,7 +27,7 @@ static const tl_node *refuse_state(const question *asked) {
   tl_evaluator *evaluator = asked->loop->evaluator;
   tl_site site = tl_site_of(evaluator, asked->loop->outside, asked->loop->op);
   site.type = asked->type;
-  const char *name = tl_location_name(evaluator->arena, mlirValueGetLocation(asked->state));
+  const char *name = tl_value_name(evaluator->arena, asked->state);
   const tl_node *refusal = tl_refuse(
       &site,
       "this %s carries %s from one iteration to the next in a way that is not supported; a loop of "

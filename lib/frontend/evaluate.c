@@ -251,7 +251,7 @@ const tl_node *tl_evaluate(tl_evaluator *evaluator, const tl_frame *frame, MlirV
   if (node->type != tl_node_type(site.type) && !tl_refusal_in(evaluator, node))
     node = tl_refuse_malformed(&site);
   node = tl_node_cast(program, node, site.type);
-  tl_node_suggest_name(node, tl_location_name(evaluator->arena, mlirValueGetLocation(value)));
+  tl_node_suggest_name(node, tl_value_name(evaluator->arena, value));
   program->here = outer;
   tl_ascend(evaluator);
   return *known = node;

@@ -32,6 +32,11 @@ tl_location tl_op_location(tl_arena *arena, MlirOperation op);
 // The name that a location carries, or NULL.
 const char *tl_location_name(tl_arena *arena, MlirLocation location);
 
+// The source's name for a value, or NULL.
+const char *tl_value_name(tl_arena *arena, MlirValue value);
+// Copies those names from locations to attributes, which survive printing.
+void tl_keep_value_names(tl_arena *arena, MlirOperation root);
+
 // The first block of a region; null if there is none.
 MlirBlock tl_op_block(MlirOperation op, int region);
 // The first operation of that name in the first block of `parent`; null if there is none.

@@ -179,5 +179,9 @@ tl_nodes tl_nodes_of_stores(const tl_program *program) {
     TL_APPEND(program->arena, roots, store->predicate);
     TL_APPEND(program->arena, roots, store->value);
   }
+  TL_EACH (carry, program->carries) {
+    TL_APPEND(program->arena, roots, carry->state);
+    TL_APPEND(program->arena, roots, carry->next);
+  }
   return tl_nodes_below(program->arena, roots.items, roots.count);
 }

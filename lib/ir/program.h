@@ -39,6 +39,8 @@ typedef enum {
   TL_NODE_LOAD,      // of `storage`, with inputs TL_OFFSET, TL_PREDICATE and TL_FILL
   TL_NODE_REDUCE,    // inputs[0] combined by `function` over `reduced`, all of which it varies with
   TL_NODE_CONTRACT,  // inputs[0] * inputs[1] summed over `reduced`, all of which both vary with
+  TL_NODE_STATE,     // a carried value before a step along `axis`; inputs[0] is its first value
+  TL_NODE_FINAL,     // the state inputs[0] after its last step
 } tl_node_kind;
 
 enum { TL_OFFSET, TL_PREDICATE, TL_FILL };
@@ -72,6 +74,12 @@ typedef struct {
   tl_location location;
 } tl_store;
 
+// A value that a sequential loop carries: `next` is the state after one more step, and varies with
+// no axis that the state does not. The carries of one loop share its axis.
+typedef struct {
+  const tl_node *state, *next;
+} tl_carry;
+
 // Loads see the storages as they were at the launch.
 typedef struct tl_program {
   tl_arena *arena;
@@ -81,6 +89,7 @@ typedef struct tl_program {
   TL_LIST(tl_axis) axes;
   TL_LIST(const tl_node *) nodes;
   TL_LIST(tl_store) stores;
+  TL_LIST(tl_carry) carries;
   struct tl_node_table *table;
   tl_location here; // new nodes get this location
   // Set once the program has run out of axes, nodes or depth. Its nodes then mean nothing.

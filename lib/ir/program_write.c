@@ -67,6 +67,8 @@ static MlirValue write_node(const writer *out, const tl_node *node) {
     attributes[1] = tl_symbol(b, "tensor", out->program->storages.items[node->storage].name);
     break;
   case TL_NODE_CONTRACT: parts.name = "df.contract"; break;
+  case TL_NODE_STATE: parts.name = "df.state"; break;
+  case TL_NODE_FINAL: parts.name = "df.final"; break;
   }
   return mlirOperationGetResult(tl_build_op(b, &parts), 0);
 }

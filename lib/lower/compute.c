@@ -194,6 +194,9 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     await_formula(&c, step->formula);
   for (int i = 0; i < 2 && step->inputs[i]; i++)
     await_input(&c, step->inputs[i]);
+  bool replaces = step->into->is_state && scope != step->into->home;
+  if (replaces)
+    await_input(&c, step->into);
   if (!step->accumulates)
     tl_queue_block(t, "df.reserve", step->into);
   MlirValue accumulate = has_begun(t, step, scope);
@@ -205,7 +208,7 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     lower_map(&c, accumulate);
   if (!step->accumulates)
     tl_queue_block(t, "df.push", step->into);
-  if (step->into->is_state && scope != step->into->home)
+  if (replaces)
     tl_queue_block(t, "df.pop", step->into);
 }
 

@@ -86,7 +86,8 @@ static MlirValue load(tl_thread *t, const tl_node *node) {
                   : storage->type == TL_I64     ? TL_I64
                                                 : TL_I32;
   MlirType result = tl_type_of(b->context, type);
-  MlirValue offset = tl_scalar(t, node->inputs[TL_OFFSET]), fill = input_as(t, node, TL_FILL, type);
+  MlirValue offset = tl_scalar_offset(t, node->storage, node->inputs[TL_OFFSET]);
+  MlirValue fill = input_as(t, node, TL_FILL, type);
   MlirValue live = tl_scalar(t, node->inputs[TL_PREDICATE]);
   bool masked = !tl_is_constant(live, 1);
   MlirOperation branch = masked ? tl_begin_if(b, live, &result) : (MlirOperation){NULL};
@@ -121,4 +122,17 @@ MlirValue tl_scalar(tl_thread *t, const tl_node *node) {
   if (mlirValueIsNull(t->values[node->id]))
     t->values[node->id] = tl_convert(&t->builder, work_out(t, node), scalar_type(node));
   return t->values[node->id];
+}
+
+MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset) {
+  MlirValue value = tl_scalar(t, offset);
+  tl_view view = t->schedule->tiling->views[storage];
+  int64_t end = view.batches * view.rows * view.columns;
+  if (magnitude(offset) <= NARROW_LIMIT || magnitude(offset) <= 2.0 * end)
+    return value;
+  // A span may start before its tensor, where its mask hides those lanes.
+  tl_builder *b = &t->builder;
+  MlirValue near = tl_binary(b, TL_FN_AND, tl_binary_with(b, TL_FN_LT, value, end),
+                             tl_binary(b, TL_FN_LT, tl_constant(b, TL_I64, -TL_MAX_BLOCK), value));
+  return tl_choose(b, near, value, tl_constant(b, TL_I64, end));
 }

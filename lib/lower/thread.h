@@ -40,6 +40,9 @@ void tl_move_to(tl_thread *t, int axis, MlirValue position);
 // A float is f32, a truth value i1, and any other integer i32 if that holds it.
 MlirValue tl_scalar(tl_thread *t, const tl_node *node);
 
+// An offset into a storage. One that data has led astray stays outside when cut to 32 bits.
+MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset);
+
 // transfer.c: the data of one block, without the queue operations around it.
 void tl_lower_read(tl_thread *t, const tl_stream *stream);
 void tl_lower_write(tl_thread *t, const tl_stream *stream);

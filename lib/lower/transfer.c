@@ -1,6 +1,8 @@
 // Moving one block, by tiles, by rows or by elements.
 #include "lower/thread.h"
 
+#include <stdlib.h>
+
 // A block's place along one of its two axes.
 typedef struct {
   int axis;
@@ -91,9 +93,15 @@ static MlirValue apply_upper_limit(const transfer *x, const tl_limit *limit, Mli
 static MlirValue place_of(const transfer *x, const tl_terms *terms, const side *along) {
   tl_thread *t = x->thread;
   MlirValue place = tl_int(x->b, terms->constant);
-  TL_EACH (term, terms->terms)
-    place = tl_scale_add(x->b, tl_convert(x->b, tl_scalar(t, term->atom), TL_I32),
-                         term->coefficient, place);
+  tl_view view = t->schedule->tiling->views[x->stream->access->storage];
+  TL_EACH (term, terms->terms) {
+    MlirValue atom = tl_scalar(t, term->atom);
+    // A loaded index that is far outside stays outside when cut to 32 bits.
+    int64_t far = view.batches * view.rows / llabs(term->coefficient) + 1;
+    if (term->atom->high >= INT32_MAX)
+      atom = tl_binary_with(x->b, TL_FN_MAX, tl_binary_with(x->b, TL_FN_MIN, atom, far), -far);
+    place = tl_scale_add(x->b, tl_convert(x->b, atom, TL_I32), term->coefficient, place);
+  }
   if (!along)
     return place;
   int64_t tiles = along->size / t->schedule->problem->analysis->tile_size;
@@ -181,7 +189,8 @@ static void find_span(const transfer *x, MlirValue *from, MlirValue *to) {
 
 static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
   tl_builder *b = x->b;
-  MlirValue offset = tl_scalar(x->thread, x->stream->access->offset);
+  MlirValue offset =
+      tl_scalar_offset(x->thread, x->stream->access->storage, x->stream->access->offset);
   tl_dtype type;
   tl_dtype_of(mlirValueGetType(offset), &type);
   offset = tl_binary(b, TL_FN_ADD, offset, tl_convert(b, from, type));
@@ -205,7 +214,8 @@ static void store_element(const transfer *x, MlirValue position) {
           ? tl_build_value(b, "df.get_element", TL_OPERANDS(position),
                            TL_ATTRIBUTES(buffer_symbol(x)), TL_RESULTS(mlirF32TypeGet(b->context)))
           : tl_convert(b, tl_scalar(t, x->stream->value), wide ? TL_I64 : TL_I32);
-  tl_build(b, "df.store_element", TL_OPERANDS(tl_scalar(t, access->offset), value),
+  tl_build(b, "df.store_element",
+           TL_OPERANDS(tl_scalar_offset(t, access->storage, access->offset), value),
            TL_ATTRIBUTES(storage_symbol(x)));
   if (masked)
     tl_end_region(b, NULL);

@@ -8,7 +8,7 @@
 // A block that has been made: of a node or, without one, of the live lanes of an axis.
 typedef struct tl_made {
   const tl_node *node;
-  const tl_loop *scope;
+  tl_loop *scope;
   tl_buffer *buffer;
   tl_stream *stream; // that fills it, if any
   struct tl_made *next;
@@ -23,6 +23,7 @@ typedef struct {
   tl_dtype working_format;
   int registers;
   tl_made *made;
+  uint64_t stored; // a bit for each store that has been expanded
   tl_buffer *ones, **buffers_end;
 } tl_expander;
 
@@ -39,6 +40,7 @@ tl_buffer *tl_add_buffer(tl_expander *x, const tl_loop *scope, tl_wanted wanted)
 // Nests a loop for each of the axes that takes several trips, and returns the innermost scope.
 tl_loop *tl_open_loops(tl_expander *x, tl_loop *scope, tl_axes axes);
 void tl_close_loops(tl_expander *x, tl_loop *inner, const tl_loop *outer);
+tl_axes tl_open_axes(const tl_loop *scope);
 tl_loop *tl_home_of(tl_loop *scope, tl_axes axes);
 tl_orientation tl_restrict(tl_orientation orientation, tl_axes axes);
 // The better way to lay out a block over the tile axes among `axes`.
@@ -51,9 +53,24 @@ void tl_allocate_buffers(tl_schedule *schedule);
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
 tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope);
 tl_buffer *tl_stream_ones(tl_expander *x);
+// Does nothing for a load, or a store that has been expanded.
 void tl_expand_store(tl_expander *x, int access, tl_loop *scope);
 
+// recurrence.c
+tl_buffer *tl_add_state(tl_expander *x, tl_loop *scope, tl_wanted wanted);
+// The block of a state or of its final value.
+tl_made *tl_carried_block(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
+// False unless the store belongs in a sequential loop that is not open yet.
+bool tl_expand_store_in_loop(tl_expander *x, const tl_access *store, tl_loop *scope);
+
 // values.c
+tl_made *tl_remember(tl_expander *x, tl_made made);
+tl_made *tl_recall(const tl_expander *x, const tl_node *node, tl_orientation at,
+                   const tl_loop *scope);
+tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at, tl_loop *scope);
+// Puts a formula's value in a buffer, and returns a fetch of it.
+tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_location location,
+                     tl_loop *scope);
 // A buffer of its own that holds the node's block, with the lanes past `zeroed` axes at zero.
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
                       tl_loop *scope);

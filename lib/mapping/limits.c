@@ -28,6 +28,12 @@ bool tl_check_problem(tl_job *job, const tl_problem *problem) {
                    " B to share out",
                    problem->reserved_bytes, machine->name,
                    machine->local.size_bytes - machine->local.reserved_bytes);
+  int64_t tile = problem->analysis->tile_size;
+  if (tl_dtype_bytes(TL_BF16, tile * tile) % machine->offchip.read_alignment_bytes)
+    return TL_FAIL(
+        job, program->location,
+        "the read alignment of %s, %" PRId64 " B, must divide a 16-bit tile's %" PRId64 " B",
+        machine->name, machine->offchip.read_alignment_bytes, tl_dtype_bytes(TL_BF16, tile * tile));
   TL_EACH (axis, program->axes)
     if (axis->extent > LONGEST_AXIS)
       return TL_FAIL(job, program->location, "axis '%s' is %" PRId64 " long; at most %d works",
@@ -107,6 +113,12 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   if (schedule->unsupported)
     return REFUSE(job, schedule->unsupported->location, "the vector unit of %s cannot do '%s'",
                   machine->name, tl_function_name(schedule->unsupported->function));
+  if (schedule->split_state)
+    return REFUSE(
+        job, schedule->split_state->location,
+        "this carried value must lie in one block; give the axes [%s] blocks as long as they are",
+        tl_axes_names(job->arena, problem->analysis->program,
+                      schedule->split_state->axes & problem->analysis->reduced));
   if (schedule->is_too_deep)
     return REFUSE(job, location, "loops would nest more than %d deep; split the kernel",
                   TL_MAX_LOOP_DEPTH);

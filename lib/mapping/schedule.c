@@ -88,6 +88,13 @@ void tl_close_loops(tl_expander *x, tl_loop *inner, const tl_loop *outer) {
     tl_add_step(x, inner->parent, (tl_step){TL_STEP_LOOP, .loop = inner});
 }
 
+tl_axes tl_open_axes(const tl_loop *scope) {
+  tl_axes axes = 0;
+  for (; scope->parent; scope = scope->parent)
+    axes |= tl_axis_bit(scope->axis);
+  return axes;
+}
+
 tl_loop *tl_home_of(tl_loop *scope, tl_axes axes) {
   while (scope->parent && !(axes & tl_axis_bit(scope->axis)))
     scope = scope->parent;
@@ -104,7 +111,9 @@ tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes) {
   tl_orientation at = {-1, -1};
   TL_EACH_AXIS (axis, axes & x->tiled)
     at = (tl_orientation){at.column, axis};
-  return at.row >= 0 && contiguous[at.row] > contiguous[at.column] ? tl_flipped(at) : at;
+  bool flipped = at.row >= 0 ? contiguous[at.row] > contiguous[at.column]
+                             : x->schedule->tiling->row_axes & tl_axis_bit(at.column);
+  return flipped ? tl_flipped(at) : at;
 }
 
 static void split_axes(tl_schedule *schedule) {
@@ -146,8 +155,7 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   for (int i = 0; i < wave_axes; i++)
     wave = open_loop(&x, wave, order[i]);
   for (int i = 0; i < x.analysis->accesses.count; i++)
-    if (x.analysis->accesses.items[i].value)
-      tl_expand_store(&x, i, wave);
+    tl_expand_store(&x, i, wave);
   tl_close_loops(&x, wave, &schedule->root);
 
   if (matrix->spills && schedule->temporary_tiles) {

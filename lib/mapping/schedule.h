@@ -137,6 +137,7 @@ typedef struct {
   unsigned multicasting_movers; // a bit for each
   int64_t local_bytes;
   const tl_node *unsupported; // a function that the vector unit lacks
+  const tl_node *split_state; // a carried value that the blocks cut
   int64_t temporary_tiles;    // the most that one step needs
   bool is_too_deep, is_too_long;
 } tl_schedule;

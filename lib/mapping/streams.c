@@ -196,7 +196,11 @@ static tl_buffer *compute_for_store(tl_expander *x, const tl_stream *stream, tl_
 
 void tl_expand_store(tl_expander *x, int index, tl_loop *wave) {
   const tl_access *access = &x->analysis->accesses.items[index];
-  tl_loop *scope = tl_open_loops(x, wave, access->axes & ~x->analysis->parallel);
+  if (access->load || (x->stored >> index & 1) || tl_expand_store_in_loop(x, access, wave))
+    return;
+  x->stored |= (uint64_t)1 << index;
+  tl_loop *scope =
+      tl_open_loops(x, wave, access->axes & ~x->analysis->parallel & ~tl_open_axes(wave));
   tl_stream *stream = add_access_stream(x, index, tl_natural_orientation(x, access->axes));
   tl_dtype format = tl_storage_format(x->schedule->problem, access->storage);
   if (!tl_dtype_is_float(format)) {

@@ -7,8 +7,6 @@
 enum { LARGEST_FORMULA = 48 };
 
 static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope);
-static tl_formula *formula_of(tl_expander *x, const tl_node *node, tl_orientation at,
-                              tl_loop *scope);
 
 static tl_wanted working_block(const tl_node *node, tl_orientation at) {
   const char *name = node->kind == TL_NODE_CONTRACT ? "product"
@@ -18,7 +16,7 @@ static tl_wanted working_block(const tl_node *node, tl_orientation at) {
   return (tl_wanted){at, TL_DTYPE_COUNT, name, "tiles"};
 }
 
-static tl_made *remember(tl_expander *x, tl_made made) {
+tl_made *tl_remember(tl_expander *x, tl_made made) {
   made.next = x->made;
   x->made = TL_NEW(x->arena, tl_made);
   *x->made = made;
@@ -26,8 +24,8 @@ static tl_made *remember(tl_expander *x, tl_made made) {
 }
 
 // Prefers a block that lies as wanted to its transpose.
-static tl_made *recall(const tl_expander *x, const tl_node *node, tl_orientation at,
-                       const tl_loop *scope) {
+tl_made *tl_recall(const tl_expander *x, const tl_node *node, tl_orientation at,
+                   const tl_loop *scope) {
   tl_made *transposed = NULL;
   for (tl_made *made = x->made; made; made = made->next) {
     if (made->node != node || made->scope != scope)
@@ -45,35 +43,35 @@ static tl_buffer *map_into_new(tl_expander *x, tl_formula *formula, tl_wanted wa
   return tl_add_map(x, scope, formula, tl_add_buffer(x, scope, wanted), location)->into;
 }
 
-static tl_buffer *oriented(tl_expander *x, const tl_made *made, tl_orientation at, tl_loop *scope) {
+static tl_buffer *oriented(tl_expander *x, const tl_made *made, tl_orientation at) {
   tl_buffer *buffer = made->buffer;
   if (tl_same_orientation(buffer->orientation, at))
     return buffer;
-  tl_loop *home = tl_home_of(scope, made->node ? made->node->axes : tl_axis_bit(at.row));
+  tl_loop *home = made->scope;
   tl_dtype format = tl_dtype_is_block(buffer->format) ? TL_BF16 : buffer->format;
   tl_buffer *turned = map_into_new(x, tl_fetch(x, buffer, TL_FETCH_TRANSPOSE),
                                    (tl_wanted){at, format, buffer->name, "turned"},
                                    made->node ? made->node->location : TL_NOWHERE, home);
-  return remember(x, (tl_made){made->node, home, turned, made->stream})->buffer;
+  return tl_remember(x, (tl_made){made->node, home, turned, made->stream})->buffer;
 }
 
 // Brings a block into a map over `at`, repeating it along the axes that it lacks.
-static tl_formula *fetch_block(tl_expander *x, const tl_made *made, tl_axes axes, tl_orientation at,
-                               tl_loop *scope) {
+static tl_formula *fetch_block(tl_expander *x, const tl_made *made, tl_axes axes,
+                               tl_orientation at) {
   tl_orientation own = tl_restrict(at, axes);
   if (tl_same_orientation(own, at))
     return tl_fetch(x, made->buffer,
                     tl_same_orientation(made->buffer->orientation, at) ? TL_FETCH_COPY
                                                                        : TL_FETCH_TRANSPOSE);
   bool down = own.row != at.row, across = own.column != at.column;
-  return tl_fetch(x, oriented(x, made, own, scope),
+  return tl_fetch(x, oriented(x, made, own),
                   down && across ? TL_FETCH_ELEMENT
                   : down         ? TL_FETCH_ROW
                                  : TL_FETCH_COLUMN);
 }
 
-static tl_formula *spill(tl_expander *x, tl_formula *formula, tl_orientation at,
-                         tl_location location, tl_loop *scope) {
+tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_location location,
+                     tl_loop *scope) {
   tl_wanted wanted = {at, TL_DTYPE_COUNT, "part", "tiles"};
   return tl_fetch(x, map_into_new(x, formula, wanted, location, scope), TL_FETCH_COPY);
 }
@@ -90,7 +88,7 @@ static tl_formula *apply_fitting(tl_expander *x, tl_function function, tl_formul
     bool fits = formula->registers <= x->registers && formula->size <= LARGEST_FORMULA;
     if (fits || inputs[largest]->size == 1)
       return formula;
-    inputs[largest] = spill(x, inputs[largest], at, location, scope);
+    inputs[largest] = tl_spill(x, inputs[largest], at, location, scope);
   }
 }
 
@@ -98,7 +96,7 @@ static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientatio
                               tl_loop *scope) {
   tl_formula *inputs[3];
   for (int i = 0; i < node->input_count; i++)
-    inputs[i] = formula_of(x, node->inputs[i], at, scope);
+    inputs[i] = tl_formula_of(x, node->inputs[i], at, scope);
   tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
   if (!x->machine->vector.cycles[node->function] || formula->registers > x->registers)
     x->schedule->unsupported = node;
@@ -114,15 +112,14 @@ static bool is_private(const tl_expander *x, const tl_node *node, tl_orientation
          tl_home_of(scope, node->axes) == scope;
 }
 
-static tl_formula *formula_of(tl_expander *x, const tl_node *node, tl_orientation at,
-                              tl_loop *scope) {
+tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at, tl_loop *scope) {
   node = tl_uncast(node);
   if (x->analysis->values[node->id].origin == TL_UNIFORM)
     return tl_splat(x, node, 0);
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_made *made = value_block(x, node, working_block(node, tl_restrict(at, node->axes)), scope);
-  return fetch_block(x, made, node->axes, at, scope);
+  return fetch_block(x, made, node->axes, at);
 }
 
 static tl_axes ragged_among(const tl_expander *x, tl_axes axes) {
@@ -138,10 +135,10 @@ static tl_formula *masked(tl_expander *x, tl_formula *formula, tl_axes axes, dou
   TL_EACH_AXIS (axis, axes) {
     tl_axes own = tl_axis_bit(axis);
     tl_loop *home = tl_home_of(scope, own);
-    tl_made *live = recall(x, NULL, tl_restrict(at, own), home);
+    tl_made *live = tl_recall(x, NULL, tl_restrict(at, own), home);
     if (!live)
-      live = remember(x, (tl_made){NULL, home, tl_stream_live_lanes(x, axis, home)});
-    tl_formula *inputs[] = {fetch_block(x, live, own, at, scope), formula, tl_splat(x, NULL, fill)};
+      live = tl_remember(x, (tl_made){NULL, home, tl_stream_live_lanes(x, axis, home)});
+    tl_formula *inputs[] = {fetch_block(x, live, own, at), formula, tl_splat(x, NULL, fill)};
     formula = apply_fitting(x, TL_FN_SELECT, inputs, at, location, scope);
   }
   return formula;
@@ -175,7 +172,7 @@ static tl_made *reduction_input(tl_expander *x, const tl_node *input, tl_axes re
       return made;
   }
   tl_loop *home = tl_home_of(scope, node->axes);
-  tl_formula *formula = formula_of(x, node, wanted.orientation, home);
+  tl_formula *formula = tl_formula_of(x, node, wanted.orientation, home);
   formula = masked(x, formula, ragged, identity, wanted.orientation, node->location, home);
   wanted.name = "masked";
   tl_made *made = TL_NEW(x->arena, tl_made);
@@ -199,7 +196,7 @@ static tl_step product_step(tl_expander *x, const tl_node *node, tl_orientation 
   tl_orientation lhs_at = {at.row, depth}, rhs_at = {depth, at.column};
   tl_made *left = reduction_input(x, lhs, node->reduced, 0, product_input(x, lhs, lhs_at), scope);
   tl_made *right = reduction_input(x, rhs, node->reduced, 0, product_input(x, rhs, rhs_at), scope);
-  tl_buffer *rows = oriented(x, left, lhs_at, scope);
+  tl_buffer *rows = oriented(x, left, lhs_at);
   return (tl_step){TL_STEP_MATMUL, node->location, .inputs = {rows, right->buffer},
                    .transposed = !tl_same_orientation(right->buffer->orientation, rhs_at)};
 }
@@ -216,7 +213,7 @@ static tl_step partial_step(tl_expander *x, const tl_node *node, tl_orientation 
     return product_step(x, node, *at, scope);
   const tl_node *input = node->inputs[0];
   if (!(node->reduced & x->tiled))
-    return (tl_step){TL_STEP_MAP, node->location, .formula = formula_of(x, input, *at, scope)};
+    return (tl_step){TL_STEP_MAP, node->location, .formula = tl_formula_of(x, input, *at, scope)};
   tl_wanted wanted = working_block(tl_uncast(input), tl_natural_orientation(x, input->axes));
   tl_buffer *block =
       reduction_input(x, input, node->reduced, identity_of(node->function), wanted, scope)->buffer;
@@ -237,9 +234,7 @@ static tl_step *add_partial(tl_expander *x, tl_step step, tl_buffer *into, tl_lo
 // The matrix unit cannot accumulate a maximum, so each trip replaces a running one.
 static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state, tl_loop *outer,
                                  tl_loop *inner) {
-  state->is_state = true;
-  // A queue holds the new value beside the old; a lone thread overwrites it.
-  state->depth = x->machine->is_single_threaded ? 1 : 2;
+
   tl_add_map(x, outer, tl_splat(x, NULL, -INFINITY), state, step.location);
   tl_formula *inputs[] = {step.formula, tl_fetch(x, state, TL_FETCH_COPY)};
   if (step.kind != TL_STEP_MAP) {
@@ -262,7 +257,8 @@ static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, 
   if (!tl_same_orientation(at, wanted.orientation) ||
       (inner != outer && (!sums || wanted.format != x->working_format)))
     wanted = working_block(node, at);
-  tl_buffer *into = tl_add_buffer(x, outer, wanted);
+  tl_buffer *into =
+      inner == outer || sums ? tl_add_buffer(x, outer, wanted) : tl_add_state(x, outer, wanted);
   if (inner == outer) {
     add_partial(x, step, into, outer);
   } else if (sums) {
@@ -278,20 +274,22 @@ static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, 
 
 // The node's block, made once in its home loop. It may come back transposed, or in another format.
 static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope) {
+  if (node->kind == TL_NODE_STATE || node->kind == TL_NODE_FINAL)
+    return tl_carried_block(x, node, wanted.orientation, scope);
   scope = tl_home_of(scope, node->axes);
-  tl_made *made = recall(x, node, wanted.orientation, scope);
+  tl_made *made = tl_recall(x, node, wanted.orientation, scope);
   if (made)
     return made;
   const tl_value_facts *facts = &x->analysis->values[node->id];
   if (facts->origin != TL_COMPUTED)
-    return remember(x, tl_stream_value(x, node, wanted.orientation, scope));
+    return tl_remember(x, tl_stream_value(x, node, wanted.orientation, scope));
   if (facts->uses > 1)
     wanted.format = TL_DTYPE_COUNT;
   tl_buffer *buffer = node->kind == TL_NODE_MAP
                           ? map_into_new(x, inline_map(x, node, wanted.orientation, scope), wanted,
                                          node->location, scope)
                           : reduce(x, node, wanted, scope);
-  return remember(x, (tl_made){node, scope, buffer});
+  return tl_remember(x, (tl_made){node, scope, buffer});
 }
 
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
@@ -301,13 +299,13 @@ tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_
   node = tl_uncast(node);
   zeroed = ragged_among(x, zeroed);
   tl_formula *formula;
-  if (node->kind != TL_NODE_MAP && !zeroed && is_private(x, node, at, scope)) {
+  if (node->reduced && !zeroed && is_private(x, node, at, scope)) {
     tl_made made = {node, scope, reduce(x, node, wanted, scope)};
     if (made.buffer->suffix == wanted.suffix && made.buffer->name == wanted.name)
       return made.buffer;
-    formula = fetch_block(x, &made, node->axes, at, scope);
+    formula = fetch_block(x, &made, node->axes, at);
   } else {
-    formula = masked(x, formula_of(x, node, at, scope), zeroed, 0, at, location, scope);
+    formula = masked(x, tl_formula_of(x, node, at, scope), zeroed, 0, at, location, scope);
   }
   return map_into_new(x, formula, wanted, location, scope);
 }

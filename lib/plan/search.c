@@ -31,8 +31,11 @@ static bool consider(tl_trials *trials, const tl_plan *plan, candidate *best) {
 static tl_plan first_plan(const tl_problem *problem, tl_axes tiled, const tl_placement *placement) {
   tl_plan plan = tl_default_plan(problem);
   memcpy(plan.spreads, placement->spreads, sizeof plan.spreads);
-  TL_EACH_AXIS (axis, tiled)
-    plan.block[axis] = problem->analysis->tile_size;
+  TL_EACH_AXIS (axis, tiled) {
+    int32_t blocks[TL_MAX_BLOCK_CHOICES] = {problem->analysis->tile_size};
+    tl_list_blocks(problem, axis, 1, blocks);
+    plan.block[axis] = blocks[0];
+  }
   return plan;
 }
 
@@ -52,7 +55,7 @@ static void share_everything(const tl_problem *problem, tl_plan *plan) {
     for (int d = 0; access->load && d < machine->dimension_count; d++)
       if (tl_plan_sharers(plan, d, access->axes) > 1)
         plan->routes[i].share |= 1 << d;
-    if (plan->routes[i].share && (access->axes & problem->analysis->reduced))
+    if (plan->routes[i].share && (access->axes & ~problem->analysis->parallel))
       plan->routes[i].mover = movers[dealt++ % mover_count];
   }
 }
@@ -206,11 +209,12 @@ void tl_search(tl_trials *trials) {
 
 // Halves the largest block; false if all are one tile.
 static bool shrink(const tl_problem *problem, tl_plan *plan) {
-  int largest = 0, tile = problem->analysis->tile_size;
-  for (int axis = 1; axis < TL_MAX_AXES; axis++)
-    if (plan->block[axis] > plan->block[largest])
+  int largest = -1, tile = problem->analysis->tile_size;
+  for (int axis = 0; axis < TL_MAX_AXES; axis++)
+    if (!(problem->analysis->unsplit & tl_axis_bit(axis)) &&
+        (largest < 0 || plan->block[axis] > plan->block[largest]))
       largest = axis;
-  if (plan->block[largest] <= tile)
+  if (largest < 0 || plan->block[largest] <= tile)
     return false;
   plan->block[largest] = tl_round_up(plan->block[largest] / 2, tile);
   return true;
@@ -225,7 +229,7 @@ void tl_search_naive(tl_trials *trials) {
     TL_EACH_AXIS (axis, tiled) {
       const tl_axis *source = &problem->analysis->program->axes.items[axis];
       int64_t block = tl_min(tl_min(source->source_block, source->extent), TL_MAX_BLOCK);
-      plan.block[axis] = tl_round_up(block, problem->analysis->tile_size);
+      plan.block[axis] = tl_max(plan.block[axis], tl_round_up(block, problem->analysis->tile_size));
     }
     while (!tl_trial_fits(tl_try_plan(trials, &plan)) && shrink(problem, &plan))
       continue;

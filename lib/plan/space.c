@@ -97,7 +97,8 @@ int tl_list_blocks(const tl_problem *problem, int axis, int64_t cores,
   int64_t share = tl_ceil_divide(problem->analysis->program->axes.items[axis].extent, tile * cores);
   int count = 0;
   // Between one size and the next, the block that pads least; even sizes make better sub-blocks.
-  for (int64_t from = 1; from < share && from <= LARGEST_PARTIAL_BLOCK_TILES;) {
+  bool may_split = !(problem->analysis->unsplit & tl_axis_bit(axis));
+  for (int64_t from = 1; may_split && from < share && from <= LARGEST_PARTIAL_BLOCK_TILES;) {
     int64_t to = tl_min(from + 1 + from / 4, share), best = from;
     for (int64_t size = from + 1; size < to; size++)
       if (tl_round_up(share, size) + size % 2 < tl_round_up(share, best) + best % 2)

@@ -14,7 +14,9 @@ static void print_problem(const tl_problem *problem, FILE *stream) {
   for (int axis = 0; axis < program->axes.count; axis++)
     fprintf(stream, "%s%s %" PRId64 "%s", axis ? ", " : " ", program->axes.items[axis].name,
             program->axes.items[axis].extent,
-            problem->analysis->reduced & tl_axis_bit(axis) ? " (reduced)" : "");
+            problem->analysis->reduced & tl_axis_bit(axis)      ? " (reduced)"
+            : problem->analysis->sequential & tl_axis_bit(axis) ? " (sequential)"
+                                                                : "");
   fputs(program->axes.count ? "\n" : " none\n", stream);
 }
 

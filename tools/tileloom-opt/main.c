@@ -15,6 +15,7 @@ static bool run_pass(int index, MlirOperation module, const char *text) {
   const tl_pass *pass = &tl_passes[index];
   tl_compilation compilation = {tl_job_create(), module};
   tl_options options = {0};
+  tl_keep_value_names(compilation.job->arena, module);
   bool ok = tl_options_parse(compilation.job, text, pass->keys, &options) &&
             pass->run(&compilation, &options);
   tl_job_flush(compilation.job, stderr);
