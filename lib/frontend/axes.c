@@ -102,9 +102,8 @@ static bool merge_two_axes(tl_scope *scope) {
   return false;
 }
 
-// The least constant that the axis is divided by and that lies between `step` and the axis's
-// extent, as a multiple of one and a factor of the other; the extent if there is none.
-static int64_t next_divisor(tl_nodes nodes, const tl_node *position, int64_t step) {
+// The least multiple of `step` that the position is divided by; its extent if there is none.
+static int64_t next_divisor(tl_nodes nodes, const tl_node *position, int64_t step, bool is_exact) {
   int64_t extent = position->high + 1, least = extent;
   TL_EACH (item, nodes) {
     const tl_node *node = *item;
@@ -112,7 +111,7 @@ static int64_t next_divisor(tl_nodes nodes, const tl_node *position, int64_t ste
         node->inputs[0] != position || !tl_node_is_constant(node->inputs[1]))
       continue;
     int64_t divisor = node->inputs[1]->integer;
-    if (divisor > step && divisor % step == 0 && extent % divisor == 0)
+    if (divisor > step && divisor % step == 0 && (!is_exact || extent % divisor == 0))
       least = tl_min(least, divisor);
   }
   return least;
@@ -127,26 +126,33 @@ static void name_digit(tl_program *program, const tl_node *position, int64_t ste
   tl_node_suggest_name(digit, source->name ? source->name : position->name);
 }
 
+const tl_node *tl_digits_of(tl_scope *scope, tl_nodes nodes, const tl_node *position,
+                            bool is_exact) {
+  tl_program *program = scope->program;
+  tl_axis whole = program->axes.items[position->axis];
+  if (next_divisor(nodes, position, 1, is_exact) == whole.extent)
+    return NULL;
+  const tl_node *sum = tl_node_integer(program, 0);
+  for (int64_t step = 1, next; step < whole.extent; step = next) {
+    next = next_divisor(nodes, position, step, is_exact);
+    const tl_node *digit = tl_scope_add_axis(scope, tl_ceil_divide(next, step),
+                                             tl_ceil_divide(whole.source_block, step), NULL);
+    name_digit(program, position, step, digit);
+    sum = tl_node_add_scaled(program, sum, digit, step);
+  }
+  return sum;
+}
+
 // An axis that is taken apart by division becomes one axis for each digit.
 static bool split_an_axis(tl_scope *scope) {
-  tl_program *program = scope->program;
   TL_EACH_AXIS (axis, scope->axes) {
-    const tl_node *position = tl_node_axis(program, axis);
-    tl_axis whole = program->axes.items[axis];
-    tl_nodes nodes = tl_scope_nodes(scope, position->axes);
-    if (next_divisor(nodes, position, 1) == whole.extent)
-      continue;
+    const tl_node *position = tl_node_axis(scope->program, axis);
     tl_substitution digits = {0};
-    digits.of[axis] = tl_node_integer(program, 0);
-    for (int64_t step = 1, next; step < whole.extent; step = next) {
-      next = next_divisor(nodes, position, step);
-      const tl_node *digit =
-          tl_scope_add_axis(scope, next / step, tl_ceil_divide(whole.source_block, step), NULL);
-      name_digit(program, position, step, digit);
-      digits.of[axis] = tl_node_add_scaled(program, digits.of[axis], digit, step);
+    digits.of[axis] = tl_digits_of(scope, tl_scope_nodes(scope, position->axes), position, true);
+    if (digits.of[axis]) {
+      tl_scope_substitute(scope, &digits);
+      return true;
     }
-    tl_scope_substitute(scope, &digits);
-    return true;
   }
   return false;
 }
@@ -224,6 +230,7 @@ void tl_normalize_store(const tl_evaluator *evaluator, tl_effect *effect) {
   normalize_reductions(&scope);
   normalize_reductions(&scope);
   normalize(&scope);
+  tl_share_axes(&scope);
   *store =
       (tl_store){store->storage, scope.roots[0], scope.roots[1], scope.roots[2], store->location};
   effect->domain = scope.axes;

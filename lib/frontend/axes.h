@@ -23,9 +23,17 @@ void tl_scope_substitute(tl_scope *scope, const tl_substitution *substitution);
 // The nodes of the scope that vary with one of the axes.
 tl_nodes tl_scope_nodes(const tl_scope *scope, tl_axes axes);
 
+// A position as a sum of new axes of the scope, one for each digit that the nodes take from it by
+// dividing by constants; NULL if they take none. Unless `is_exact`, the sum may reach further.
+const tl_node *tl_digits_of(tl_scope *scope, tl_nodes nodes, const tl_node *position,
+                            bool is_exact);
+
 // Each makes one change if it can, and says whether it did.
 bool tl_trim_an_axis(tl_scope *scope);
 bool tl_unswizzle_an_axis(tl_scope *scope);
+
+// Renames the axes of a store's reductions so that data that is used twice is one node.
+void tl_share_axes(tl_scope *store);
 
 // Gives the store and its reductions their final axes. An atomic becomes a plain store.
 void tl_normalize_store(const tl_evaluator *evaluator, tl_effect *effect);

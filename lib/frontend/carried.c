@@ -6,6 +6,7 @@
 //   new = old + step                   an arithmetic progression
 //   new = select(in tile i, f, old)    only the iteration that owns the element touches it
 //   new = combine(old, f(i))           a reduction over the loop's axis
+#include "frontend/axes.h"
 #include "frontend/integers.h"
 #include "frontend/loop.h"
 #include "frontend/reduction.h"
@@ -182,17 +183,9 @@ static const tl_node *owner_by(const question *asked, const tl_node *bound, tl_n
   return owner;
 }
 
-// The only iteration that may change the element; NULL if there may be several.
-static const tl_node *owner_of(const question *asked) {
-  tl_arena *arena = asked->program->arena;
-  tl_nodes conditions = {0};
-  const tl_node *rest = asked->next;
-  for (; tl_node_is_map(rest, TL_FN_SELECT); rest = rest->inputs[2])
-    TL_APPEND(arena, conditions, rest->inputs[0]);
-  if (rest != asked->old)
-    return NULL;
+static const tl_node *owner_among(const question *asked, tl_nodes conditions) {
   TL_EACH (condition, conditions) {
-    tl_nodes bounds = tl_conjuncts(arena, *condition);
+    tl_nodes bounds = tl_conjuncts(asked->program->arena, *condition);
     TL_EACH (bound, bounds) {
       const tl_node *owner = owner_by(asked, *bound, conditions);
       if (owner)
@@ -200,6 +193,42 @@ static const tl_node *owner_of(const question *asked) {
     }
   }
   return NULL;
+}
+
+// The counter of a flattened loop is taken apart by division, and each digit has its own owner.
+static const tl_node *owner_by_digits(const question *asked, tl_nodes conditions) {
+  tl_program *program = asked->program;
+  tl_scope scope = {program, .axes = asked->next->axes | asked->loop->outside->axes};
+  tl_nodes below = tl_nodes_below(program->arena, conditions.items, conditions.count);
+  const tl_node *digits = tl_digits_of(&scope, below, asked->counter, false);
+  if (!digits)
+    return NULL;
+  tl_nodes apart = {0};
+  TL_EACH (condition, conditions) {
+    const tl_node *by_digits = at_iteration(asked, *condition, digits);
+    TL_APPEND(program->arena, apart, by_digits);
+  }
+  tl_substitution owners = {0};
+  TL_EACH_AXIS (axis, digits->axes) {
+    question digit = *asked;
+    digit.counter = tl_node_axis(program, axis);
+    owners.of[axis] = owner_among(&digit, apart);
+    if (!owners.of[axis] || owners.of[axis]->axes & digits->axes)
+      return NULL;
+  }
+  return tl_substitute(program, digits, &owners);
+}
+
+// The only iteration that may change the element; NULL if there may be several.
+static const tl_node *owner_of(const question *asked) {
+  tl_nodes conditions = {0};
+  const tl_node *rest = asked->next;
+  for (; tl_node_is_map(rest, TL_FN_SELECT); rest = rest->inputs[2])
+    TL_APPEND(asked->program->arena, conditions, rest->inputs[0]);
+  if (rest != asked->old || !conditions.count)
+    return NULL;
+  const tl_node *owner = owner_among(asked, conditions);
+  return owner ? owner : owner_by_digits(asked, conditions);
 }
 
 typedef struct {

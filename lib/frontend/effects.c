@@ -1,6 +1,6 @@
 #include "frontend/effects.h"
 
-#include "frontend/integers.h"
+#include "frontend/forwarding.h"
 #include "frontend/linalg.h"
 #include "frontend/loop.h"
 #include "frontend/pointer.h"
@@ -80,6 +80,8 @@ static bool add_triton_access(const walker *walk, tl_site site) {
       effect.store.value = tl_node_cast(
           program, tl_operand(&site, VALUE),
           access->storage < 0 ? site.type : program->storages.items[access->storage].type);
+    else if (accesses.count == 1)
+      tl_find_source(&site, walk->effects, &effect);
     TL_APPEND(program->arena, *walk->effects, effect);
   }
   return true;

@@ -8,7 +8,8 @@ typedef struct {
   tl_store store; // of a load, without a value
   tl_axes domain; // it happens once for each point of these
   const tl_frame *frame;
-  bool is_load;
+  bool is_load, has_source;
+  int source;     // the place in the list of the store whose value a load takes
   bool is_atomic; // the value is combined with the element
   tl_function combiner;
   bool is_in_place; // a load in the same loop has the same address

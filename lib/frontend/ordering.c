@@ -24,8 +24,13 @@ static bool implies(tl_program *program, const tl_node *a, const tl_node *b) {
   return tl_node_binary(program, TL_FN_AND, a, b) == a;
 }
 
-static bool check_load_against(tl_evaluator *evaluator, const tl_effect *load, tl_effect *store) {
+static bool check_load_against(tl_evaluator *evaluator, const tl_effect *load, tl_effect *store,
+                               bool is_source) {
   tl_program *program = evaluator->program;
+  if (is_source) {
+    store->is_in_place |= common_loops(evaluator, load, store) != 0;
+    return true;
+  }
   bool is_first = load < store && !store->is_atomic;
   if (is_first && !common_loops(evaluator, load, store))
     return true;
@@ -80,7 +85,8 @@ bool tl_order_effects(tl_evaluator *evaluator, tl_effects *effects) {
       continue;
     TL_EACH (load, *effects)
       if (load->is_load && load->store.storage == store->store.storage &&
-          !check_load_against(evaluator, load, store))
+          !check_load_against(evaluator, load, store,
+                              load->has_source && &effects->items[load->source] == store))
         return false;
     if (!check_scatter(evaluator, store))
       return false;

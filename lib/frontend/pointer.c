@@ -1,5 +1,6 @@
 #include "frontend/pointer.h"
 
+#include "frontend/forwarding.h"
 #include "frontend/integers.h"
 #include "frontend/ttir.h"
 
@@ -240,9 +241,11 @@ const tl_node *tl_triton_load(const tl_site *site, int unused) {
   (void)unused;
   tl_program *program = site->program;
   tl_accesses accesses = tl_accesses_of(site);
-  const tl_node *value = fill_of(site);
+  const tl_node *value = fill_of(site), *stored = tl_forwarded_value(site);
   TL_EACH (access, accesses) {
-    if (access->storage < 0) {
+    if (stored) {
+      value = tl_node_select(program, access->predicate, stored, value);
+    } else if (access->storage < 0) {
       value = tl_node_select(program, access->predicate,
                              tl_node_cast(program, access->offset, site->type), value);
     } else if (program->storages.items[access->storage].type == site->type) {

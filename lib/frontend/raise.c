@@ -1,6 +1,7 @@
 #include "frontend/raise.h"
 
 #include "frontend/axes.h"
+#include "frontend/inlining.h"
 #include "frontend/points.h"
 
 #include <inttypes.h>
@@ -89,6 +90,7 @@ bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_prog
     TL_APPEND(arena, draft->storages, *storage);
   tl_evaluator evaluator = {job, arena, draft, launch, .last_key = launch->storages.count};
   tl_effects effects = {0};
+  tl_inline_memref_calls(entry);
   if (!tl_find_effects(&evaluator, entry, &effects) || !check_size(job, draft))
     return false;
   if (effects.count > MAX_ACCESSES)

@@ -4,7 +4,8 @@
 
 #include "ir/program.h"
 
-// The source is left as it is. What a tile program cannot express exactly is a located error.
+// What a tile program cannot express exactly is a located error. The entry keeps its meaning, but
+// calls in it may be inlined.
 bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_program **program);
 
 #endif

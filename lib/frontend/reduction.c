@@ -138,6 +138,17 @@ static const tl_node *masked_contraction(tl_program *program, const tl_node *con
   return tl_node_contract(program, sum->type, inputs[0], inputs[1], sum->reduced);
 }
 
+// Whether a reduction's input is already the identity where the condition fails.
+static bool is_masked_inside(tl_program *program, tl_function combiner, const tl_node *condition,
+                             const tl_node *total) {
+  if (total->kind != TL_NODE_REDUCE || total->function != combiner ||
+      condition->axes & total->reduced)
+    return false;
+  const tl_node *input = tl_node_select(program, condition, total->inputs[0],
+                                        tl_node_identity(program, combiner, total->type));
+  return input == total->inputs[0];
+}
+
 static bool is_contraction(const tl_node *node) {
   return node->kind == TL_NODE_CONTRACT ||
          (tl_node_is_map(node, TL_FN_NEG) && node->inputs[0]->kind == TL_NODE_CONTRACT);
@@ -174,6 +185,9 @@ const tl_node *tl_accumulate(tl_program *program, tl_function combiner, const tl
     term = tl_node_select(program, tl_conjuncts_along(program, term->inputs[0], axes, true),
                           term->inputs[1], identity);
   }
+  if (tl_node_is_map(term, TL_FN_SELECT) && term->inputs[2] == identity &&
+      is_masked_inside(program, combiner, term->inputs[0], term->inputs[1]))
+    term = term->inputs[1];
   const tl_node *total = combine_over(program, combiner, term, axes);
   return tl_overlay(program, applies, tl_node_binary(program, combiner, initial, total), initial);
 }

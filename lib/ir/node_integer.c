@@ -129,6 +129,11 @@ static const tl_node *divide(tl_program *program, tl_function function, const tl
   const tl_node *quotient = divisor == 1 ? a : exact_quotient(program, a, divisor);
   if (quotient)
     return wants_quotient ? quotient : tl_node_add_scaled(program, a, quotient, -divisor);
+  int64_t whole = a->kind == TL_NODE_LINEAR ? a->integer / divisor : 0;
+  if (whole > 0 && a->low >= whole * divisor)
+    return tl_node_affine(
+        program, divide(program, function, tl_node_affine(program, a, 1, -whole * divisor), b), 1,
+        wants_quotient ? whole : 0);
   if (inner && wants_quotient && !__builtin_mul_overflow(inner, divisor, &both))
     return divide(program, function, a->inputs[0], tl_node_integer(program, both));
   if (inner && !wants_quotient && inner % divisor == 0)

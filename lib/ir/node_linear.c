@@ -87,6 +87,34 @@ static bool remove_a_quotient(tl_program *program, sum_builder *sum) {
   return false;
 }
 
+static int64_t divisor_of(const tl_node *node, tl_function function) {
+  return tl_node_is_map(node, function) && tl_node_is_constant(node->inputs[1])
+             ? node->inputs[1]->integer
+             : 0;
+}
+
+// Applies n * (x / (n * c)) + x % (n * c) / c = x / c once, which undoes a tiling of tiles.
+static bool join_two_quotients(tl_program *program, sum_builder *sum) {
+  TL_EACH (item, sum->terms) {
+    int64_t small = item->coefficient ? divisor_of(item->node, TL_FN_DIV) : 0;
+    const tl_node *rest = small > 0 ? item->node->inputs[0] : NULL;
+    int64_t large = rest ? divisor_of(rest, TL_FN_REM) : 0, scale = item->coefficient;
+    if (large <= 0 || large % small)
+      continue;
+    const tl_node *outer = tl_node_map(program, TL_FN_DIV, TL_I64, rest->inputs);
+    int64_t outer_scale = multiply_add(scale, large / small, 0);
+    if (holds(sum, outer, outer_scale)) {
+      const tl_node *joined =
+          tl_node_binary(program, TL_FN_DIV, rest->inputs[0], item->node->inputs[1]);
+      item->coefficient = 0;
+      add(sum, outer, multiply_add(outer_scale, -1, 0));
+      add(sum, joined, scale);
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool widen(int64_t *bound, int64_t value, int64_t coefficient) {
   int64_t product;
   return !__builtin_mul_overflow(value, coefficient, &product) &&
@@ -127,8 +155,9 @@ const tl_node *tl_node_linear(tl_program *program, int64_t constant, const tl_no
   sum_builder sum = {program->arena, constant};
   for (int i = 0; i < count; i++)
     add(&sum, terms[i], coefficients[i]);
-  for (int i = 0; i < MAX_REWRITES && remove_a_quotient(program, &sum); i++) {
-  }
+  for (int i = 0; i < MAX_REWRITES; i++)
+    if (!remove_a_quotient(program, &sum) && !join_two_quotients(program, &sum))
+      break;
   return finish(program, &sum);
 }
 

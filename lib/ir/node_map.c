@@ -1,5 +1,6 @@
 // Elementwise functions: folding, logic, selects, casts and the identities of floats.
 #include "ir/node_table.h"
+#include "support/integer.h"
 
 #include <math.h>
 
@@ -45,29 +46,43 @@ static const tl_node *negate(tl_program *program, const tl_node *a) {
   return tl_node_intern_map(program, TL_FN_NOT, TL_I1, &a);
 }
 
-// Whether a = sign * b + some constant, which `gap` gets.
-static bool are_parallel(const tl_node *a, const tl_node *b, int sign, int64_t *gap) {
+// Whether a + b is a constant, which `total` gets.
+static bool are_opposite(const tl_node *a, const tl_node *b, int64_t *total) {
   tl_sum left = tl_sum_of(&a), right = tl_sum_of(&b);
   if (left.count != right.count)
     return false;
   for (int i = 0; i < left.count; i++)
-    if (left.terms[i] != right.terms[i] ||
-        left.coefficients[i] != tl_apply_to_integers(TL_FN_MUL, right.coefficients[i], sign))
+    if (left.terms[i] != right.terms[i] || tl_add(left.coefficients[i], right.coefficients[i]))
       return false;
-  return sign > 0 ? !__builtin_sub_overflow(left.constant, right.constant, gap)
-                  : !__builtin_add_overflow(left.constant, right.constant, gap);
+  *total = tl_add(left.constant, right.constant);
+  return true;
+}
+
+// The greatest value of b - a, by the ranges of the terms in which they differ.
+static int64_t greatest_excess(const tl_node *b, const tl_node *a) {
+  tl_sum sums[] = {tl_sum_of(&b), tl_sum_of(&a)};
+  int64_t excess = tl_add(sums[0].constant, tl_multiply(sums[1].constant, -1));
+  for (int side = 0; side < 2; side++)
+    for (int i = 0; i < sums[side].count; i++) {
+      const tl_node *term = sums[side].terms[i];
+      int64_t in_b = tl_coefficient_of(b, term);
+      int64_t slope = tl_add(in_b, tl_multiply(tl_coefficient_of(a, term), -1));
+      if (!side || !in_b)
+        excess = tl_add(excess, tl_multiply(slope, slope > 0 ? term->high : term->low));
+      if (excess == INT64_MAX || excess == INT64_MIN)
+        return INT64_MAX;
+    }
+  return excess;
 }
 
 static bool implies(const tl_node *a, const tl_node *b) {
-  int64_t gap;
-  return a == b || (is_bound(a) && is_bound(b) &&
-                    are_parallel(a->inputs[0], b->inputs[0], 1, &gap) && gap >= 0);
+  return a == b || (is_bound(a) && is_bound(b) && greatest_excess(b->inputs[0], a->inputs[0]) <= 0);
 }
 
 static bool contradict(const tl_node *a, const tl_node *b) {
-  int64_t gap; // two negative integers sum to -2 at most
+  int64_t total; // two negative integers sum to -2 at most
   if (is_bound(a) && is_bound(b))
-    return are_parallel(a->inputs[0], b->inputs[0], -1, &gap) && gap > -2;
+    return are_opposite(a->inputs[0], b->inputs[0], &total) && total > -2;
   return (tl_node_is_map(a, TL_FN_NOT) && a->inputs[0] == b) ||
          (tl_node_is_map(b, TL_FN_NOT) && b->inputs[0] == a);
 }
@@ -100,6 +115,32 @@ static const tl_node *conjoin(tl_program *program, const tl_node *a, const tl_no
   }
 }
 
+static const tl_node *conjoin_all(tl_program *program, tl_nodes conjuncts) {
+  const tl_node *all = tl_node_truth(program, true);
+  TL_EACH (conjunct, conjuncts)
+    all = *conjunct ? conjoin(program, all, *conjunct) : all;
+  return all;
+}
+
+// What both sides need is taken out, so that the two sides of a conditional come to its guard.
+static const tl_node *disjoin(tl_program *program, const tl_node *a, const tl_node *b) {
+  tl_nodes left = tl_conjuncts(program->arena, a), right = tl_conjuncts(program->arena, b);
+  const tl_node *common = tl_node_truth(program, true);
+  TL_EACH (one, left)
+    TL_EACH (other, right)
+      if (*one && *one == *other) {
+        common = conjoin(program, common, *one);
+        *one = *other = NULL;
+      }
+  a = conjoin_all(program, left);
+  b = conjoin_all(program, right);
+  if (tl_node_equals(a, true) || tl_node_equals(b, true) || a == negate(program, b) ||
+      b == negate(program, a))
+    return common;
+  const tl_node *inputs[] = {a->id < b->id ? a : b, a->id < b->id ? b : a};
+  return conjoin(program, common, tl_node_intern_map(program, TL_FN_OR, TL_I1, inputs));
+}
+
 static const tl_node *logic(tl_program *program, tl_function function, const tl_node *a,
                             const tl_node *b) {
   switch (function) {
@@ -111,7 +152,7 @@ static const tl_node *logic(tl_program *program, tl_function function, const tl_
   case TL_FN_OR:
     if (tl_node_is_constant(b) || a == b)
       return tl_node_equals(b, true) ? b : a;
-    return tl_node_intern_map(program, TL_FN_OR, TL_I1, (const tl_node *[]){a, b});
+    return disjoin(program, a, b);
   default:
     if (tl_node_is_constant(b))
       return b->integer ? negate(program, a) : a;
@@ -130,6 +171,8 @@ static const tl_node *choose(tl_program *program, const tl_node *condition, cons
                           conjoin(program, negate(program, condition), b));
   if (tl_node_is_map(b, TL_FN_SELECT) && b->inputs[0] == condition)
     return choose(program, condition, a, b->inputs[2]);
+  if (tl_node_is_map(b, TL_FN_SELECT) && b->inputs[0] == negate(program, condition))
+    return choose(program, condition, a, b->inputs[1]);
   if (tl_node_is_map(a, TL_FN_SELECT) && a->inputs[0] == condition)
     return choose(program, condition, a->inputs[1], b);
   if (tl_node_is_map(a, TL_FN_SELECT) && a->inputs[2] == b)
