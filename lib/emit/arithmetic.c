@@ -100,12 +100,24 @@ static bool holds(tl_printer *printer, MlirOperation op, condition when) {
   return false;
 }
 
+// Spells `0 - x`, `x * -1` and `x + -2` as a person would.
+static tl_c_expression with_operator(tl_arena *arena, tl_c_expression a, const binary_form *form,
+                                     tl_c_expression b) {
+  if (!strcmp(form->name, "subi") && a.is_literal && a.literal == 0)
+    return prefixed(arena, "-", b);
+  if (!strcmp(form->name, "muli") && b.is_literal && b.literal == -1)
+    return prefixed(arena, "-", a);
+  if (!strcmp(form->name, "addi") && b.is_literal && b.text[0] == '-')
+    return tl_c_infix(arena, a, "-", tl_c_atom(b.text + 1), TL_SUM);
+  return tl_c_infix(arena, a, form->symbol, b, form->precedence);
+}
+
 static tl_c_expression binary(tl_printer *printer, MlirOperation op, const binary_form *form) {
   tl_arena *arena = printer->job->arena;
   tl_c_expression a = tl_print_operand(printer, op, 0), b = tl_print_operand(printer, op, 1);
   int bits = tl_integer_bits(mlirOperationGetResult(op, 0));
   if (holds(printer, op, form->when))
-    return tl_c_infix(arena, a, form->symbol, b, form->precedence);
+    return with_operator(arena, a, form, b);
   return helper_call(printer, tl_format(arena, "tl_%s%s(%s, %s)", form->helper,
                                         bits ? tl_format(arena, "%d", bits) : "", a.text, b.text));
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_INLINED = 60 };
+enum { LONGEST_INLINED = 48 };
 
 static bool print_block(tl_printer *printer, MlirBlock block);
 
@@ -74,7 +74,11 @@ static bool print_arithmetic(tl_printer *printer, MlirOperation op) {
   if (is_small && !label_of(printer, op, NULL))
     facts->expression = expression;
   else
-    tl_declare_result(printer, op, tl_integer_bits(result) == 1 ? "holds" : "t", expression.text);
+    tl_declare_result(printer, op,
+                      facts->role                    ? facts->role
+                      : tl_integer_bits(result) == 1 ? "holds"
+                                                     : "v",
+                      expression.text);
   return true;
 }
 

@@ -31,7 +31,8 @@ typedef struct {
   const tl_thread_info *info;
   tl_tt_name *buffers, *semaphores, *arguments; // parallel to the kernel's
   bool uses_memory_helpers, uses_spans;
-  bool has_written, has_signalled;
+  bool has_written, has_signalled;           // since the last barrier that always runs
+  size_t step_end;                           // the length of the code after the last push or pop
   const char *settings[TL_TT_SETTING_COUNT]; // those known to be in force, or NULL
 } tl_tt_thread;
 
@@ -54,7 +55,8 @@ typedef struct {
 // Each ends with a NULL name.
 extern const tl_tt_rule tl_tt_memory_rules[], tl_tt_network_rules[], tl_tt_compute_rules[];
 
-// tt_memory.c: the declaration of a storage that the thread uses.
+// tt_memory.c: the declarations of what the thread uses.
+bool tl_tt_declare_scratch(tl_tt_thread *thread, tl_code *code);
 bool tl_tt_declare_storage(tl_tt_thread *thread, tl_code *code, int argument);
 
 // tt_setup.c: keeps the compute engine configured, with as few calls as it can.

@@ -214,6 +214,7 @@ static bool print_relayout(tl_tt_thread *thread, MlirOperation op) {
   const char *in = tl_tt_cb(thread, from), *out = tl_tt_cb(thread, to);
   const char *width = tl_c_literal(thread->arena, shape[1]).text;
 
+  tl_code_gap(thread->code);
   tl_code_comment(thread->code, "%s = %s as %s", to->name, from->name, tilizes ? "tiles" : "rows");
   tl_tt_set_up(thread, op);
   tl_code_line(thread->code, "tl_%s_init(%s, %s, %s);", verb, in, width, out);
@@ -225,6 +226,7 @@ static bool print_relayout(tl_tt_thread *thread, MlirOperation op) {
   tl_code_line(thread->code, "cb_pop_front(%s, %s);", in, width);
   tl_code_end_loop(thread->code, row);
   tl_code_line(thread->code, "tl_%s_uninit(%s, %s);", verb, in, out);
+  thread->step_end = thread->code->text.length;
   return true;
 }
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-// A scratch buffer is half staging space, and half lines that `load_element` keeps.
+// A scratch buffer is staging space, then a line for each storage, which `load_element` keeps.
 enum { SMALLEST_LINE_BYTES = 64 };
 
 static const tl_storage_info *find_storage(tl_tt_thread *thread, MlirOperation op,
@@ -51,8 +51,18 @@ static const char *element_address(tl_tt_thread *thread, const tl_buffer_info *b
   return tl_c_sum(thread->arena, end_of(thread, buffer, front), offset).text;
 }
 
-static bool declare_rows(tl_tt_thread *thread, tl_code *code, const tl_storage_info *storage,
-                         int argument, const char *tensor) {
+// How many rows storages the thread uses among the first `count` arguments.
+static int count_rows_storages(const tl_tt_thread *thread, int count) {
+  int found = 0;
+  for (int i = 0; i < count; i++) {
+    const tl_argument_info *argument = &thread->kernel->arguments.items[i];
+    found += thread->arguments[i].is_used && argument->what == TL_ARGUMENT_STORAGE &&
+             tl_find_storage_info(thread->executable, argument->name)->layout == TL_IN_ROWS;
+  }
+  return found;
+}
+
+bool tl_tt_declare_scratch(tl_tt_thread *thread, tl_code *code) {
   const tl_offchip_memory *offchip = &thread->executable->machine->offchip;
   MlirOperation op = thread->info->op;
   if (!tl_has_attribute(op, "scratch"))
@@ -60,40 +70,38 @@ static bool declare_rows(tl_tt_thread *thread, tl_code *code, const tl_storage_i
   const tl_buffer_info *scratch = tl_tt_buffer(thread, op, "scratch", TL_IN_SCRATCH);
   if (!scratch)
     return false;
-  if (tl_multiply(tl_multiply(storage->view[0], storage->view[1]), storage->view[2]) > UINT32_MAX)
-    return TL_FAIL_AT(thread->job, storage->op, "@%s has too many elements for 32-bit offsets",
-                      storage->name);
-  int earlier = 0;
-  for (int i = 0; i < argument; i++)
-    earlier += thread->arguments[i].is_used &&
-               thread->kernel->arguments.items[i].what == TL_ARGUMENT_STORAGE;
   int64_t alignment = tl_max(offchip->read_alignment_bytes, offchip->write_alignment_bytes);
   int64_t line_bytes = tl_max(alignment, SMALLEST_LINE_BYTES);
-  int64_t lines = scratch->tiles * scratch->tile_bytes / line_bytes, staging_lines = lines / 2;
-  if (staging_lines < 2 || staging_lines + earlier >= lines)
+  int64_t staging_lines = scratch->tiles * scratch->tile_bytes / line_bytes -
+                          count_rows_storages(thread, thread->kernel->arguments.count);
+  if (staging_lines < 2)
     return TL_FAIL_AT(thread->job, op, "@%s is too small; give it another tile", scratch->name);
-  const char *base = end_of(thread, scratch, false).text;
   tl_code_line(code,
-               "tl_rows %s = {.tensor = %s, .columns = %" PRId64 ", .element_bytes = %" PRId64
-               ", .read_alignment = %" PRId64 ", .write_alignment = %" PRId64
-               ", .staging = %s, .staging_bytes = %" PRId64 ", .line = %s + %" PRId64
-               ", .line_bytes = %" PRId64 ", .line_start = TL_NO_LINE, .may_change = %s};",
-               thread->arguments[argument].name, tensor, storage->view[2],
-               tl_dtype_bytes(storage->format, 1), offchip->read_alignment_bytes,
-               offchip->write_alignment_bytes, base, staging_lines * line_bytes, base,
-               (staging_lines + earlier) * line_bytes, line_bytes,
-               tl_has_attribute(storage->op, "written") ? "true" : "false");
+               "const tl_scratch scratch = {.address = %s, .staging_bytes = %" PRId64
+               ", .line_bytes = %" PRId64 ", .read_alignment = %" PRId64
+               ", .write_alignment = %" PRId64 "};",
+               end_of(thread, scratch, false).text, staging_lines * line_bytes, line_bytes,
+               offchip->read_alignment_bytes, offchip->write_alignment_bytes);
   return true;
 }
 
 bool tl_tt_declare_storage(tl_tt_thread *thread, tl_code *code, int argument) {
   const tl_storage_info *storage =
       tl_find_storage_info(thread->executable, thread->kernel->arguments.items[argument].name);
+  const char *name = thread->arguments[argument].name;
   const char *tensor =
       tl_format(thread->arena, "tl_dram(tl_arg(%d), %" PRId64 ")", argument, storage->page_bytes);
-  if (storage->layout == TL_IN_ROWS)
-    return declare_rows(thread, code, storage, argument, tensor);
-  tl_code_line(code, "const tl_tensor %s = %s;", thread->arguments[argument].name, tensor);
+  if (storage->layout == TL_IN_TILES) {
+    tl_code_line(code, "const tl_tensor %s = %s;", name, tensor);
+    return true;
+  }
+  if (tl_multiply(tl_multiply(storage->view[0], storage->view[1]), storage->view[2]) > UINT32_MAX)
+    return TL_FAIL_AT(thread->job, storage->op, "@%s has too many elements for 32-bit offsets",
+                      storage->name);
+  tl_code_line(code, "tl_rows %s = tl_open_rows(%s, %" PRId64 ", %" PRId64 ", %s, scratch, %d);",
+               name, tensor, storage->view[2], tl_dtype_bytes(storage->format, 1),
+               tl_has_attribute(storage->op, "written") ? "TL_WRITTEN" : "TL_READ_ONLY",
+               count_rows_storages(thread, argument));
   return true;
 }
 
@@ -162,6 +170,8 @@ static bool print_await_writes(tl_tt_thread *thread, MlirOperation op) {
   tl_code_line(thread->code, "noc_async_write_barrier();");
   if (contains_signal(thread->info->op))
     tl_code_line(thread->code, "noc_async_atomic_barrier();");
+  if (thread->code->depth == 1)
+    thread->has_written = thread->has_signalled = false;
   return true;
 }
 

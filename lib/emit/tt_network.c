@@ -36,14 +36,14 @@ static const char *network_position(tl_tt_thread *thread, MlirOperation op, cons
         tl_tt_argument(thread, TL_ARGUMENT_NETWORK_POSITION, machine->dimensions[d].name);
     tl_c_expression core =
         tl_c_sum(arena, tl_tt_operand(thread, op, d), tl_c_literal(arena, shift[d]));
-    parts[d] = tl_format(arena, "tl_arg(%s)", tl_c_sum(arena, tl_c_atom(table), core).text);
+    parts[d] = tl_format(arena, "%s(%s)", table, core.text);
   }
   return tl_format(arena, "%s, %s", parts[0], parts[1]);
 }
 
 // Sends what is at `address` to the same place on the rest of the operation's group.
 static bool print_to_group(tl_tt_thread *thread, MlirOperation op, const char *function,
-                           const char *address, const char *size) {
+                           const char *wish, const char *address, const char *size) {
   int dimension_count = thread->executable->machine->dimension_count;
   int64_t extent[NETWORK_DIMENSIONS], first[NETWORK_DIMENSIONS] = {0},
                                       last[NETWORK_DIMENSIONS] = {0}, members = 1;
@@ -59,9 +59,11 @@ static bool print_to_group(tl_tt_thread *thread, MlirOperation op, const char *f
     return TL_FAIL_AT(thread->job, op, "'extent' must be a box within the kernel's cores");
   if (members == 1)
     return true;
-  tl_code_line(thread->code, "%s(%s, tl_multicast_address(%s, %s, %s), %s%" PRId64 ");", function,
-               address, network_position(thread, op, first), network_position(thread, op, last),
-               address, size, members - 1);
+  const char *name = tl_code_name(thread->code, wish);
+  tl_code_line(thread->code, "const uint64_t %s = tl_multicast_address(%s, %s, %s);", name,
+               network_position(thread, op, first), network_position(thread, op, last), address);
+  tl_code_line(thread->code, "%s(%s, %s, %s%" PRId64 ");", function, address, name, size,
+               members - 1);
   // The source may change next, and on Blackhole a later signal could overtake the data.
   tl_code_line(thread->code, "noc_async_writes_flushed();");
   thread->has_written = true;
@@ -75,14 +77,14 @@ static bool print_multicast(tl_tt_thread *thread, MlirOperation op) {
   if (!buffer || tiles > buffer->tiles)
     return TL_FAIL_AT(thread->job, op, "@%s must be a buffer of at least %" PRId64 " tiles", name,
                       tiles);
-  return print_to_group(thread, op, "noc_async_write_multicast",
+  return print_to_group(thread, op, "noc_async_write_multicast", "their_tiles",
                         tl_format(thread->arena, "get_write_ptr(%s)", tl_tt_cb(thread, buffer)),
                         tl_format(thread->arena, "%" PRId64 ", ", tiles * buffer->tile_bytes));
 }
 
 static bool print_signal_group(tl_tt_thread *thread, MlirOperation op) {
   const char *semaphore = find_semaphore(thread, op);
-  return semaphore && print_to_group(thread, op, "noc_semaphore_set_multicast",
+  return semaphore && print_to_group(thread, op, "noc_semaphore_set_multicast", "their_flags",
                                      tl_format(thread->arena, "get_semaphore(%s)", semaphore), "");
 }
 

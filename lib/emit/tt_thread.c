@@ -16,7 +16,7 @@ static const char reserved_names[] =
     "mul_tiles mul_tiles_init noc_async_atomic_barrier noc_async_read noc_async_read_barrier "
     "noc_async_write noc_async_write_barrier noc_async_write_multicast noc_async_writes_flushed "
     "noc_index noc_semaphore_inc noc_semaphore_set noc_semaphore_set_multicast noc_semaphore_wait "
-    "pack_reconfig_data_format pack_reconfig_l1_acc sfpi_inline sub_tiles sub_tiles_init "
+    "pack_reconfig_data_format pack_reconfig_l1_acc scratch sfpi_inline sub_tiles sub_tiles_init "
     "tile_regs_acquire tile_regs_commit tile_regs_release tile_regs_wait tt_l1_ptr tt_reg_ptr "
     "v_and v_block v_else v_elseif v_endblock v_endif v_if";
 
@@ -91,12 +91,15 @@ static bool print_queue_call(tl_tt_thread *thread, MlirOperation op) {
   const tl_buffer_info *buffer = any_buffer(thread, op, "buffer");
   if (!buffer)
     return false;
-  const char *function = tl_op_is(op, "df.reserve") ? "cb_reserve_back"
-                         : tl_op_is(op, "df.push")  ? "cb_push_back"
-                         : tl_op_is(op, "df.wait")  ? "cb_wait_front"
-                                                    : "cb_pop_front";
+  bool reserves = tl_op_is(op, "df.reserve"), starts = reserves || tl_op_is(op, "df.wait");
+  const char *function = starts ? (reserves ? "cb_reserve_back" : "cb_wait_front")
+                                : (tl_op_is(op, "df.push") ? "cb_push_back" : "cb_pop_front");
+  if (starts && thread->step_end == thread->code->text.length)
+    tl_code_gap(thread->code);
   tl_code_line(thread->code, "%s(%s, %s);", function, tl_tt_cb(thread, buffer),
                tl_tt_operand(thread, op, 0).text);
+  if (!starts)
+    thread->step_end = thread->code->text.length;
   return true;
 }
 
@@ -149,7 +152,7 @@ static void choose_names(tl_tt_thread *thread) {
   static const char *const patterns[][2] = {[TL_ARGUMENT_COORDINATE] = {"core_", ""},
                                             [TL_ARGUMENT_STORAGE] = {"", "_dram"},
                                             [TL_ARGUMENT_PARAMETER] = {"", ""},
-                                            [TL_ARGUMENT_NETWORK_POSITION] = {"arg_network_", ""}};
+                                            [TL_ARGUMENT_NETWORK_POSITION] = {"network_", ""}};
   for (int i = 0; i < kernel->arguments.count; i++) {
     const tl_argument_info *argument = &kernel->arguments.items[i];
     const char *const *pattern = patterns[argument->what];
@@ -159,7 +162,8 @@ static void choose_names(tl_tt_thread *thread) {
   }
 }
 
-static bool declare_arguments(tl_tt_thread *thread, tl_code *code) {
+// Variables go to `code`, and macros to `file`.
+static bool declare_arguments(tl_tt_thread *thread, tl_code *code, tl_code *file) {
   for (int i = 0; i < thread->kernel->arguments.count; i++) {
     const tl_argument_info *argument = &thread->kernel->arguments.items[i];
     const char *name = thread->arguments[i].name;
@@ -170,7 +174,7 @@ static bool declare_arguments(tl_tt_thread *thread, tl_code *code) {
     else if (argument->what == TL_ARGUMENT_PARAMETER)
       tl_code_line(code, "const float %s = tl_fp32_of_bits(tl_arg(%d));", name, i);
     else if (argument->what == TL_ARGUMENT_NETWORK_POSITION)
-      tl_code_line(code, "enum { %s = %d }; // then one argument for each core", name, i);
+      tl_text_print(&file->text, "#define %s(core) tl_arg(%d + (core))\n", name, i);
     else if (!tl_tt_declare_storage(thread, code, i))
       return false;
   }
@@ -181,12 +185,10 @@ static void declare_indices(tl_tt_thread *thread, tl_code *code) {
   tl_text buffers = {thread->arena}, semaphores = {thread->arena};
   TL_EACH (buffer, thread->kernel->buffers)
     if (thread->buffers[buffer->index].is_used)
-      tl_text_print(&buffers, "    %s = %d, // %s, %" PRId64 " %s\n",
+      tl_text_print(&buffers, "    %s = %d, // %s, %" PRId64 " tile%s%s\n",
                     thread->buffers[buffer->index].name, buffer->index,
-                    tl_dtype_name(buffer->format), buffer->tiles,
-                    buffer->layout == TL_IN_ROWS ? "tiles' worth of rows"
-                    : buffer->tiles == 1         ? "tile"
-                                                 : "tiles");
+                    tl_dtype_name(buffer->format), buffer->tiles, buffer->tiles == 1 ? "" : "s",
+                    buffer->layout == TL_IN_ROWS ? ", row-major" : "");
   if (buffers.length)
     tl_text_print(&code->text, "  enum {\n%s  };\n", buffers.data);
   for (int i = 0; i < thread->kernel->semaphores.count; i++)
@@ -232,11 +234,6 @@ static void print_heading(tl_tt_thread *thread, tl_code *code, tl_files *files) 
 
 // A kernel must not end with transfers in flight.
 static void print_final_barriers(tl_tt_thread *thread) {
-  MlirOperation last = {NULL};
-  TL_EACH_OP (op, tl_op_block(thread->info->op, 0))
-    last = op;
-  if (tl_op_is(last, "df.await_writes"))
-    return;
   if (thread->has_written)
     tl_code_line(thread->code, "noc_async_write_barrier();");
   if (thread->has_signalled)
@@ -255,9 +252,11 @@ static bool print_file(tl_tt_thread *thread, tl_files *files) {
 
   // The declarations come last, when it is known which are used.
   tl_code arguments = {arena, {arena}, 1}, file = {arena, {arena}};
-  if (!declare_arguments(thread, &arguments))
-    return false;
   print_heading(thread, &file, files);
+  tl_code_gap(&file);
+  if ((thread->uses_spans && !tl_tt_declare_scratch(thread, &arguments)) ||
+      !declare_arguments(thread, &arguments, &file))
+    return false;
   tl_code_gap(&file);
   tl_code_line(&file, "TL_KERNEL {");
   tl_code_indent(&file);

@@ -85,6 +85,29 @@ static void use(use_counter *counter, MlirValue value) {
     TL_APPEND(counter->values->arena, counter->pending, value);
 }
 
+static const char *operand_role(MlirOperation op, intptr_t index) {
+  static const struct {
+    const char *op, *roles[5];
+  } table[] = {
+      {"df.read_tiles", {"batch", "tile_row", "tile_column", "tile_rows", "tile_columns"}},
+      {"df.write_tiles", {"batch", "tile_row", "tile_column", "tile_rows", "tile_columns"}},
+      {"df.read_span", {"offset", "position", "count"}},
+      {"df.write_span", {"offset", "position", "count"}},
+      {"df.fill_span", {"position", "count"}},
+      {"df.fill_outside", {"kept_rows", "kept_columns"}},
+      {"df.load_element", {"offset"}},
+      {"df.store_element", {"offset", "value"}},
+      {"df.set_element", {"position", "value"}},
+      {"df.multicast", {"group_x", "group_y"}},
+      {"df.signal", {"peer_x", "peer_y"}},
+      {"scf.for", {"first", "limit", "step"}},
+  };
+  for (int i = 0; i < TL_LENGTH(table); i++)
+    if (index < TL_LENGTH(table[i].roles) && tl_op_is(op, table[i].op))
+      return table[i].roles[index];
+  return NULL;
+}
+
 // The operation is printed, and so are those around it.
 static void need(use_counter *counter, MlirOperation op) {
   for (; !tl_op_is(op, "df.thread"); op = mlirOperationGetParentOperation(op)) {
@@ -94,8 +117,11 @@ static void need(use_counter *counter, MlirOperation op) {
     if (tl_is_decided(counter->values, op, &block))
       continue;
     intptr_t count = tl_op_is(op, "scf.for") ? 3 : mlirOperationGetNumOperands(op);
-    for (intptr_t i = 0; i < count; i++)
+    for (intptr_t i = 0; i < count; i++) {
+      tl_value_facts *facts = tl_facts_of(counter->values, mlirOperationGetOperand(op, i));
+      facts->role = facts->role ? facts->role : operand_role(op, i);
       use(counter, mlirOperationGetOperand(op, i));
+    }
   }
 }
 

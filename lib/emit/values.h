@@ -16,6 +16,7 @@ typedef struct {
   bool may_wrap;              // the exact result may not fit the type
   MlirValue same_as;          // null, or the operand that the operation merely passes on
   int uses;                   // by code that is printed; for an operation, whether it is printed
+  const char *role;           // what an operation takes it as, such as "count"; may be NULL
   tl_c_expression expression; // once it has been printed
 } tl_value_facts;
 

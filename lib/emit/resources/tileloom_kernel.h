@@ -141,7 +141,8 @@ FORCE_INLINE void tl_l1_store(uint32_t address, uint32_t value, uint32_t bytes) 
     TL_L1(uint8_t, address) = value;
 }
 
-static __attribute__((noinline)) void tl_l1_copy(uint32_t to, uint32_t from, uint32_t bytes) {
+static __attribute__((noinline, noclone)) void tl_l1_copy(uint32_t to, uint32_t from,
+                                                          uint32_t bytes) {
   invalidate_l1_cache();
   uint32_t end = from + bytes;
   for (; (to | from) % 4 == 0 && from + 4 <= end; to += 4, from += 4)
@@ -152,7 +153,8 @@ static __attribute__((noinline)) void tl_l1_copy(uint32_t to, uint32_t from, uin
     TL_L1(uint8_t, to) = TL_L1(uint8_t, from);
 }
 
-static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word, uint32_t bytes) {
+static __attribute__((noinline, noclone)) void tl_l1_fill(uint32_t address, uint32_t word,
+                                                          uint32_t bytes) {
   uint32_t end = address + bytes;
   for (; address < end && address % 4; address++)
     TL_L1(uint8_t, address) = word >> address % 4 * 8;
@@ -222,8 +224,11 @@ static __attribute__((noinline)) void tl_l1_fill(uint32_t address, uint32_t word
 #define TL_REDUCE_TL_COLUMN ReduceDim::REDUCE_ROW
 #define TL_REDUCE_TL_ELEMENT ReduceDim::REDUCE_SCALAR
 
-// Not inlined, since each of the three processors has little room for code.
-static __attribute__((noinline)) void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
+// Metalium inlines every call, and each of the three processors has little room for code. So the
+// large calls that are not in a product's inner loop exist once.
+#define TL_SHARED static __attribute__((noinline, noclone))
+
+TL_SHARED void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
   reconfig_data_format(srca, srcb);
 #if TL_METALIUM_0_59 && defined(ARCH_WORMHOLE)
   // That call leaves Wormhole's math unit on the old formats, which silently costs precision.
@@ -248,11 +253,32 @@ ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
   tl_reconfig_data_format(srca, srcb); // sets the tile sizes, by which products step
 }
 
-#define tl_pack_tile pack_tile<true>
+TL_SHARED void tl_pack_tile(uint32_t dst, uint32_t cb, uint32_t tile) {
+  pack_tile<true>(dst, cb, tile);
+}
+
+#define TL_SHARE(name, parameters, ...)                                                            \
+  TL_SHARED void tl_shared_##name parameters {                                                     \
+    name(__VA_ARGS__);                                                                             \
+  }
+TL_SHARE(cb_reserve_back, (uint32_t cb, uint32_t tiles), cb, tiles)
+TL_SHARE(cb_push_back, (uint32_t cb, uint32_t tiles), cb, tiles)
+TL_SHARE(cb_wait_front, (uint32_t cb, uint32_t tiles), cb, tiles)
+TL_SHARE(cb_pop_front, (uint32_t cb, uint32_t tiles), cb, tiles)
+TL_SHARE(pack_reconfig_data_format, (uint32_t out), out)
+TL_SHARE(copy_tile_init, (uint32_t cb), cb)
+TL_SHARE(copy_tile, (uint32_t cb, uint32_t tile, uint32_t dst), cb, tile, dst)
+#define cb_reserve_back tl_shared_cb_reserve_back
+#define cb_push_back tl_shared_cb_push_back
+#define cb_wait_front tl_shared_cb_wait_front
+#define cb_pop_front tl_shared_cb_pop_front
+#define pack_reconfig_data_format tl_shared_pack_reconfig_data_format
+#define copy_tile_init tl_shared_copy_tile_init
+#define copy_tile tl_shared_copy_tile
 
 // Metalium's own broadcast of a row writes 16-bit values into wide registers, so a row is copied
 // and then repeated by the vector unit.
-template <BroadcastType part> ALWI void tl_unary_bcast_init_of(uint32_t cb) {
+template <BroadcastType part> TL_SHARED void tl_unary_bcast_init_of(uint32_t cb) {
   if constexpr (part == BroadcastType::ROW) {
     copy_tile_init(cb);
   } else {
@@ -266,7 +292,7 @@ template <BroadcastType part> ALWI void tl_unary_bcast_init_of(uint32_t cb) {
 }
 
 template <BroadcastType part>
-ALWI void tl_unary_bcast_of(uint32_t cb, uint32_t tile, uint32_t dst) {
+TL_SHARED void tl_unary_bcast_of(uint32_t cb, uint32_t tile, uint32_t dst) {
   if constexpr (part == BroadcastType::ROW) {
     copy_tile(cb, tile, dst);
     tl_vector_repeat_row(dst);
@@ -280,7 +306,7 @@ ALWI void tl_unary_bcast_of(uint32_t cb, uint32_t tile, uint32_t dst) {
 
 // Metalium has a short init for only some of the nine pairs.
 template <EltwiseBinaryType op, BroadcastType part>
-ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
+TL_SHARED void tl_bcast_init_of(uint32_t a, uint32_t b) {
 #if TL_METALIUM_0_59
   MATH((llk_math_eltwise_binary_init_with_operands<op, part, MATH_FIDELITY>(a, b)));
 #else
@@ -289,11 +315,21 @@ ALWI void tl_bcast_init_of(uint32_t a, uint32_t b) {
   UNPACK((llk_unpack_AB_init<part>(a, b)));
 }
 
+template <EltwiseBinaryType op, BroadcastType part>
+TL_SHARED void tl_tiles_bcast_of(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile,
+                                 uint32_t dst) {
+  any_tiles_bcast<op, part>(a, b, a_tile, b_tile, dst);
+}
+
+TL_SHARED void tl_tilize_block(uint32_t cb, uint32_t tiles, uint32_t out) {
+  tilize_block(cb, tiles, out);
+}
+
 #define tl_bcast_init(OP, PART, a, b) tl_bcast_init_of<TL_ELTWISE_##OP, TL_BCAST_##PART>(a, b)
-#define tl_tiles_bcast(OP, PART, ...) any_tiles_bcast<TL_ELTWISE_##OP, TL_BCAST_##PART>(__VA_ARGS__)
+#define tl_tiles_bcast(OP, PART, ...)                                                              \
+  tl_tiles_bcast_of<TL_ELTWISE_##OP, TL_BCAST_##PART>(__VA_ARGS__)
 #define tl_reduce_tile(OP, PART, cb, ones, tile, dst)                                              \
   reduce_tile<TL_POOL_##OP, TL_REDUCE_##PART>(cb, ones, tile, 0, dst)
-#define tl_tilize_block tilize_block
 #define tl_tilize_uninit tilize_uninit
 
 #if TL_METALIUM_0_59

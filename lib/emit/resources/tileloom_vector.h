@@ -263,7 +263,7 @@ inline void finish() {
 
 // Applies a function to the registers that lie `first` and `others` beyond `base`.
 template <auto function, uint32_t first, uint32_t... others, typename... Scalars>
-static __attribute__((noinline)) void apply(uint32_t base, Scalars... scalars) {
+static __attribute__((noinline, noclone)) void apply(uint32_t base, Scalars... scalars) {
   start(base);
 #pragma GCC unroll 0
   for (uint32_t i = 0; i < VECTORS; i++) {
@@ -287,7 +287,7 @@ template <auto function, uint32_t... registers> inline void combine() {
 }
 
 // Transposing four copies of a vector leaves its first row in all four rows of the first.
-static __attribute__((noinline)) void repeat_row(uint32_t dst) {
+static __attribute__((noinline, noclone)) void repeat_row(uint32_t dst) {
   start(dst);
 #pragma GCC unroll 4
   for (uint32_t part = 0; part < 4; part++) {

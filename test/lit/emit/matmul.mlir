@@ -33,11 +33,11 @@ df.executable @mm attributes {version = 1} {
     // READER-NEXT:   for (int32_t c = 0; c < 2; c++) {
     // READER-NEXT:     noc_async_read(tl_page_address(a_dram, r * 8 + 2 + c, 0),
     // READER-NEXT:         get_write_ptr(cb_a) + (r * 2 + c) * 2048, 2048);
-    // READER:      noc_async_write_multicast(get_write_ptr(cb_a),
-    // READER:      tl_arg(arg_network_x + 3)
-    // READER:      8192, 3);
+    // READER:      their_tiles =
+    // READER:      network_x(0), network_y(0), network_x(3),
+    // READER:      noc_async_write_multicast(get_write_ptr(cb_a), their_tiles, 8192, 3);
     // READER-NEXT: noc_async_writes_flushed();
-    // READER-NEXT: noc_semaphore_set_multicast(get_semaphore(sem_valid),
+    // READER:      noc_semaphore_set_multicast(get_semaphore(sem_valid),
     // READER:      noc_async_write_barrier();
     // READER-NEXT: }
     df.thread @reader attributes {mover = 1} {
