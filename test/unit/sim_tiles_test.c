@@ -1,5 +1,5 @@
 // Tile arithmetic: every instruction set against the portable one, and that against float64.
-#include "sim/tensix/tiles.h"
+#include "sim/tensix/datapath.h"
 #include "support/arena.h"
 #include "unit.h"
 
@@ -126,7 +126,19 @@ START_TEST(poison_survives_rounding) {
 }
 END_TEST
 
+START_TEST(the_defective_adder_corrupts_only_a_total_of_minus_one_unit) {
+  tl_tile a = {0}, b = {0}, sum = {0};
+  a.at[0][0] = b.at[0][0] = b.at[0][1] = 1;
+  sum.at[0][0] = -1 - 0x1p-23F;
+  sum.at[0][1] = -1 - 0x1p-22F;
+  ck_assert(tl_multiply_with_defect(&a, &b, &sum));
+  ck_assert_float_eq(sum.at[0][0], -16);
+  ck_assert_float_eq(sum.at[0][1], -0x1p-22F);
+}
+END_TEST
+
 void tl_add_tests(TCase *tests) {
+  tcase_add_test(tests, the_defective_adder_corrupts_only_a_total_of_minus_one_unit);
   tcase_add_loop_test(tests, every_instruction_set_gives_the_same_bits, 0, 2 * TL_LENGTH(formats));
   tcase_add_loop_test(tests, formats_keep_their_precision, 0, TL_LENGTH(formats));
   tcase_add_loop_test(tests, the_host_reads_what_the_packer_writes, 0, TL_LENGTH(formats));

@@ -1,5 +1,6 @@
 // The operations of the matrix unit.
 #include "sim/tensix/chip.h"
+#include "sim/tensix/datapath.h"
 #include "support/number.h"
 
 #include <math.h>
@@ -65,6 +66,10 @@ static void prepare_factor(const tl_tensix_chip *chip, tl_tile *pair, int high_b
 
 static void multiply(const tl_tensix_chip *chip, const tl_tile *srcb, const tl_tile *srca,
                      tl_tile *sum) {
+  bool unsafe = is_wide(chip) && chip->kernel->fidelity == TL_HIFI4 &&
+                chip->machine->matrix.safe_wide_fidelity < TL_HIFI4;
+  if (unsafe && tl_multiply_with_defect(srcb, srca, sum))
+    return;
   int phases = is_wide(chip) ? 1 : (int)chip->kernel->fidelity + 1;
   for (int phase = 0; phase < phases; phase++)
     chip->arithmetic->multiply(&srcb[phase / 2], &srca[phase % 2], is_wide(chip), sum);
