@@ -2,6 +2,7 @@
 
 #include "emit/executable.h"
 #include "emit/pallas.h"
+#include "emit/tpu.h"
 #include "emit/tt.h"
 
 #include <string.h>
@@ -10,8 +11,10 @@ static const struct {
   const char *name;
   const char *target; // whose default it is
   bool (*emit)(tl_job *job, const tl_executable_info *executable, tl_files *files);
+  bool (*prepare)(tl_job *job, tl_executable_info *executable); // may be NULL
 } styles[] = {
     {"tt", "tenstorrent", tl_tt_emit},
+    {"tpu", "tpu", tl_tpu_emit, tl_tpu_prepare},
     {"pallas", "pallas", tl_pallas_emit},
 };
 
@@ -23,6 +26,7 @@ bool tl_emit(tl_job *job, MlirOperation module, const tl_machine *machine, const
     tl_executable_info executable;
     if (!strcmp(wanted, styles[i].name) || !strcmp(wanted, styles[i].target))
       return tl_read_executable(job, module, machine, &executable) &&
+             (!styles[i].prepare || styles[i].prepare(job, &executable)) &&
              styles[i].emit(job, &executable, files) && tl_emit_manifest(job, &executable, files);
   }
   return TL_FAIL(job, TL_NOWHERE, "cannot emit '%s' kernels; use %s", wanted,

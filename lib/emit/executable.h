@@ -8,6 +8,12 @@
 
 typedef enum { TL_IN_TILES, TL_IN_ROWS, TL_IN_SCRATCH, TL_IN_TEMPORARIES } tl_page_layout;
 
+// Where a chip's shard starts. Chips with the same `replica` hold the whole between them.
+typedef struct {
+  int64_t origin[3];
+  int replica;
+} tl_shard_info;
+
 typedef struct {
   MlirOperation op;
   const char *name;
@@ -16,6 +22,10 @@ typedef struct {
   int64_t view[3], page_bytes;
   bool is_sharded;
   int64_t sharding[TL_MAX_DIMENSIONS]; // the side of the view that each dimension cuts, or -1
+  // Set by a style that lays storages out in a TPU's tiles. There is a shard for each chip.
+  bool in_lanes;
+  int64_t shard_shape[3];
+  TL_LIST(tl_shard_info) shards;
 } tl_storage_info;
 
 typedef struct {

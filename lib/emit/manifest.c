@@ -26,15 +26,30 @@ static json_t *integers_json(tl_arena *arena, MlirOperation op, const char *name
   return array;
 }
 
+static json_t *sides_json(const int64_t *sides) {
+  return json_pack("[III]", (json_int_t)sides[0], (json_int_t)sides[1], (json_int_t)sides[2]);
+}
+
+static json_t *shards_json(const tl_storage_info *storage) {
+  if (!storage->shards.count)
+    return NULL;
+  json_t *chips = json_array();
+  TL_EACH (shard, storage->shards)
+    append(&chips, json_pack("{so}", "origin", sides_json(shard->origin)));
+  return json_pack("{so so}", "shape", sides_json(storage->shard_shape), "chips", chips);
+}
+
 static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {
   MlirOperation op = storage->op;
   return json_pack(
-      "{ss ss sI so ss ss so sI sb sb sb}", "name", storage->name, "dtype",
+      "{ss ss sI so ss ss so sI sb sb sb so* so*}", "name", storage->name, "dtype",
       tl_get_string(arena, op, "dtype"), "elements", (json_int_t)tl_get_integer(op, "elements", 0),
       "shape", integers_json(arena, op, "shape"), "format", tl_dtype_name(storage->format),
       "layout", tl_page_layout_names[storage->layout], "view", integers_json(arena, op, "view"),
       "page_bytes", (json_int_t)storage->page_bytes, "read", tl_has_attribute(op, "read"),
-      "written", tl_has_attribute(op, "written"), "steers", tl_has_attribute(op, "steers"));
+      "written", tl_has_attribute(op, "written"), "steers", tl_has_attribute(op, "steers"),
+      "tiling", storage->in_lanes ? json_pack("[ii]", 8, 128) : NULL, "shards",
+      shards_json(storage));
 }
 
 static json_t *parameter_json(const tl_parameter_info *parameter) {

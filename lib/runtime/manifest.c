@@ -103,7 +103,39 @@ static tl_encoding encoding_of(tl_dtype type) {
   return encoding;
 }
 
-static const char *const layout_names[] = {"tiles", "rows", "scratch"};
+static const char *const layout_names[] = {"tiles", "rows", "scratch", "temporaries"};
+
+static bool read_tiling(reader *r, json_t *object) {
+  int64_t tiling[2] = {0};
+  if (!json_object_get(object, "tiling"))
+    return false;
+  sizes_at(r, object, "tiling", 2, 2, tiling);
+  if (tiling[0] != TL_SUBLANES || tiling[1] != TL_LANES)
+    refuse(r, "tiling", "[8, 128]");
+  return true;
+}
+
+// Shards are whole pages, and no larger than the storage.
+static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage) {
+  int64_t whole[3], page[3] = {1, TL_LANES, TL_LANES};
+  tl_layout_lane_shape(&storage->layout, whole);
+  if (!storage->layout.tiled) {
+    page[1] = 1;
+    page[2] = TL_LANE_TILE_BYTES / tl_encoding_bytes(storage->layout.device);
+  }
+  sizes_at(r, shards, "shape", 3, 3, storage->shard_shape);
+  json_t *chips = list_at(r, shards, "chips"), *chip;
+  size_t i;
+  json_array_foreach (chips, i, chip) {
+    int64_t *origin = TL_NEW_ARRAY(r->job->arena, int64_t, 3);
+    sizes_at(r, chip, "origin", 3, 3, origin);
+    for (int d = 0; d < 3; d++)
+      if (origin[d] % page[d] || storage->shard_shape[d] % page[d] ||
+          storage->shard_shape[d] > whole[d])
+        refuse(r, "shards", "whole tiles, and no larger than the storage");
+    TL_APPEND(r->job->arena, storage->shard_origins, origin);
+  }
+}
 
 static tl_manifest_storage read_storage(reader *r, json_t *object) {
   tl_manifest_storage storage = {.name = enter(r, object, "storage")};
@@ -120,9 +152,12 @@ static tl_manifest_storage read_storage(reader *r, json_t *object) {
   storage.layout.tiled = choice_at(r, object, "layout", layout_names, 2) == TL_MANIFEST_TILES;
   storage.layout.elements = integer_at(r, object, "elements", 0, INT64_C(1) << 48);
   storage.layout.page_bytes = integer_at(r, object, "page_bytes", 1, INT32_MAX);
+  storage.layout.in_lanes = read_tiling(r, object);
   const char *problem = tl_layout_problem(&storage.layout);
   if (problem)
     refuse(r, "layout", tl_format(r->job->arena, "possible, but %s", problem));
+  else if (storage.layout.in_lanes && json_object_get(object, "shards"))
+    read_shards(r, json_object_get(object, "shards"), &storage);
   return storage;
 }
 

@@ -17,6 +17,9 @@ typedef struct {
   int64_t shape[TL_MAX_RANK];
   tl_layout layout; // has passed tl_layout_problem
   bool read, written, steers;
+  // On a slice: the batches, rows and columns of a shard, and where each chip's starts.
+  int64_t shard_shape[3];
+  TL_LIST(const int64_t *) shard_origins;
 } tl_manifest_storage;
 
 typedef struct {
@@ -24,7 +27,12 @@ typedef struct {
   double value;
 } tl_manifest_parameter;
 
-typedef enum { TL_MANIFEST_TILES, TL_MANIFEST_ROWS, TL_MANIFEST_SCRATCH } tl_manifest_buffer_layout;
+typedef enum {
+  TL_MANIFEST_TILES,
+  TL_MANIFEST_ROWS,
+  TL_MANIFEST_SCRATCH,
+  TL_MANIFEST_TEMPORARIES
+} tl_manifest_buffer_layout;
 
 typedef struct {
   const char *name;
@@ -78,7 +86,8 @@ bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine
 // The most that any one kernel uses. Local bytes count buffers, and not what the machine reserves.
 int tl_manifest_cores(const tl_manifest *manifest);
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest);
-// What a storage takes in each bank. Its pages are padded to the machine's alignment.
+// What a storage, with its shard, takes in each bank. Its pages are padded to the machine's
+// alignment.
 int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machine *machine);
 int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine);
 

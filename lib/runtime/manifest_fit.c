@@ -37,7 +37,10 @@ int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machi
 }
 
 int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
-  int64_t pages = tl_ceil_divide(tl_layout_pages(&storage->layout), machine->offchip.bank_count);
+  const int64_t *shard = storage->shard_shape;
+  int64_t shard_bytes = tl_dtype_bytes(storage->format, shard[0] * shard[1] * shard[2]);
+  int64_t pages = tl_layout_pages(&storage->layout) + shard_bytes / storage->layout.page_bytes;
+  pages = tl_ceil_divide(pages, machine->offchip.banks_per_chip);
   return tl_multiply(pages, tl_storage_page_pitch(storage, machine));
 }
 
@@ -107,8 +110,13 @@ bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine
     return TL_FAIL(job, MANIFEST, "these kernels are for a %s chip, which %s is not",
                    manifest->target, machine->name);
   int64_t bank_bytes = 0;
-  TL_EACH (storage, manifest->storages)
+  TL_EACH (storage, manifest->storages) {
+    int chips = (int)tl_max(storage->shard_origins.count, 1);
+    if (chips != machine->chip_count)
+      return TL_FAIL(job, MANIFEST, "the chips that hold `%s` number %d, and %s has %d",
+                     storage->name, chips, machine->name, machine->chip_count);
     bank_bytes = tl_add(bank_bytes, tl_storage_bank_bytes(storage, machine));
+  }
   if (bank_bytes > machine->offchip.bank_bytes)
     return TL_FAIL(job, TL_NOWHERE, "the tensors take %s of each off-chip bank, which holds %s",
                    tl_format_bytes(job->arena, (double)bank_bytes),

@@ -2,6 +2,7 @@
 
 #include "sim/loader.h"
 #include "sim/tensix/tensix.h"
+#include "sim/tpu/tpu.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct {
 
 static const family families[] = {
     {"tenstorrent", "lib/sim/resources/tileloom_sim.h", tl_tensix_run},
+    {"tpu", "lib/sim/resources/tileloom_tpu_sim.h", tl_tpu_run},
 };
 
 typedef struct {

@@ -23,6 +23,7 @@ typedef struct {
   tl_arena *arena;
   tl_paged_storage *storages;
   bool with_data; // otherwise only what steers is moved
+  void *kept;     // by the chip, from one kernel to the next
 
   double cycles;
   int64_t dram_bytes;

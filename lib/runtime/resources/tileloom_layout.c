@@ -281,6 +281,63 @@ static void receive_block(const tl_layout *layout, group at, uint8_t *host, uint
   }
 }
 
+//===--- Lanes ---===//
+
+static int64_t round_up(int64_t size, int64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+void tl_layout_lane_shape(const tl_layout *layout, int64_t shape[3]) {
+  int64_t page_elements = TL_LANE_TILE_BYTES / tl_encoding_bytes(layout->device);
+  shape[0] = layout->tiled ? layout->batches : 1;
+  shape[1] = layout->tiled ? round_up(layout->rows, TL_LANES) : 1;
+  shape[2] = layout->tiled ? round_up(layout->columns, TL_LANES)
+                           : round_up(layout->elements ? layout->elements : 1, page_elements);
+}
+
+// A group's elements are a word apart, so they are packed together for the conversion.
+static void move_lanes(const tl_layout *layout, int count, uint8_t *host, uint8_t *lanes,
+                       bool sends) {
+  int size = tl_encoding_bytes(layout->device);
+  int stride = size < TL_WORD_BYTES ? TL_WORD_BYTES : size;
+  uint64_t words[GROUP];
+  uint8_t *packed = stride == size ? lanes : (uint8_t *)words;
+  for (int i = 0; !sends && stride > size && i < count; i++) {
+    packed[i * size] = lanes[i * stride];
+    packed[i * size + size - 1] = lanes[i * stride + size - 1];
+  }
+  group at = {0, count, 0, 0};
+  (sends ? send_elements : receive_elements)(layout, at, host, packed);
+  for (int i = 0; sends && stride > size && i < count; i++) {
+    lanes[i * stride] = packed[i * size];
+    lanes[i * stride + size - 1] = packed[i * size + size - 1];
+  }
+}
+
+static void for_each_lane_group(const tl_layout *layout, uint8_t *host, uint8_t *pages,
+                                bool sends) {
+  int64_t shape[3], columns = layout->tiled ? layout->columns : TL_LANES;
+  tl_layout_lane_shape(layout, shape);
+  for (int64_t line = 0; columns && line * columns < layout->elements; line++) {
+    int64_t row = layout->tiled ? line / layout->rows * shape[1] + line % layout->rows : line;
+    int64_t left = layout->elements - line * columns;
+    left = left < columns ? left : columns;
+    for (int64_t column = 0; column < left; column += GROUP)
+      move_lanes(layout, left - column < GROUP ? (int)(left - column) : GROUP,
+                 host + (line * columns + column) * tl_encoding_bytes(layout->host),
+                 pages + tl_lane_offset(tl_encoding_bytes(layout->device),
+                                        round_up(columns, TL_LANES), row, column),
+                 sends);
+  }
+}
+
+static const char *lane_problem(const tl_layout *layout) {
+  if (is_block(layout->device) ||
+      (layout->tiled && tl_encoding_bytes(layout->device) > TL_WORD_BYTES))
+    return "its format does not fit lanes of 32 bits";
+  return layout->page_bytes == TL_LANE_TILE_BYTES ? NULL : "a page in lanes has 4096 bytes";
+}
+
 //===--- Whole tensors ---===//
 
 const char *tl_layout_problem(const tl_layout *layout) {
@@ -293,6 +350,8 @@ const char *tl_layout_problem(const tl_layout *layout) {
     return "its view is shorter than its elements";
   if (is_block(layout->host) || (is_block(layout->device) && !layout->tiled))
     return "block formats exist only in tiles on the device";
+  if (layout->in_lanes)
+    return lane_problem(layout);
   int64_t needed = layout->tiled ? tl_encoding_tile_bytes(layout->device)
                                  : layout->columns * tl_encoding_bytes(layout->device);
   if (layout->page_bytes < needed || layout->page_bytes < 1)
@@ -303,6 +362,12 @@ const char *tl_layout_problem(const tl_layout *layout) {
 }
 
 int64_t tl_layout_pages(const tl_layout *layout) {
+  if (layout->in_lanes) {
+    int64_t shape[3];
+    tl_layout_lane_shape(layout, shape);
+    return shape[0] *
+           (shape[1] * shape[2] * tl_encoding_bytes(layout->device) / TL_LANE_TILE_BYTES);
+  }
   if (!layout->tiled)
     return layout->batches * layout->rows;
   return layout->batches * tiles_along(layout->rows) * tiles_along(layout->columns);
@@ -310,11 +375,17 @@ int64_t tl_layout_pages(const tl_layout *layout) {
 
 void tl_layout_to_device(const tl_layout *layout, const void *host, void *pages, uint8_t padding) {
   memset(pages, padding, (size_t)(tl_layout_pages(layout) * layout->page_bytes));
-  for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
-                 is_block(layout->device) ? send_block : send_elements);
+  if (layout->in_lanes)
+    for_each_lane_group(layout, (uint8_t *)host, (uint8_t *)pages, true);
+  else
+    for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
+                   is_block(layout->device) ? send_block : send_elements);
 }
 
 void tl_layout_from_device(const tl_layout *layout, const void *pages, void *host) {
-  for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
-                 is_block(layout->device) ? receive_block : receive_elements);
+  if (layout->in_lanes)
+    for_each_lane_group(layout, (uint8_t *)host, (uint8_t *)pages, false);
+  else
+    for_each_group(layout, (uint8_t *)host, (uint8_t *)pages,
+                   is_block(layout->device) ? receive_block : receive_elements);
 }

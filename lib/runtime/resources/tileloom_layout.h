@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 enum { TL_TILE_SIDE = 32, TL_FACE_SIDE = 16, TL_TILE_ELEMENTS = 1024, TL_TILE_GROUPS = 64 };
+enum { TL_SUBLANES = 8, TL_LANES = 128, TL_WORD_BYTES = 4, TL_LANE_TILE_BYTES = 4096 };
 
 typedef enum {
   TL_AS_I1,
@@ -35,7 +36,26 @@ typedef struct {
   int64_t elements; // on the host; the view may be longer
   int64_t batches, rows, columns;
   int64_t page_bytes;
+  // A TPU's layout instead, whose pages are tiles of 8 x 128 words. If `tiled`, each batch is
+  // padded to multiples of 128 rows and columns; otherwise the flat array lies as rows of 128
+  // elements.
+  bool in_lanes;
 } tl_layout;
+
+// The rows of a tile in lanes: a word holds the narrow elements of neighbouring rows.
+static inline int tl_lane_tile_rows(int element_bytes) {
+  return element_bytes < TL_WORD_BYTES ? TL_SUBLANES * TL_WORD_BYTES / element_bytes : TL_SUBLANES;
+}
+
+// The first byte of an element, in a matrix in lanes that has `pitch` columns.
+static inline int64_t tl_lane_offset(int element_bytes, int64_t pitch, int64_t row,
+                                     int64_t column) {
+  int packing_bits = element_bytes == 1 ? 2 : element_bytes == 2;
+  int64_t word_row = row >> packing_bits, within_word = row - (word_row << packing_bits);
+  int64_t tile = word_row / TL_SUBLANES * (pitch / TL_LANES) + column / TL_LANES;
+  int64_t word = (tile * TL_SUBLANES + word_row % TL_SUBLANES) * TL_LANES + column % TL_LANES;
+  return ((word << packing_bits) + within_word) * element_bytes;
+}
 
 // Takes the names that a manifest uses ("bf16", "i32", "bfp8").
 bool tl_encoding_parse(const char *name, tl_encoding *encoding);
@@ -46,6 +66,8 @@ int tl_encoding_tile_bytes(tl_encoding encoding);
 // What is wrong with a layout, or NULL. The functions below take only layouts that pass.
 const char *tl_layout_problem(const tl_layout *layout);
 int64_t tl_layout_pages(const tl_layout *layout);
+// The batches, rows and columns of a layout in lanes, with padding. A flat array has one row.
+void tl_layout_lane_shape(const tl_layout *layout, int64_t shape[3]);
 
 // Writes every page, one after another. What no element covers is filled with `padding`.
 void tl_layout_to_device(const tl_layout *layout, const void *host, void *pages, uint8_t padding);

@@ -1,57 +1,13 @@
 // The vector unit. It works on the DST registers, in the math processor's time.
 #include "sim/tensix/chip.h"
 
+#include "sim/functions.h"
+
 #include <math.h>
 #include <string.h>
 
 // A fast function is modelled as the accurate one with a shorter mantissa.
 enum { BF16_BITS = 7, APPROXIMATE_BITS = 7 };
-
-#define EACH(expression)                                                                           \
-  for (int i = 0; i < TL_TILE_ELEMENTS; i++) {                                                     \
-    float x = result->flat[i], y = second->flat[i], z = third->flat[i];                            \
-    (void)y, (void)z;                                                                              \
-    result->flat[i] = (float)(expression);                                                         \
-  }                                                                                                \
-  break
-
-static void evaluate(tl_function function, tl_tile *result, const tl_tile *second,
-                     const tl_tile *third) {
-  switch (function) {
-  case TL_FN_ADD: EACH(x + y);
-  case TL_FN_SUB: EACH(x - y);
-  case TL_FN_MUL: EACH(x * y);
-  case TL_FN_DIV: EACH(x / y);
-  case TL_FN_MIN: EACH(x < y || isnan(x) ? x : y);
-  case TL_FN_MAX: EACH(x > y || isnan(x) ? x : y);
-  case TL_FN_POW: EACH(powf(x, y));
-  case TL_FN_AND: EACH(x != 0 && y != 0);
-  case TL_FN_OR: EACH(x != 0 || y != 0);
-  case TL_FN_XOR: EACH((x != 0) != (y != 0));
-  case TL_FN_EQ: EACH(x == y);
-  case TL_FN_NE: EACH(x != y);
-  case TL_FN_LT: EACH(x < y);
-  case TL_FN_LE: EACH(x <= y);
-  case TL_FN_SELECT: EACH(x != 0 ? y : z);
-  case TL_FN_NOT: EACH(x == 0);
-  case TL_FN_NEG: EACH(-x);
-  case TL_FN_ABS: EACH(fabsf(x));
-  case TL_FN_FLOOR: EACH(floorf(x));
-  case TL_FN_CEIL: EACH(ceilf(x));
-  case TL_FN_RECIP: EACH(1 / x);
-  case TL_FN_SQRT: EACH(sqrtf(x));
-  case TL_FN_RSQRT: EACH(1 / sqrtf(x));
-  case TL_FN_EXP: EACH(expf(x));
-  case TL_FN_EXP2: EACH(exp2f(x));
-  case TL_FN_LOG: EACH(logf(x));
-  case TL_FN_LOG2: EACH(log2f(x));
-  case TL_FN_SIN: EACH(sinf(x));
-  case TL_FN_COS: EACH(cosf(x));
-  case TL_FN_TANH: EACH(tanhf(x));
-  case TL_FN_ERF: EACH(erff(x));
-  default: break; // the kernel header has no call for the others
-  }
-}
 
 // Kernels name functions, so that their header needs no copy of the enumeration.
 static tl_function find_function(const tl_tensix_thread *thread, const char *name) {
@@ -81,7 +37,7 @@ static void charge(tl_tensix_thread *thread, tl_function function) {
 
 static void apply(const tl_tensix_chip *chip, tl_function function, tl_tile *result,
                   const tl_tile *second, const tl_tile *third) {
-  evaluate(function, result, second, third);
+  tl_evaluate_function(function, result->flat, second->flat, third->flat, TL_TILE_ELEMENTS);
   if (is_approximate(chip, function))
     tl_round_tile(result, APPROXIMATE_BITS);
   else if (!chip->kernel->wide_accumulator)
