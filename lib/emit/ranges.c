@@ -128,6 +128,12 @@ static tl_interval cast_range(tl_values *values, MlirOperation op, const char *n
   return bits == 1 && !zero_extends ? (tl_interval){-input.high, -input.low} : input;
 }
 
+// Signed operations read a true i1 as -1, so of those on truths only logic is followed.
+static bool has_integer_inputs(MlirOperation op, const char *name) {
+  int bits = tl_integer_bits(mlirOperationGetOperand(op, 0));
+  return bits > 1 || (bits == 1 && (!strcmp(name, "andi") || strstr(name, "ori")));
+}
+
 static void find_arithmetic_range(tl_values *values, MlirOperation op, const char *name) {
   MlirValue result = mlirOperationGetResult(op, 0);
   tl_value_facts *facts = tl_own_facts(values, result.ptr);
@@ -146,7 +152,7 @@ static void find_arithmetic_range(tl_values *values, MlirOperation op, const cha
     return;
   } else if (count == 1) {
     exact = cast_range(values, op, name);
-  } else if (count == 2 && tl_integer_bits(mlirOperationGetOperand(op, 0))) {
+  } else if (count == 2 && has_integer_inputs(op, name)) {
     tl_interval a = operand_range(values, op, 0), b = operand_range(values, op, 1);
     exact = strcmp(name, "cmpi") ? binary_range(name, a, b, bits)
                                  : comparison_range(tl_get_integer(op, "predicate", 0), a, b);
