@@ -124,6 +124,8 @@ bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
       !tl_rank_plans(job, problem, &request, ranking))
     return false;
   warn_of_unsafe_fidelity(job, problem);
+  TL_EACH (path, ranking->slow_paths)
+    TL_REMARK(job, path->location, "%s, which is slow", path->what);
   record_plan(tl_find_child(compilation->module, "df.program"), problem,
               ranking->plans.items[0].spelling);
   compilation->ranking = ranking;

@@ -90,22 +90,6 @@ static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_lo
   }
 }
 
-// A vector that a mover fills is no slower than its tiles; a matrix is.
-static void remark_on_slow_paths(tl_job *job, const tl_loop *loop) {
-  for (const tl_step *step = loop->first; step; step = step->next) {
-    const tl_stream *stream = step->stream;
-    if (step->kind == TL_STEP_LOOP)
-      remark_on_slow_paths(job, step->loop);
-    else if (stream && stream->access && stream->pattern->granularity == TL_BY_ELEMENTS)
-      TL_REMARK(job, step->location, "'%s' is %s one element at a time, which is slow",
-                stream->access->name, stream->access->load ? "read" : "written");
-    else if (stream && stream->value && stream->orientation.row >= 0 &&
-             stream->orientation.column >= 0)
-      TL_REMARK(job, step->location,
-                "this value is worked out one element at a time, which is slow");
-  }
-}
-
 // Returns a builder inside the kernel.
 static tl_builder declare_kernel(tl_job *job, const tl_builder *b, const tl_schedule *schedule,
                                  const char *name, const int64_t *cores) {
@@ -175,6 +159,5 @@ bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
   add_exchange_kernel(job, &b, schedule, false);
   add_main_kernel(job, &b, schedule);
   add_exchange_kernel(job, &b, schedule, true);
-  remark_on_slow_paths(job, &schedule->root);
   return tl_verify(job, executable) && tl_tidy_arithmetic(job, executable);
 }

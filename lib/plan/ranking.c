@@ -99,8 +99,11 @@ bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request
       .plans_tried = trials->all.count,
   };
   bool ok = tl_trial_fits(trials->best) || explain_failure(job, trials);
-  if (ok)
+  const tl_schedule *best;
+  if (ok && tl_expand_checked(job, problem, &trials->best->plan, &best)) {
+    ranking->slow_paths = tl_list_slow_paths(job->arena, trials->model, best);
     choose_plans(job->arena, trials, request->top_count, &bound, ranking);
+  }
   tl_trials_destroy(trials);
   ranking->plan_ms = now_ms() - start_ms;
   return ok;

@@ -2,6 +2,7 @@
 #ifndef TL_PLAN_RANKING_H
 #define TL_PLAN_RANKING_H
 
+#include "cost/slow_paths.h"
 #include "mapping/spelling.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct tl_ranking {
   const char *bound_by;
   int plans_tried;
   TL_LIST(tl_ranked_plan) plans; // best first
+  tl_slow_paths slow_paths;      // of the best
 } tl_ranking;
 
 typedef enum { TL_STRATEGY_SEARCH, TL_STRATEGY_NAIVE, TL_STRATEGY_COUNT } tl_strategy;

@@ -20,6 +20,23 @@ static void print_problem(const tl_problem *problem, FILE *stream) {
   fputs(program->axes.count ? "\n" : " none\n", stream);
 }
 
+static void print_slow_paths(const tl_slow_paths *paths, FILE *stream) {
+  if (paths->count)
+    fputs("\nslow paths of the first plan, with their modelled time on each core:\n", stream);
+  TL_EACH (path, *paths)
+    fprintf(stream, "%11.1f us  %s:%d: %s\n", path->model_us,
+            path->location.file ? path->location.file : "-", path->location.line, path->what);
+}
+
+static json_t *slow_paths_json(const tl_slow_paths *paths) {
+  json_t *list = json_array();
+  TL_EACH (path, *paths)
+    json_array_append_new(
+        list, json_pack("{so? si ss sf}", "file", json_string(path->location.file), "line",
+                        path->location.line, "what", path->what, "model_us", path->model_us));
+  return list;
+}
+
 void tl_print_ranking(tl_arena *arena, const tl_ranking *ranking, FILE *stream) {
   print_problem(ranking->problem, stream);
   fprintf(stream, "bound: %.1f us, set by the %s\n", ranking->bound_us, ranking->bound_by);
@@ -38,6 +55,7 @@ void tl_print_ranking(tl_arena *arena, const tl_ranking *ranking, FILE *stream) 
       fprintf(stream, " %7.0f%% %7.0f%%", 100 * plan->matrix_use, 100 * plan->padding_waste);
     fprintf(stream, "  %s\n", plan->spelling);
   }
+  print_slow_paths(&ranking->slow_paths, stream);
 }
 
 json_t *tl_ranking_json(const tl_ranking *ranking) {
@@ -49,6 +67,7 @@ json_t *tl_ranking_json(const tl_ranking *ranking) {
                                            "local_peak_bytes", (json_int_t)plan->local_peak_bytes,
                                            "dram_bytes", (json_int_t)plan->dram_bytes, "matrix_use",
                                            plan->matrix_use, "padding_waste", plan->padding_waste));
-  return json_pack("{sf sf si so}", "bound_us", ranking->bound_us, "plan_ms", ranking->plan_ms,
-                   "plans_tried", ranking->plans_tried, "plans", plans);
+  return json_pack("{sf sf si so so}", "bound_us", ranking->bound_us, "plan_ms", ranking->plan_ms,
+                   "plans_tried", ranking->plans_tried, "plans", plans, "slow_paths",
+                   slow_paths_json(&ranking->slow_paths));
 }

@@ -10,7 +10,7 @@ CHECK = runpy.run_path(str(CORPUS.parent / "check.py"))
 REFERENCES = runpy.run_path(str(CORPUS.parent / "references.py"))
 REFUSED = {"flash_attention", "flash_attention_causal", "mamba2_chunk_scan"}
 CASES = [case for case in CHECK["cases"](CORPUS) if case[0] not in REFUSED]
-MACHINES = ["wormhole-n150", "blackhole-p150"]
+MACHINES = ["wormhole-n150", "blackhole-p150", "tpu-v5e", "tpu-v5p", "tpu-v5e-2x2"]
 
 
 @pytest.mark.parametrize("hardware", MACHINES)

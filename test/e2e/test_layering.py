@@ -71,3 +71,12 @@ def test_includes_follow_the_layers(folder):
 )
 def test_an_include_from_above_is_noticed(folder, header):
     assert not may_include(folder, header)
+
+
+def test_only_printers_and_devices_ask_for_the_vendor():
+    # `hw` reads the two fields, and no folder but these may look at them.
+    free = {"emit", "sim", "runtime", "hw"}
+    asking = re.compile(r'"(tenstorrent|tpu|wormhole|blackhole)|machine->(target|architecture)')
+    sources = [path for path in LIB.rglob("*.[ch]") if path.relative_to(LIB).parts[0] not in free]
+    assert sources
+    assert not [path.name for path in sources if asking.search(path.read_text())]

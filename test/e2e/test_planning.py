@@ -31,7 +31,9 @@ def random_matmul_plan(rng):
     cores = [
         f"{dimension}:{axis}:{count}"
         for dimension in "xy"
-        for axis, count in zip(rng.sample(axes, 2), (rng.randint(1, 4), rng.randint(1, 2)), strict=True)
+        for axis, count in zip(
+            rng.sample(axes, 2), (rng.randint(1, 4), rng.randint(1, 2)), strict=True
+        )
     ]
     choices = {
         "share": ["none", "x", "y", "x:y"],
@@ -40,10 +42,9 @@ def random_matmul_plan(rng):
         "via": ["reader", "writer"],
     }
     routes = [f"{key}=a:{rng.choice(some)},b:{rng.choice(some)}" for key, some in choices.items()]
-    return (
-        f"block={blocks} cores={','.join(cores)} order={','.join(rng.sample(axes, 3))} "
-        f"{' '.join(routes)} depth=c:{rng.randint(1, 2)} senders={rng.choice(['first', 'diagonal'])}"
-    )
+    routes += [f"depth=c:{rng.randint(1, 2)}", f"senders={rng.choice(['first', 'diagonal'])}"]
+    order = ",".join(rng.sample(axes, 3))
+    return f"block={blocks} cores={','.join(cores)} order={order} {' '.join(routes)}"
 
 
 @pytest.mark.parametrize("seed", range(24))
