@@ -100,6 +100,8 @@ static bool print_program(tl_job *job, tl_code *file, const tl_executable_info *
     tl_python_line(file, "parameters={%s},", parameters.data);
   if (chips.length)
     tl_python_line(file, "chips={%s},", chips.data);
+  if (machine->architecture)
+    tl_python_line(file, "architecture=%s,", tl_python_string(arena, machine->architecture));
   tl_python_line(file, "vmem_bytes=%" PRId64 ",",
                  machine->local.size_bytes - machine->local.reserved_bytes);
   tl_code_outdent(file);

@@ -7,17 +7,18 @@ typedef struct {
   const char *name;
   const char *symbol; // an operator that means the same
   tl_precedence precedence;
-  const char *function; // with an operator, for operands that may be negative or divide by zero
-  const char *method;   // of tl.Long
+  const char *function;
+  const char *method;  // of tl.Long
+  const char *natural; // for a positive divisor, and a dividend that is not negative
 } binary_form;
 
 static const binary_form binary_forms[] = {
     {"addi", "+", TL_SUM, .method = "add"},
     {"subi", "-", TL_SUM, .method = "sub"},
     {"muli", "*", TL_PRODUCT, .method = "mul"},
-    {"divsi", "//", TL_PRODUCT, "tl.div", "div"},
-    {"remsi", "%", TL_PRODUCT, "tl.rem", "rem"},
-    {"floordivsi", "//", TL_PRODUCT, "tl.floor_div", "floor_div"},
+    {"divsi", .function = "tl.div", "div", "lax.div"},
+    {"remsi", .function = "tl.rem", "rem", "lax.rem"},
+    {"floordivsi", .function = "tl.floor_div", "floor_div", "lax.div"},
     {"ceildivsi", .function = "tl.ceil_div", "ceil_div"},
     {"minsi", .function = "jnp.minimum", "min"},
     {"maxsi", .function = "jnp.maximum", "max"},
@@ -70,9 +71,10 @@ static int64_t least(const arithmetic *x, int index) {
 static tl_c_expression binary(const arithmetic *x, const binary_form *form) {
   if (x->bits == 64)
     return form->method ? method(x, form->method, 0) : (tl_c_expression){0};
-  if (form->symbol && (!form->function || (least(x, 0) >= 0 && least(x, 1) > 0)))
+  if (form->symbol)
     return tl_c_infix(x->arena, x->inputs[0], form->symbol, x->inputs[1], form->precedence);
-  return call_on_both(x, form->function);
+  bool is_natural = form->natural && least(x, 0) >= 0 && least(x, 1) > 0;
+  return call_on_both(x, is_natural ? form->natural : form->function);
 }
 
 static tl_c_expression compare_integers(arithmetic *x) {

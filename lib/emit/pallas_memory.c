@@ -67,8 +67,25 @@ static bool is_in_phase(MlirOperation op, const char *phase) {
          mlirStringRefEqual(mlirStringAttrGetValue(given), mlirStringRefCreateFromCString(phase));
 }
 
-bool tl_pallas_is_idle(MlirOperation op) {
+static bool waits_for_span(MlirOperation op) {
   return (tl_op_is(op, "df.read_span") || tl_op_is(op, "df.write_span")) && is_in_phase(op, "wait");
+}
+
+// Whether anything from `op` to the end of its block may use a selected block.
+static bool blocks_are_used_from(MlirOperation op) {
+  for (; !mlirOperationIsNull(op); op = mlirOperationGetNextInBlock(op)) {
+    if (tl_has_attribute(op, "into") ||
+        (tl_has_attribute(op, "buffer") && !tl_op_is(op, "df.select_block") && !waits_for_span(op)))
+      return true;
+    for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
+      if (blocks_are_used_from(tl_first_op(tl_op_block(op, region))))
+        return true;
+  }
+  return false;
+}
+
+bool tl_pallas_is_idle(MlirOperation op) {
+  return waits_for_span(op) || (tl_op_is(op, "df.select_block") && !blocks_are_used_from(op));
 }
 
 // The buffer of a transfer; NULL after an error.

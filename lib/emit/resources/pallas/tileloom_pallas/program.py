@@ -12,7 +12,7 @@ import numpy as np
 from jax import lax
 from jax.experimental import pallas as pl
 from jax.experimental.pallas import tpu as pltpu
-from jax.sharding import AbstractMesh, Mesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractDevice, AbstractMesh, Mesh, NamedSharding, PartitionSpec
 
 from .blocks import Ref
 from .exchange import Sharded, barrier
@@ -56,6 +56,7 @@ def _shape_of(array: jax.Array) -> jax.ShapeDtypeStruct:
 class Program:
     storages: dict[str, Storage]
     vmem_bytes: int
+    architecture: str = "v5e"
     parameters: dict[str, float] = field(default_factory=dict)
     chips: dict[str, int] = field(default_factory=dict)  # the axes of a slice
     steps: list[Kernel | Exchange] = field(default_factory=list)
@@ -86,7 +87,8 @@ class Program:
         for name in (parameters or {}).keys() - self.parameters.keys():
             known = ", ".join(self.parameters) or "none"
             raise ValueError(f"there is no parameter '{name}'; the program has {known}")
-        sent = {name: self._checked(name, tensors.get(name)) for name in self.storages}
+        library = jnp if any(isinstance(t, jax.Array) for t in tensors.values()) else np
+        sent = {name: self._checked(name, tensors.get(name), library) for name in self.storages}
         laid_out = {name: self.storages[name].to_device(sent[name], self.chips) for name in sent}
         values = jnp.array(list((self.parameters | (parameters or {})).values()) or [0], "float32")
         if self.chips and mesh is None:
@@ -96,7 +98,9 @@ class Program:
 
     def export(self) -> str:
         """Lowers the kernels to Mosaic, which needs no TPU, and gives the StableHLO around them."""
-        mesh = AbstractMesh(tuple(self.chips.values()), tuple(self.chips)) if self.chips else None
+        kind = f"TPU{' ' * self.architecture.startswith('v')}{self.architecture}"
+        device = AbstractDevice(kind, 1, "tpu")
+        mesh = AbstractMesh(tuple(self.chips.values()), tuple(self.chips), abstract_device=device)
         arrays = {
             name: jax.ShapeDtypeStruct(
                 storage.device_shape(self.chips),
@@ -106,15 +110,16 @@ class Program:
             for name, storage in self.storages.items()
         }
         values = jax.ShapeDtypeStruct((max(len(self.parameters), 1),), jnp.float32)
-        exported = jax.export.export(self._jitted(None, mesh), platforms=["tpu"])(arrays, values)
-        return str(exported.mlir_module())
+        with jax.sharding.use_abstract_mesh(mesh):
+            export = jax.export.export(self._jitted(None, mesh), platforms=["tpu"])
+            return str(export(arrays, values).mlir_module())
 
-    def _checked(self, name: str, tensor: Tensor | None) -> Tensor:
+    def _checked(self, name: str, tensor: Tensor | None, library: Any) -> Tensor:
         storage = self.storages[name]
         if tensor is None:
             if storage.read:
                 raise ValueError(f"the program reads '{name}'; give a tensor for it")
-            return np.zeros(storage.shape, TYPES[storage.dtype])
+            return library.zeros(storage.shape, TYPES[storage.dtype])
         if tensor.size != storage.elements:
             raise ValueError(f"'{name}' has shape {tensor.shape}; it needs {storage.shape}")
         is_float = jnp.issubdtype(tensor.dtype, jnp.floating)
