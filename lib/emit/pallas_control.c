@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_INLINED = 50 };
+enum { LONGEST_INLINED = 36 };
 
 static bool print_operation(tl_pallas_kernel *kernel, MlirOperation op);
 

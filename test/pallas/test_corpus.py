@@ -67,3 +67,30 @@ def test_launch(folder, launch, hardware):
     if planned.returncode == 1:
         pytest.skip(planned.stderr.strip().splitlines()[-1])
     check(folder, launch, hardware)
+
+
+# Small blocks give the schedule several steps to overlap, and ragged ones at the edges.
+@pytest.mark.parametrize(
+    ("hardware", "cores"),
+    [("tpu-v4", "core:m:2"), ("tpu-v5p", "core:n:2"), ("tpu-v6e", "none"), ("tpu-7x", "core:m:2")],
+)
+def test_a_pipelined_matmul_on_each_chip(folder, hardware, cores):
+    plan = f"block=m:256,n:128,k:128 cores={cores}"
+    check(folder, "matmul_grouped.small", hardware, "--plan", plan)
+
+
+@pytest.mark.parametrize(
+    ("cores", "sharding"),
+    [
+        ("x:m:2,y:n:2", {}),
+        ("x:m:2", {"a": ["y", None], "b": [None, None], "c": ["x", "y"]}),
+    ],
+    ids=["all", "half"],
+)
+def test_a_matmul_on_four_chips(folder, cores, sharding):
+    plan = f"block=m:256,n:128,k:128 cores={cores}"
+    check(folder, "matmul_grouped.small", "tpu-v5e-2x2", "--plan", plan, sharding=sharding)
+
+
+def test_a_gather_on_four_chips(folder):
+    check(folder, "embedding.edge", "tpu-v5e-2x2")

@@ -44,7 +44,8 @@ def executable(storages, buffers, code, cores=1):
         [
             "df.executable @test attributes {version = 1} {",
             *storages,
-            f'df.kernel @test attributes {{cores = {array(cores)}, plan = "", fidelity = "hifi4"}} {{',
+            "df.kernel @test attributes",
+            f'{{cores = {array(cores)}, plan = "", fidelity = "hifi4"}} {{',
             *buffers,
             "df.thread @core {",
             *(f"%c{n} = arith.constant {n} : i32" for n in numbers),
@@ -78,7 +79,9 @@ def truncating_division(a, b):
 
 def check_scalars(folder, type, values, operations):
     """`operations` maps IR that makes %z from %a and %b to what it must give."""
-    dtype, host = {"f32": ("fp32", np.float32), "i32": ("i32", np.int32)}.get(type, (type, np.int64))
+    dtype, host = {"f32": ("fp32", np.float32), "i32": ("i32", np.int32)}.get(
+        type, (type, np.int64)
+    )
     a, b = np.array(list(itertools.product(values, values)), host).T
     count = len(a)
     code = [
@@ -93,7 +96,7 @@ def check_scalars(folder, type, values, operations):
     storages += [storage(f"z{n}", dtype, 1, count, written=True) for n in range(len(operations))]
     folder.emit(executable(storages, [], [*code, "}"]))
     module = folder.scratch / "module.mlir"
-    folder.run_script({"a": a, "b": b}, "--no-race-detection", "--export", module)
+    folder.run_script({"a": a, "b": b}, "--export", module)
     for number, (operation, function) in enumerate(operations.items()):
         wanted = [function(x, y) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
         if type != "f32":
@@ -152,7 +155,9 @@ def test_floats(folder):
         "ueq": lambda a, b: not (a < b or a > b),
         "uno": lambda a, b: math.isnan(a + b),
     }.items():
-        operations[f"%t = arith.cmpf {name}, %a, %b : f32\n%z = arith.uitofp %t : i1 to f32"] = function
+        operations[f"%t = arith.cmpf {name}, %a, %b : f32\n%z = arith.uitofp %t : i1 to f32"] = (
+            function
+        )
     check_scalars(folder, "f32", [1.5, -2, math.inf, math.nan], operations)
 
 
@@ -196,7 +201,10 @@ def test_fetch_modes(folder):
     }
     code = [tiles("read", "x", shape=(2, 1))]
     for number, case in enumerate(cases):
-        code += [map_into("z", [fetch("x", *case)], (2, 2)), tiles("write", "z", 2 * number, (2, 2))]
+        code += [
+            map_into("z", [fetch("x", *case)], (2, 2)),
+            tiles("write", "z", 2 * number, (2, 2)),
+        ]
     storages = [
         storage("x", "fp32", 256, 128, "tiles"),
         storage("z", "fp32", 256 * len(cases), 256, "tiles", written=True),
@@ -216,7 +224,10 @@ def test_two_cores_write_neighbouring_spans_and_nothing_else(folder, dtype, form
         "%shift = arith.muli %core, %c333 : i32",
         "%from = arith.addi %shift, %c601 : i32",
         "%to = arith.addi %shift, %c7 : i32",
-        *(f'df.read_span @x[%from], @b[%c4000], %c333 {{phase = "{p}"}} : i32' for p in BOTH_PHASES),
+        *(
+            f'df.read_span @x[%from], @b[%c4000], %c333 {{phase = "{p}"}} : i32'
+            for p in BOTH_PHASES
+        ),
         "df.fill_span @b[%c4090], %c9 {value = 5.0}",
         "%first = df.get_element @b[%c4000]",
         "df.set_element @b[%c4332], %first",
@@ -249,10 +260,11 @@ def emit_scaling(folder, early=BOTH_PHASES, late=()):
     return np.arange(400, dtype=np.float32).reshape(4, 100)
 
 
-@pytest.mark.parametrize("mode", DMA_MODES)
-def test_a_late_wait_is_reported_as_a_race(folder, mode):
+@pytest.mark.parametrize(("mode", "races"), [*itertools.product(DMA_MODES, ["fast", "stock"])])
+def test_a_late_wait_is_reported_as_a_race(folder, mode, races):
     x = emit_scaling(folder, early=["start"], late=["wait"])
-    assert "RACE DETECTED" in folder.run_script({"x": x}, "--dma", mode, status=3).stderr
+    done = folder.run_script({"x": x}, "--dma", mode, "--races", races, status=3)
+    assert "RACE DETECTED" in done.stderr
     assert not (folder.scratch / "out").exists()
 
 

@@ -33,7 +33,7 @@ def parse_options() -> argparse.Namespace:
     add("--parameter", type=parameter, action="append", default=[], metavar="NAME=VALUE")
     add("--device", choices=["interpreter", "tpu"], default="interpreter")
     add("--dma", choices=["on_wait", "eager"], default="on_wait", help="when interpreted DMAs run")
-    add("--no-race-detection", action="store_true", help="interpret faster")
+    add("--races", choices=["fast", "stock", "off"], default="fast", help="how to detect them")
     add("--export", type=Path, metavar="FILE", help="write the module that holds the Mosaic code")
     options = parser.parse_args()
     if not options.outputs and not options.export:
@@ -62,11 +62,14 @@ def interpreter_settings(program: Any, options: argparse.Namespace) -> Any:
     import jax
     from jax.experimental.pallas import tpu as pltpu
 
+    pinned = Path(__file__).with_name("requirements.txt").read_text().split()
+    if f"jax=={jax.__version__}" in pinned and options.races == "fast":
+        importlib.import_module("tileloom_pallas.races").forget_superseded_accesses()
     # With none to spare, the interpreter's callbacks can starve each other of threads.
     jax.config.update("jax_num_cpu_devices", program.chip_count + 1)
     return pltpu.InterpretParams(
         dma_execution_mode=options.dma,
-        detect_races=not options.no_race_detection,
+        detect_races=options.races != "off",
         vector_clock_size=VECTOR_CLOCKS + 2 * program.chip_count,
     )
 

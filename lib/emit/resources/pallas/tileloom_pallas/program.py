@@ -204,9 +204,14 @@ class Program:
                 grid=(core_count,),
                 in_specs=[IN_HBM] * len(storages),
                 out_specs=[IN_HBM] * len(written),
-                scratch_shapes=[*(s for shapes in windows.values() for s in shapes), *kernel.scratch],
+                scratch_shapes=[
+                    *(s for shapes in windows.values() for s in shapes),
+                    *kernel.scratch,
+                ],
             ),
-            input_output_aliases={first + kernel.storages.index(n): i for i, n in enumerate(written)},
+            input_output_aliases={
+                first + kernel.storages.index(n): i for i, n in enumerate(written)
+            },
             compiler_params=pltpu.CompilerParams(
                 dimension_semantics=("parallel" if in_parallel else "arbitrary",),
                 vmem_limit_bytes=self.vmem_bytes,

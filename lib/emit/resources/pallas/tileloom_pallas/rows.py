@@ -71,7 +71,9 @@ def fill_span(block: Ref, position: Scalar, count: Scalar, value: float) -> None
     def fill_strip(done: Scalar) -> Scalar:
         strip, first = _divide(position + done, TILE * width)
         rows = block.at[tiles(strip, 1)]
-        chosen = _within(indices(rows.shape, 0) * width + indices(rows.shape, 1), first, count - done)
+        chosen = _within(
+            indices(rows.shape, 0) * width + indices(rows.shape, 1), first, count - done
+        )
         rows[...] = jnp.where(chosen, jnp.full(rows.shape, value, rows.dtype), rows[...])
         return TILE * width - first
 
