@@ -13,7 +13,7 @@ static const struct {
   bool (*emit)(tl_job *job, const tl_executable_info *executable, tl_files *files);
   bool (*prepare)(tl_job *job, tl_executable_info *executable); // may be NULL
 } styles[] = {
-    {"tt", "tenstorrent", tl_tt_emit},
+    {"tt", "tenstorrent", tl_tt_emit, tl_tt_prepare},
     {"tpu", "tpu", tl_tpu_emit, tl_tpu_prepare},
     {"pallas", "pallas", tl_pallas_emit},
 };

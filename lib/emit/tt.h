@@ -5,6 +5,8 @@
 #include "emit/executable.h"
 #include "emit/printer.h"
 
+// Adds any buffer that Metalium needs besides the program's own.
+bool tl_tt_prepare(tl_job *job, tl_executable_info *executable);
 // Adds a C file for each thread, the headers that those include, and the host's files.
 bool tl_tt_emit(tl_job *job, const tl_executable_info *executable, tl_files *files);
 

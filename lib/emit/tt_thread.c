@@ -282,6 +282,41 @@ static void add_host_files(tl_job *job, tl_files *files) {
         tl_resource_text(tl_format(job->arena, "lib/runtime/resources/%s", shared[i])));
 }
 
+// Metalium makes narrow registers fp16, which ends at 65,504, unless some buffer is of bf16 or of a
+// block format.
+static bool would_get_fp16_registers(const tl_kernel_info *kernel) {
+  bool computes = false;
+  TL_EACH (thread, kernel->threads)
+    computes |= thread->mover < 0;
+  TL_EACH (buffer, kernel->buffers)
+    if (buffer->format == TL_BF16 || tl_dtype_is_block(buffer->format))
+      return false;
+  return computes && !kernel->wide_accumulator && kernel->buffers.count;
+}
+
+bool tl_tt_prepare(tl_job *job, tl_executable_info *executable) {
+  enum { TOKEN_BYTES = 64 };
+  const tl_local_memory *local = &executable->machine->local;
+  TL_EACH (kernel, executable->kernels) {
+    if (!would_get_fp16_registers(kernel))
+      continue;
+    const tl_buffer_info *last = &kernel->buffers.items[kernel->buffers.count - 1];
+    tl_buffer_info token = {.name = "tl_bf16_token",
+                            .index = kernel->buffers.count,
+                            .format = TL_BF16,
+                            .layout = TL_IN_SCRATCH,
+                            .tiles = 1,
+                            .tile_bytes = TOKEN_BYTES,
+                            .address = tl_add(last->address, last->tiles * last->tile_bytes)};
+    if (token.index >= local->buffer_limit || token.address > local->size_bytes - TOKEN_BYTES)
+      return TL_FAIL_AT(job, kernel->op,
+                        "narrow registers need a bf16 buffer, for which there is no room; use a "
+                        "wide accumulator or smaller blocks");
+    TL_APPEND(job->arena, kernel->buffers, token);
+  }
+  return true;
+}
+
 bool tl_tt_emit(tl_job *job, const tl_executable_info *executable, tl_files *files) {
   const tl_machine *machine = executable->machine;
   if (machine->matrix.tile_rows != TL_TT_TILE_SIDE ||
