@@ -10,6 +10,7 @@
 #include "frontend/integers.h"
 #include "frontend/loop.h"
 #include "frontend/reduction.h"
+#include "frontend/shaped.h"
 #include "support/integer.h"
 
 typedef struct {
@@ -236,6 +237,18 @@ typedef struct {
   const tl_node *owner;
 } owned_element;
 
+static const tl_node *is_inside_state(const question *asked) {
+  tl_program *program = asked->program;
+  tl_site site = tl_site_of(asked->loop->evaluator, asked->loop->outside, asked->loop->op);
+  bool is_buffer = mlirTypeIsAMemRef(mlirValueGetType(asked->state));
+  tl_index shape = tl_shape_of(&site, is_buffer ? asked->state : tl_initial_value(asked->state));
+  const tl_node *inside = tl_node_truth(program, true), *zero = tl_node_integer(program, 0);
+  for (int d = 0; d < shape.rank; d++)
+    inside = tl_node_binary(program, TL_FN_AND, inside,
+                            tl_is_within(program, asked->index->at[d], zero, shape.at[d]));
+  return inside;
+}
+
 // An element that the owner reads is still as it was before the loop, unless an earlier iteration
 // owns it.
 static const tl_node *resolve_old(void *context, const tl_node *node) {
@@ -255,7 +268,7 @@ static const tl_node *resolve_old(void *context, const tl_node *node) {
           tl_node_equals(tl_node_binary(other.program, TL_FN_LT, owner, element->owner), false)))
       return refuse_state(&other);
   }
-  return initial(&other);
+  return tl_guard(other.program, initial(&other), is_inside_state(&other));
 }
 
 static const tl_node *written_by(const question *asked, const tl_node *owner) {

@@ -85,8 +85,8 @@ typedef struct {
   const int64_t *coefficients;
 } tl_sum;
 tl_sum tl_sum_of(const tl_node *const *node);
-// The coefficient of `term` in an integer; 0 if it is not one of its terms.
-int64_t tl_coefficient_of(const tl_node *node, const tl_node *term);
+// The coefficient of `wanted` in an integer; 0 if it is not one of its terms.
+int64_t tl_coefficient_of(const tl_node *node, const tl_node *wanted);
 
 typedef TL_LIST(const tl_node *) tl_nodes;
 // The truth values that a predicate is the `and` of; none if it is always true.

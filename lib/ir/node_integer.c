@@ -84,7 +84,7 @@ const tl_node *tl_node_intern_map(tl_program *program, tl_function function, tl_
 
 static const tl_node *plain(tl_program *program, tl_function function, tl_dtype type,
                             const tl_node *a, const tl_node *b) {
-  return tl_node_intern_map(program, function, type, (const tl_node *[]){a, b});
+  return tl_node_intern_map(program, function, type, (const tl_node *[]){a, b, b});
 }
 
 // The terms of `a` that `divisor` divides, divided by it.

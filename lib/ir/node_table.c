@@ -7,7 +7,7 @@
 #include <string.h>
 
 // The depth bounds every recursion over nodes.
-enum { MAX_NODES = 1 << 20, MAX_DEPTH = 2000, FIRST_CAPACITY = 256 };
+enum { MAX_NODES = 1 << 20, MAX_DEPTH = 2000, MAX_WORK = 1 << 23, FIRST_CAPACITY = 256 };
 
 struct tl_node_table {
   const tl_node **slots;
@@ -83,7 +83,7 @@ const tl_node *tl_node_intern(tl_program *program, tl_node node) {
     node.axes |= node.inputs[i]->axes & ~node.reduced;
     node.depth = tl_max(node.depth, node.inputs[i]->depth + 1);
   }
-  if (node.depth > MAX_DEPTH || program->nodes.count > MAX_NODES) {
+  if (node.depth > MAX_DEPTH || program->nodes.count > MAX_NODES || ++program->work > MAX_WORK) {
     program->is_too_large = true;
     node = (tl_node){.type = node.type};
   }

@@ -92,8 +92,9 @@ typedef struct tl_program {
   TL_LIST(tl_carry) carries;
   struct tl_node_table *table;
   tl_location here; // new nodes get this location
-  // Set once the program has run out of axes, nodes or depth. Its nodes then mean nothing.
+  // Set once the program has run out of axes, nodes, depth or work. Its nodes then mean nothing.
   bool is_too_large;
+  int64_t work; // nodes made or rewritten so far
 } tl_program;
 
 tl_program *tl_program_create(tl_arena *arena, const char *name, tl_location location);

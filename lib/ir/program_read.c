@@ -229,7 +229,8 @@ static bool read_op(reader *in, MlirOperation op) {
   tl_arena *arena = in->job->arena;
   in->op = op;
   in->program->here = tl_op_location(arena, op);
-  in->operands.count = 0;
+  // Room for three, which the operations with a fixed number of operands read at most.
+  in->operands = (tl_nodes){TL_NEW_ARRAY(arena, const tl_node *, 3), 0, 3};
   for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
     definition key = {tl_defining_op(mlirOperationGetOperand(op, i))};
     definition **found = tfind(&key, &in->by_op, compare_ops);

@@ -93,6 +93,7 @@ static const tl_node *visit(rewriter *walk, const tl_node *node) {
     return walk->substitution->of[node->axis];
   if (walk->count && entry_of(walk, node)->node)
     return entry_of(walk, node)->result;
+  walk->program->work++;
   const tl_node *result = rebuild(walk, node);
   if (2 * ++walk->count > walk->capacity)
     grow(walk);
