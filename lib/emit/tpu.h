@@ -30,7 +30,7 @@ typedef struct {
 } tl_tpu_buffer_names;
 
 typedef struct {
-  tl_tpu_name hbm, smem, flat, sharded;
+  tl_tpu_name hbm, smem, flat, sharded, origins;
   bool has_spans, loads_elements, stores_elements, is_written;
 } tl_tpu_storage_names;
 

@@ -26,6 +26,7 @@ void tl_tpu_choose_names(tl_tpu_thread *thread) {
     thread->storages[i].smem = take_name(thread, name, "_smem");
     thread->storages[i].flat = take_name(thread, name, "_flat");
     thread->storages[i].sharded = take_name(thread, name, "_sharded");
+    thread->storages[i].origins = take_name(thread, name, "_origins");
   }
   for (int i = 0; i < kernel->arguments.count; i++) {
     const tl_argument_info *argument = &kernel->arguments.items[i];
@@ -127,9 +128,10 @@ static void declare_sharded(const tl_tpu_thread *thread, tl_code *code,
     tl_text_print(&origins, "%s{%" PRId64 ", %" PRId64 ", %" PRId64 ", %d}",
                   origins.length ? ", " : "", shard->origin[0], shard->origin[1], shard->origin[2],
                   shard->replica);
-  tl_code_line(code, "const tl_sharded %s = {tl_shard(%d), %s, %d, (const tl_origin[]){%s}};",
-               names->sharded.name, argument_of(thread, storage), names->hbm.name,
-               storage->shards.count, origins.data);
+  tl_code_line(code, "const tl_origin %s[] = {%s};", names->origins.name, origins.data);
+  tl_code_line(code, "const tl_sharded %s = {tl_shard(%d), %s, %d, %s};", names->sharded.name,
+               argument_of(thread, storage), names->hbm.name, storage->shards.count,
+               names->origins.name);
 }
 
 static void declare_views(tl_tpu_thread *thread, tl_code *code, const tl_storage_info *storage,

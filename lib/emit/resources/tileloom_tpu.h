@@ -20,6 +20,7 @@ enum { TL_TPU_TILE = 128, TL_LINE_BYTES = 512 };
 #include "tileloom_sim.h"
 #else
 #define TL_KERNEL void tl_kernel(void)
+#define TL_HERE ((void)0)
 
 // A window of an array in HBM, VMEM or SMEM. An array is a stack of matrices, or of flat runs
 // (which have one row). Matrices lie in tiles of 8 x 128 words, and a word holds the narrow
@@ -178,5 +179,10 @@ static inline void tl_fill_outside(tl_ref ref, int64_t rows, int64_t columns, fl
   tl_store(tl_slice(ref, 0, rows, columns, ref.columns - columns), tl_splat(value));
   tl_store(tl_slice(ref, rows, ref.rows - rows, 0, ref.columns), tl_splat(value));
 }
+
+// So that the simulator's errors name the kernel's line, and not the helper's.
+#define tl_sync_copy(...) (TL_HERE, tl_sync_copy(__VA_ARGS__))
+#define tl_scalar_prefetch(...) (TL_HERE, tl_scalar_prefetch(__VA_ARGS__))
+#define tl_fill_outside(...) (TL_HERE, tl_fill_outside(__VA_ARGS__))
 
 #endif

@@ -127,4 +127,8 @@ static inline void tl_collect(tl_sharded tensor, tl_ref inbox, tl_ref merge,
   tl_merge_inbox(tensor, inbox, merge, semaphores + me);
 }
 
+// So that the simulator's errors name the kernel's line, and not the helper's.
+#define tl_all_gather(...) (TL_HERE, tl_all_gather(__VA_ARGS__))
+#define tl_collect(...) (TL_HERE, tl_collect(__VA_ARGS__))
+
 #endif

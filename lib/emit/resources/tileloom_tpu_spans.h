@@ -144,4 +144,12 @@ static inline int64_t tl_stage_element(tl_flat *flat, int64_t offset) {
   return flat->run_size++;
 }
 
+// So that the simulator's errors name the kernel's line, and not the helper's.
+#define tl_start_read(...) (TL_HERE, tl_start_read(__VA_ARGS__))
+#define tl_wait_read(...) (TL_HERE, tl_wait_read(__VA_ARGS__))
+#define tl_start_write(...) (TL_HERE, tl_start_write(__VA_ARGS__))
+#define tl_wait_write(...) (TL_HERE, tl_wait_write(__VA_ARGS__))
+#define tl_flush_elements(...) (TL_HERE, tl_flush_elements(__VA_ARGS__))
+#define tl_pass_turn(...) (TL_HERE, tl_pass_turn(__VA_ARGS__))
+
 #endif

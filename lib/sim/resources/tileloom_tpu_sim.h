@@ -92,6 +92,8 @@ static const tl_tpu_calls *tl_calls;
 #define TL_CALL(name, ...)                                                                         \
   tl_calls->name(tl_calls->enter(tl_calls, TL_SITE(__LINE__)), ##__VA_ARGS__)
 
+#define TL_HERE ((void)tl_calls->enter(tl_calls, TL_SITE(__LINE__)))
+
 #define tl_axis_index(...) TL_CALL(axis_index, __VA_ARGS__)
 #define tl_device_id() TL_CALL(device_id)
 #define tl_core_index() TL_CALL(core_index)

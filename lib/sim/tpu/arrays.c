@@ -192,6 +192,9 @@ const tl_tpu_array *tl_tpu_access(const tl_tpu_core *core, const tl_ref *ref, bo
   if (ref->is_outside)
     tl_tpu_violation(core, "%s %s, which is out of range; the array is %s", verb,
                      tl_tpu_describe(core, ref), tl_tpu_describe(core, &binding->array->whole));
+  if (writes && binding->array->is_read_only)
+    tl_tpu_violation(core, "%s %s, which the manifest does not mark as written", verb,
+                     tl_tpu_describe(core, ref));
   tl_tpu_claim wanted = claim_of(binding->array, ref);
   check_claims(core, &wanted, verb, binding->writers, "into");
   if (writes)

@@ -15,6 +15,7 @@ typedef struct {
   tl_ref whole;
   int64_t pitch, batch_bytes; // after padding; the pitch counts columns
   uint8_t *bytes;             // NULL if the run does without its contents
+  bool is_read_only;
 } tl_tpu_array;
 
 typedef struct tl_tpu_copy tl_tpu_copy;

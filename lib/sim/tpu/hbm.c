@@ -54,6 +54,7 @@ static void place_storage(tl_trial *trial, tl_tpu_hbm *hbm, int chip, int index)
       move_shard(paged, chip, shard, false);
     }
   }
+  (storage->shard_origins.count ? shard : whole)->is_read_only = !storage->written;
   if (chip == 0)
     hbm->used_bytes +=
         whole->whole.batches * whole->batch_bytes + shard->whole.batches * shard->batch_bytes;
