@@ -42,7 +42,8 @@ const bool *tl_dependents_of(tl_arena *arena, const tl_program *program, const t
 
 static bool is_scalar_operation(const tl_node *node) {
   if (node->kind != TL_NODE_MAP)
-    return node->kind < TL_NODE_REDUCE;
+    return node->kind < TL_NODE_REDUCE ||
+           (node->kind == TL_NODE_REDUCE && !tl_dtype_is_float(node->type));
   if (node->function == TL_FN_REM)
     return !tl_dtype_is_float(node->type);
   return node->function != TL_FN_POW && node->function <= TL_FN_ABS;
@@ -82,40 +83,40 @@ bool tl_is_scalar_code(const tl_node *node) {
   return !find_under(node, needs_a_unit);
 }
 
-static void mark_scalar_loads(survey *s, const tl_node *node) {
+static bool compares_floats(const tl_node *node) {
+  return node->type == TL_I1 && node->kind == TL_NODE_MAP &&
+         tl_dtype_is_float(node->inputs[0]->type);
+}
+
+// Scalar code works `node` out at each point of `axes`.
+static void use_as_scalar(survey *s, const tl_node *node, tl_axes axes) {
   if (s->scalar_seen[node->id])
     return;
   s->scalar_seen[node->id] = true;
+  // Both sides of a comparison must be rounded alike, or a maximum would not equal its element.
+  bool is_obstacle = compares_floats(node) ? !tl_is_scalar_code(node) : needs_a_unit(node);
+  bool is_repeated = node->reduced && axes & ~node->axes && !s->analysis->program->carries.count;
+  if (!s->analysis->obstacle && (is_obstacle || is_repeated))
+    s->analysis->obstacle = node;
   if (node->kind == TL_NODE_LOAD)
     s->storages[node->storage].read = s->storages[node->storage].steers = true;
   for (int i = 0; i < node->input_count; i++)
-    mark_scalar_loads(s, node->inputs[i]);
+    use_as_scalar(s, node->inputs[i], axes | node->reduced);
 }
 
-static bool use_as_scalar(survey *s, const tl_node *node, const char *role) {
-  const tl_node *obstacle = find_under(node, needs_a_unit);
-  if (obstacle && obstacle->kind >= TL_NODE_STATE)
-    return TL_FAIL(s->job, obstacle->location, "%s cannot depend on a float that a loop carries",
-                   role);
-  if (obstacle)
-    return TL_FAIL(s->job, obstacle->location,
-                   "%s cannot depend on %s '%s'; store the result and use it in a second kernel",
-                   role, obstacle->kind == TL_NODE_MAP ? "the function" : "a reduction by",
-                   obstacle->kind == TL_NODE_CONTRACT ? "add"
-                                                      : tl_function_name(obstacle->function));
-  mark_scalar_loads(s, node);
-  return true;
-}
-
-static bool add_access(survey *s, tl_access access) {
-  if (s->analysis->accesses.count == TL_MAX_ACCESSES)
-    return TL_FAIL(s->job, access.location,
-                   "the program has more than %d distinct loads and stores; split it in two",
-                   TL_MAX_ACCESSES);
+static void add_access(survey *s, tl_access access) {
   access.axes = access.offset->axes | access.predicate->axes;
   TL_APPEND(s->job->arena, s->analysis->accesses, access);
-  return use_as_scalar(s, access.offset, "an address") &&
-         use_as_scalar(s, access.predicate, "a mask");
+  use_as_scalar(s, access.offset, access.axes);
+  use_as_scalar(s, access.predicate, access.axes);
+}
+
+// The vector unit holds integers as floats, so it never compares or reduces them.
+static bool is_vector_truth(const tl_node *node) {
+  if (node->type != TL_I1 || is_load(node) || node->reduced ||
+      (node->kind == TL_NODE_MAP && node->inputs[0]->type == TL_I64))
+    return false;
+  return find_under(node, is_float_load) || !tl_is_scalar_code(node);
 }
 
 static tl_origin origin_of(const tl_node *node) {
@@ -123,42 +124,40 @@ static tl_origin origin_of(const tl_node *node) {
     return TL_STREAMED;
   if (!node->axes && tl_is_scalar_code(node) && !find_under(node, is_load))
     return TL_UNIFORM;
-  if (tl_dtype_is_float(node->type))
-    return TL_COMPUTED;
-  return node->type == TL_I1 && !is_load(node) &&
-                 (find_under(node, is_float_load) || !tl_is_scalar_code(node))
-             ? TL_COMPUTED
-             : TL_GENERATED;
+  return tl_dtype_is_float(node->type) || is_vector_truth(node) ? TL_COMPUTED : TL_GENERATED;
 }
 
-static bool use_as_vector(survey *s, const tl_node *node) {
+static void use_as_vector(survey *s, const tl_node *node) {
   node = tl_uncast(node);
   tl_value_facts *facts = &s->values[node->id];
   if (facts->uses++)
-    return true;
+    return;
   facts->origin = origin_of(node);
   if (facts->origin == TL_STREAMED) {
     facts->access = s->analysis->accesses.count;
     s->storages[node->storage].read = true;
-    return add_access(s, (tl_access){.storage = node->storage,
-                                     .offset = node->inputs[TL_OFFSET],
-                                     .predicate = node->inputs[TL_PREDICATE],
-                                     .load = node,
-                                     .location = node->location});
+    add_access(s, (tl_access){.storage = node->storage,
+                              .offset = node->inputs[TL_OFFSET],
+                              .predicate = node->inputs[TL_PREDICATE],
+                              .load = node,
+                              .location = node->location});
+    return;
   }
-  if (facts->origin != TL_COMPUTED)
-    return use_as_scalar(s, node, "an integer");
+  if (facts->origin != TL_COMPUTED) {
+    use_as_scalar(s, node, node->axes);
+    return;
+  }
   s->analysis->reduced |= node->reduced;
   TL_EACH (carry, s->analysis->program->carries)
     if (carry->state == node) {
       s->analysis->sequential |= tl_axis_bit(node->axis);
       s->analysis->unsplit |= node->axes;
-      return use_as_vector(s, node->inputs[0]) && use_as_vector(s, carry->next);
+      use_as_vector(s, node->inputs[0]);
+      use_as_vector(s, carry->next);
+      return;
     }
   for (int i = 0; i < node->input_count; i++)
-    if (!use_as_vector(s, node->inputs[i]))
-      return false;
-  return true;
+    use_as_vector(s, node->inputs[i]);
 }
 
 static void name_accesses(tl_arena *arena, tl_analysis *analysis) {
@@ -170,26 +169,28 @@ static void name_accesses(tl_arena *arena, tl_analysis *analysis) {
   }
 }
 
-// Loads must see the launch's contents. That holds in place when each element is stored once, by
-// the core that has just read it, and from what it read.
-static bool check_in_place(survey *s, const tl_access *store) {
-  const tl_analysis *analysis = s->analysis;
-  bool safe = !s->storages[store->storage].steers;
-  TL_EACH (other, analysis->accesses) {
-    if (other == store || other->storage != store->storage)
-      continue;
-    safe = safe && other->load && other->offset == store->offset &&
-           tl_dependents_of(s->job->arena, analysis->program, other->load)[store->value->id];
-  }
-  safe = safe && (store == &analysis->accesses.items[analysis->accesses.count - 1] ||
-                  !(store->axes & ~analysis->parallel));
-  return safe || TL_FAIL(s->job, store->location,
-                         "'%s' is updated in place other than element for element; give the "
-                         "result a tensor of its own",
-                         analysis->program->storages.items[store->storage].name);
+// Stores in place come last, after the other uses of what they overwrite.
+static void add_stores(survey *s) {
+  tl_analysis *analysis = s->analysis;
+  const tl_program *program = analysis->program;
+  bool *is_in_place = TL_NEW_ARRAY(s->job->arena, bool, program->stores.count);
+  for (int i = 0; i < program->stores.count; i++)
+    is_in_place[i] = s->storages[program->stores.items[i].storage].read;
+  for (int turn = 0; turn < 2; turn++)
+    TL_EACH (store, program->stores) {
+      if (is_in_place[store - program->stores.items] != turn)
+        continue;
+      s->storages[store->storage].written = true;
+      analysis->parallel &= store->offset->axes;
+      add_access(s, (tl_access){.storage = store->storage,
+                                .offset = store->offset,
+                                .predicate = store->predicate,
+                                .value = store->value,
+                                .location = store->location});
+    }
 }
 
-static bool survey_program(tl_job *job, tl_analysis *analysis) {
+static void survey_program(tl_job *job, tl_analysis *analysis) {
   const tl_program *program = analysis->program;
   survey s = {job, analysis, TL_NEW_ARRAY(job->arena, tl_value_facts, program->nodes.count),
               TL_NEW_ARRAY(job->arena, tl_storage_facts, program->storages.count),
@@ -197,26 +198,24 @@ static bool survey_program(tl_job *job, tl_analysis *analysis) {
   analysis->values = s.values;
   analysis->storages = s.storages;
   TL_EACH (store, program->stores) {
-    bool floats = tl_dtype_is_float(program->storages.items[store->storage].type);
-    if (floats ? !use_as_vector(&s, store->value) : !use_as_scalar(&s, store->value, "an integer"))
-      return false;
+    if (tl_dtype_is_float(program->storages.items[store->storage].type))
+      use_as_vector(&s, store->value);
+    else
+      use_as_scalar(&s, store->value, store->offset->axes);
   }
   analysis->unsplit &= analysis->reduced;
   analysis->parallel = program->stores.count ? ~(analysis->reduced | analysis->sequential) : 0;
-  TL_EACH (store, program->stores) {
-    s.storages[store->storage].written = true;
-    analysis->parallel &= store->offset->axes;
-    if (!add_access(&s, (tl_access){.storage = store->storage,
-                                    .offset = store->offset,
-                                    .predicate = store->predicate,
-                                    .value = store->value,
-                                    .location = store->location}))
-      return false;
-  }
+  add_stores(&s);
   name_accesses(job->arena, analysis);
-  TL_EACH (access, analysis->accesses)
-    if (access->value && s.storages[access->storage].read && !check_in_place(&s, access))
-      return false;
+}
+
+bool tl_survey(tl_job *job, tl_program *program, const tl_analysis **result) {
+  tl_analysis *analysis = TL_NEW(job->arena, tl_analysis);
+  *result = analysis;
+  analysis->program = program;
+  if (!tl_legalize(job, program, true))
+    return false;
+  survey_program(job, analysis);
   return true;
 }
 
@@ -226,8 +225,9 @@ bool tl_analyse(tl_job *job, tl_program *program, int tile_size, const tl_analys
   // If no choice of tile axes suits every contraction, they run as products and sums instead.
   for (int attempt = 0; !analysis->tilings.count; attempt++) {
     *analysis = (tl_analysis){.program = program, .tile_size = tile_size};
-    if (!tl_legalize(job, program, attempt == 0) || !survey_program(job, analysis))
+    if (!tl_legalize(job, program, attempt == 0))
       return false;
+    survey_program(job, analysis);
     tl_choose_tilings(job->arena, analysis);
   }
   return true;

@@ -44,12 +44,16 @@ typedef struct {
   tl_axes unsplit;              // reduced axes of carried values, which one block must hold whole
   const tl_value_facts *values; // by node id
   const tl_storage_facts *storages; // by storage
-  TL_LIST(tl_access) accesses;      // loads, then stores in program order
+  TL_LIST(tl_access) accesses;      // loads, then stores
+  // A value that scalar code needs and cannot work out, or would work out over and over; or NULL.
+  const tl_node *obstacle;
   int tile_size;
   TL_LIST(struct tl_tiling *) tilings; // the promising ones, best first
 } tl_analysis;
 
-// Rewrites the program into the forms that tile hardware runs, and analyses it.
+// Rewrites the program into the forms that tile hardware runs, and finds all but its tilings.
+bool tl_survey(tl_job *job, tl_program *program, const tl_analysis **analysis);
+// The same with the tilings, for a program with no obstacle and at most TL_MAX_ACCESSES accesses.
 bool tl_analyse(tl_job *job, tl_program *program, int tile_size, const tl_analysis **analysis);
 
 // The value under any casts to float types. Tile hardware converts as it reads and writes buffers.

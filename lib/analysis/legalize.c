@@ -22,7 +22,7 @@ static const tl_node *legal_division(tl_program *program, const tl_node *node) {
 // Without rows or columns of its own on either side, a contraction is a sum of products.
 static const tl_node *legal_contraction(tl_program *program, const tl_node *node, bool keep) {
   const tl_node *lhs = node->inputs[0], *rhs = node->inputs[1];
-  if (keep && lhs->axes != rhs->axes)
+  if (keep && lhs->axes != rhs->axes && tl_dtype_is_float(node->type))
     return node;
   const tl_node *product =
       tl_node_binary(program, TL_FN_MUL, tl_node_cast(program, lhs, node->type),
@@ -30,46 +30,68 @@ static const tl_node *legal_contraction(tl_program *program, const tl_node *node
   return tl_node_reduce(program, TL_FN_ADD, product, node->reduced);
 }
 
-static const tl_node *legal_node(tl_program *program, const tl_node *node, bool keep_contractions) {
+static const tl_node *legal_node(tl_program *program, const tl_node *old, const tl_node *node,
+                                 void *keep_contractions) {
+  (void)old;
   if (node->kind == TL_NODE_LOAD)
     return legal_load(program, node);
   if (node->kind == TL_NODE_CONTRACT)
-    return legal_contraction(program, node, keep_contractions);
+    return legal_contraction(program, node, *(bool *)keep_contractions);
   if (tl_node_is_map(node, TL_FN_DIV))
     return legal_division(program, node);
-  if (node->kind != TL_NODE_REDUCE || node->function != TL_FN_MIN)
+  if (node->kind != TL_NODE_REDUCE || node->function != TL_FN_MIN || !tl_dtype_is_float(node->type))
     return node;
   const tl_node *negated = tl_node_unary(program, TL_FN_NEG, node->inputs[0]);
   return tl_node_unary(program, TL_FN_NEG,
                        tl_node_reduce(program, TL_FN_MAX, negated, node->reduced));
 }
 
-bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
+void tl_rewrite_program(tl_program *program, tl_program_rule *rule, void *context) {
+  tl_arena *arena = program->arena;
   tl_nodes nodes = tl_nodes_of_stores(program);
-  const tl_node **legal = TL_NEW_ARRAY(job->arena, const tl_node *, program->nodes.count);
+  const tl_node **made = TL_NEW_ARRAY(arena, const tl_node *, program->nodes.count);
   TL_EACH (item, nodes) {
     const tl_node *node = *item;
-    if (node->reduced && !tl_dtype_is_float(node->type))
-      return TL_FAIL(job, node->location,
-                     "integers cannot be reduced or contracted; convert them to floats first");
-    const tl_node **inputs = TL_NEW_ARRAY(job->arena, const tl_node *, node->input_count);
+    const tl_node **inputs = TL_NEW_ARRAY(arena, const tl_node *, node->input_count);
     bool changed = false;
     for (int i = 0; i < node->input_count; i++) {
-      inputs[i] = legal[node->inputs[i]->id];
+      inputs[i] = made[node->inputs[i]->id];
       changed |= inputs[i] != node->inputs[i];
     }
     program->here = node->location;
-    legal[node->id] =
-        legal_node(program, changed ? tl_node_remake(program, node, inputs, node->reduced) : node,
-                   keep_contractions);
+    made[node->id] =
+        rule(program, node, changed ? tl_node_remake(program, node, inputs, node->reduced) : node,
+             context);
   }
-  TL_EACH (store, program->stores) {
-    store->offset = legal[store->offset->id];
-    store->predicate = legal[store->predicate->id];
-    store->value = legal[store->value->id];
+  tl_program old = *program;
+  program->stores = (__typeof__(old.stores)){0};
+  program->carries = (__typeof__(old.carries)){0};
+  TL_EACH (store, old.stores)
+    TL_APPEND(arena, program->stores,
+              (tl_store){store->storage, made[store->offset->id], made[store->predicate->id],
+                         made[store->value->id], store->location});
+  TL_EACH (carry, old.carries)
+    TL_APPEND(arena, program->carries, (tl_carry){made[carry->state->id], made[carry->next->id]});
+}
+
+void tl_drop_dead_carries(tl_program *program) {
+  __typeof__(program->carries) all = program->carries;
+  program->carries = (__typeof__(all)){0};
+  bool *is_kept = TL_NEW_ARRAY(program->arena, bool, all.count);
+  for (int known = -1; known != program->carries.count && all.count;) {
+    known = program->carries.count;
+    tl_nodes nodes = tl_nodes_of_stores(program);
+    TL_EACH (node, nodes)
+      for (int i = 0; (*node)->kind == TL_NODE_STATE && i < all.count; i++)
+        if (all.items[i].state == *node && !is_kept[i]) {
+          is_kept[i] = true;
+          TL_APPEND(program->arena, program->carries, all.items[i]);
+        }
   }
-  TL_EACH (carry, program->carries)
-    *carry = (tl_carry){legal[carry->state->id], legal[carry->next->id]};
+}
+
+bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
+  tl_rewrite_program(program, legal_node, &keep_contractions);
   return !program->is_too_large ||
          TL_FAIL(job, program->location, "the program is too large; split it into several kernels");
 }

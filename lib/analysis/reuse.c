@@ -24,14 +24,14 @@ static void annotate(tl_job *job, const tl_program *program, MlirOperation op, c
   tl_set_attribute(op, tl_label(&builder, name, names));
 }
 
-bool tl_annotate_reuse(tl_job *job, MlirOperation module, int tile_size) {
+bool tl_annotate_reuse(tl_job *job, MlirOperation module) {
   tl_program *program;
   MlirOperation *node_ops;
   const tl_analysis *analysis;
   if (!tl_program_read(job, module, &program, &node_ops))
     return false;
   int source_nodes = program->nodes.count;
-  if (!tl_analyse(job, program, tile_size, &analysis))
+  if (!tl_survey(job, program, &analysis))
     return false;
   MlirOperation program_op = tl_find_child(module, "df.program");
   annotate(job, program, program_op, "df.parallel_axes", analysis->parallel);

@@ -15,6 +15,6 @@ typedef struct {
 tl_reuse tl_reuse_of(const tl_analysis *analysis, const tl_node *load);
 
 // Marks the axes and loads of the module's tile program with their kinds and their reuse.
-bool tl_annotate_reuse(tl_job *job, MlirOperation module, int tile_size);
+bool tl_annotate_reuse(tl_job *job, MlirOperation module);
 
 #endif

@@ -50,9 +50,25 @@ static bool adopt_view(tl_arena *arena, const tl_analysis *analysis, int storage
   return true;
 }
 
+// Pages that start where rows do keep transfers aligned.
+static tl_view view_in_rows(const tl_storage *storage, int64_t pitch) {
+  int64_t elements = tl_max(storage->elements, 1);
+  if (pitch < SHORTEST_PAGE_ELEMENTS || pitch > LONGEST_PAGE_ELEMENTS)
+    pitch = FLAT_PAGE_ELEMENTS;
+  pitch = tl_min(pitch, elements);
+  return (tl_view){false, 1, tl_ceil_divide(elements, pitch), pitch};
+}
+
+tl_view tl_shared_view(const tl_storage *storage) {
+  return view_in_rows(storage, storage->rank > 1 ? storage->shape[storage->rank - 1] : 0);
+}
+
 static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int storage,
                            tl_pattern *patterns) {
-  int64_t elements = tl_max(analysis->program->storages.items[storage].elements, 1), pitch = 0;
+  const tl_storage *stored = &analysis->program->storages.items[storage];
+  if (stored->is_shared)
+    return tl_shared_view(stored);
+  int64_t pitch = 0;
   for (int i = 0; i < analysis->accesses.count; i++) {
     const tl_access *access = &analysis->accesses.items[i];
     if (access->storage != storage || patterns[i].granularity != TL_BY_ROWS)
@@ -64,11 +80,7 @@ static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int sto
       return view;
     pitch = pitch ? pitch : tl_row_pitch(arena, access, &patterns[i]);
   }
-  // Pages that start where rows do keep transfers aligned.
-  if (pitch < SHORTEST_PAGE_ELEMENTS || pitch > LONGEST_PAGE_ELEMENTS)
-    pitch = FLAT_PAGE_ELEMENTS;
-  pitch = tl_min(pitch, elements);
-  return (tl_view){false, 1, tl_ceil_divide(elements, pitch), pitch};
+  return view_in_rows(stored, pitch);
 }
 
 // How many times something over `axes` happens, in tiles along `tiled`.
@@ -158,9 +170,8 @@ static tl_axes candidate_axes(const tl_analysis *analysis) {
     tl_axes among = used & ~chosen & ~analysis->sequential;
     if (i < program->nodes.count) {
       const tl_node *node = program->nodes.items[i];
-      among = node->kind == TL_NODE_CONTRACT && !(node->reduced & chosen)
-                  ? node->reduced & ~analysis->sequential
-                  : 0;
+      bool is_product = node->kind == TL_NODE_CONTRACT && analysis->values[i].origin != TL_UNUSED;
+      among = is_product && !(node->reduced & chosen) ? node->reduced & ~analysis->sequential : 0;
     }
     int longest = -1;
     TL_EACH_AXIS (axis, among)

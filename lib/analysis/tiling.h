@@ -16,6 +16,8 @@ typedef struct tl_tiling {
 // No value may span more than two tile axes, and a contraction must be a product of matrices.
 bool tl_can_tile(const tl_analysis *analysis, tl_axes axes);
 tl_tiling *tl_make_tiling(tl_arena *arena, const tl_analysis *analysis, tl_axes axes);
+// The layout of a storage that several kernels use.
+tl_view tl_shared_view(const tl_storage *storage);
 // Fills `analysis->tilings`, which stays empty only if contractions conflict.
 void tl_choose_tilings(tl_arena *arena, tl_analysis *analysis);
 

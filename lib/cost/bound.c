@@ -41,7 +41,7 @@ static double live_share(tl_arena *arena, const tl_program *program, const tl_no
     return predicate->integer;
   tl_nodes nodes = tl_nodes_below(arena, &predicate, 1);
   TL_EACH (node, nodes)
-    if ((*node)->kind == TL_NODE_LOAD || tl_dtype_is_float((*node)->type))
+    if ((*node)->kind == TL_NODE_LOAD || (*node)->reduced || tl_dtype_is_float((*node)->type))
       return 0;
   // Steps of the square roots of primes never fall into step with each other.
   static const int primes[TL_MAX_AXES] = {2,  3,  5,  7,   11,  13,  17,  19,  23,  29, 31,

@@ -6,28 +6,81 @@
 #include "ir/builder.h"
 #include "lower/lower.h"
 #include "mapping/limits.h"
+#include "mapping/stages.h"
 #include "plan/ranking.h"
+#include "support/integer.h"
 #include "support/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, USUAL_TILE_SIZE = 32 };
+enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10 };
 
 static const char *const accumulators[] = {"wide", "narrow"};
 
-static bool read_problem(tl_compilation *compilation, tl_problem **result) {
+// The problem has no analysis yet.
+static bool read_problem(tl_compilation *compilation, tl_problem **result, tl_program **program) {
   tl_job *job = compilation->job;
   tl_problem *problem = *result = TL_NEW(job->arena, tl_problem);
-  tl_program *program;
   if (!tl_hardware_read(job, compilation->module, &problem->machine) ||
-      !tl_program_read(job, compilation->module, &program, NULL))
+      !tl_program_read(job, compilation->module, program, NULL))
     return false;
   const tl_matrix_unit *matrix = &problem->machine->matrix;
   if (matrix->tile_rows != matrix->tile_columns || matrix->tile_rows < 2)
     return TL_FAIL(job, TL_NOWHERE, "%s has %dx%d tiles; only square ones can be planned for",
                    problem->machine->name, matrix->tile_rows, matrix->tile_columns);
-  return tl_analyse(job, program, matrix->tile_rows, &problem->analysis);
+  return true;
+}
+
+// The problem becomes that of the last stage, which is the one that the user's plan is for.
+static bool divide(tl_job *job, tl_program *program, tl_problem *problem, tl_stages *stages) {
+  if (!tl_divide_into_stages(job, program, problem, stages))
+    return false;
+  *problem = stages->items[stages->count - 1].problem;
+  return tl_check_problem(job, problem);
+}
+
+static const char *plan_key(tl_arena *arena, const tl_stages *stages, int stage) {
+  return stage + 1 == stages->count ? "df.plan" : tl_format(arena, "df.stage%d_plan", stage + 1);
+}
+
+// Searches for each earlier stage's plan, and adds its cost to every plan of the last.
+static bool plan_earlier_stages(tl_job *job, const tl_stages *stages, MlirOperation program,
+                                tl_ranking *ranking) {
+  tl_builder b = {mlirOperationGetContext(program)};
+  for (int i = 0; i + 1 < stages->count; i++) {
+    const tl_stage *stage = &stages->items[i];
+    tl_ranking own;
+    if (!tl_rank_plans(job, &stage->problem, &(tl_plan_request){.top_count = 1}, &own))
+      return false;
+    const tl_ranked_plan *best = own.plans.items;
+    tl_set_attribute(program, tl_label(&b, plan_key(job->arena, stages, i), best->spelling));
+    TL_EACH (plan, ranking->plans) {
+      plan->model_us += best->model_us;
+      plan->dram_bytes += best->dram_bytes;
+      plan->local_peak_bytes = tl_max(plan->local_peak_bytes, best->local_peak_bytes);
+      plan->cores_used = tl_max(plan->cores_used, best->cores_used);
+    }
+    ranking->plan_ms += own.plan_ms;
+    const char *what = tl_format(job->arena, "an earlier kernel %s", stage->purpose);
+    TL_APPEND(job->arena, ranking->slow_paths,
+              (tl_slow_path){stage->location, what, best->model_us});
+    TL_EACH (path, own.slow_paths)
+      TL_APPEND(job->arena, ranking->slow_paths, *path);
+  }
+  return true;
+}
+
+static bool expand_stage(tl_job *job, const tl_stages *stages, int stage, MlirOperation program,
+                         const tl_schedule **schedule) {
+  const tl_problem *problem = &stages->items[stage].problem;
+  const char *spelling = tl_get_string(job->arena, program, plan_key(job->arena, stages, stage));
+  if (!spelling)
+    return TL_FAIL(job, tl_op_location(job->arena, program),
+                   "kernel %d of the program has no plan; run --df-plan first", stage + 1);
+  tl_plan *plan = TL_NEW(job->arena, tl_plan);
+  return tl_parse_plan(job, problem, spelling, plan) &&
+         tl_expand_checked(job, problem, plan, schedule);
 }
 
 // Leaves `choice` alone if the option is absent.
@@ -106,28 +159,30 @@ static void record_plan(MlirOperation program, const tl_problem *problem, const 
 
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options) {
   (void)options;
-  // Reuse is the same at any tile size.
-  return tl_annotate_reuse(compilation->job, compilation->module, USUAL_TILE_SIZE);
+  return tl_annotate_reuse(compilation->job, compilation->module);
 }
 
 bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
   tl_job *job = compilation->job;
   tl_problem *problem;
+  tl_program *whole;
+  tl_stages stages;
   tl_plan_request request;
+  MlirOperation program = tl_find_child(compilation->module, "df.program");
   tl_ranking *ranking = TL_NEW(job->arena, tl_ranking);
-  if (!read_problem(compilation, &problem) ||
+  if (!read_problem(compilation, &problem, &whole) ||
       !set_precision(job, tl_option_value(options, "fidelity"),
                      tl_option_value(options, "accumulate"),
                      tl_option_value(options, "approximate"), problem) ||
       !read_count(job, options, "reserve", 0, &problem->reserved_bytes) ||
-      !read_request(job, options, problem, &request) || !tl_check_problem(job, problem) ||
-      !tl_rank_plans(job, problem, &request, ranking))
+      !divide(job, whole, problem, &stages) || !read_request(job, options, problem, &request) ||
+      !tl_rank_plans(job, problem, &request, ranking) ||
+      !plan_earlier_stages(job, &stages, program, ranking))
     return false;
   warn_of_unsafe_fidelity(job, problem);
   TL_EACH (path, ranking->slow_paths)
     TL_REMARK(job, path->location, "%s, which is slow", path->what);
-  record_plan(tl_find_child(compilation->module, "df.program"), problem,
-              ranking->plans.items[0].spelling);
+  record_plan(program, problem, ranking->plans.items[0].spelling);
   compilation->ranking = ranking;
   return true;
 }
@@ -136,7 +191,8 @@ bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
   (void)options;
   tl_job *job = compilation->job;
   tl_problem *problem;
-  if (!read_problem(compilation, &problem))
+  tl_program *whole;
+  if (!read_problem(compilation, &problem, &whole))
     return false;
   MlirOperation program = tl_find_child(compilation->module, "df.program");
   const char *spelling = tl_get_string(job->arena, program, "df.plan");
@@ -145,14 +201,17 @@ bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
       tl_get_integer(program, "df.plan_version", PLAN_VERSION) != PLAN_VERSION)
     return TL_FAIL(job, tl_op_location(job->arena, program),
                    "the program has no plan that this release reads; run --df-plan first");
-  tl_plan *plan = TL_NEW(job->arena, tl_plan);
-  const tl_schedule *schedule;
+  tl_stages stages;
   if (!set_precision(job, tl_get_string(job->arena, program, "df.fidelity"),
                      tl_get_string(job->arena, program, "df.accumulate"),
                      tl_has_attribute(program, "df.approximate"), problem) ||
-      !tl_check_problem(job, problem) || !tl_parse_plan(job, problem, spelling, plan) ||
-      !tl_expand_checked(job, problem, plan, &schedule) ||
-      !tl_lower(job, schedule, compilation->module))
+      !divide(job, whole, problem, &stages))
+    return false;
+  const tl_schedule **schedules = TL_NEW_ARRAY(job->arena, const tl_schedule *, stages.count);
+  for (int i = 0; i < stages.count; i++)
+    if (!expand_stage(job, &stages, i, program, &schedules[i]))
+      return false;
+  if (!tl_lower(job, schedules, stages.count, compilation->module))
     return false;
   mlirOperationDestroy(program);
   return true;

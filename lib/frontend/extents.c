@@ -2,8 +2,8 @@
 #include "frontend/affine.h"
 #include "frontend/effects.h"
 #include "frontend/linalg.h"
-#include "frontend/points.h"
 #include "frontend/shaped.h"
+#include "ir/points.h"
 
 #include <inttypes.h>
 

@@ -83,11 +83,3 @@ const tl_node *tl_is_within(tl_program *program, const tl_node *value, const tl_
   const tl_node *above = tl_node_binary(program, TL_FN_LE, low, value);
   return tl_node_binary(program, TL_FN_AND, above, tl_node_binary(program, TL_FN_LT, value, high));
 }
-
-bool tl_depends_on_data(tl_arena *arena, const tl_node *node) {
-  tl_nodes nodes = tl_nodes_below(arena, &node, 1);
-  TL_EACH (below, nodes)
-    if ((*below)->kind == TL_NODE_LOAD || (*below)->kind == TL_NODE_PARAMETER)
-      return true;
-  return false;
-}

@@ -3,7 +3,7 @@
 #ifndef TL_FRONTEND_INTEGERS_H
 #define TL_FRONTEND_INTEGERS_H
 
-#include "ir/node.h"
+#include "ir/points.h"
 
 // The value of `type` that has the same low bits.
 const tl_node *tl_wrap(tl_program *program, const tl_node *value, tl_dtype type);
@@ -17,7 +17,5 @@ const tl_node *tl_ceil_quotient(tl_program *program, const tl_node *a, const tl_
 // low <= value < high.
 const tl_node *tl_is_within(tl_program *program, const tl_node *value, const tl_node *low,
                             const tl_node *high);
-// Whether a node needs a load or a value given at run time.
-bool tl_depends_on_data(tl_arena *arena, const tl_node *node);
 
 #endif

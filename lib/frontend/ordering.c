@@ -4,7 +4,7 @@
 #include "frontend/effects.h"
 #include "frontend/integers.h"
 #include "frontend/loop.h"
-#include "frontend/points.h"
+#include "ir/points.h"
 
 static tl_axes grid_axes(const tl_evaluator *evaluator) {
   const tl_node *const *ids = evaluator->program_ids;

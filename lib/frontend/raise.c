@@ -2,7 +2,7 @@
 
 #include "frontend/axes.h"
 #include "frontend/inlining.h"
-#include "frontend/points.h"
+#include "ir/points.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // tabulated. If the tables' digits number the programs one to one, and every expression is linear
 // in those digits, the digits are the axes.
 #include "frontend/axes.h"
-#include "frontend/points.h"
+#include "ir/points.h"
 #include "support/integer.h"
 
 #include <stdlib.h>

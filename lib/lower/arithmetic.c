@@ -144,6 +144,19 @@ MlirValue tl_begin_loop(tl_builder *b, MlirValue trips, const char *name) {
   return mlirBlockAddArgument(b->block, mlirValueGetType(trips), b->location);
 }
 
+MlirValue tl_begin_carrying_loop(tl_builder *b, MlirValue trips, const char *name,
+                                 MlirValue *carried) {
+  MlirValue zero = tl_int(b, 0), one = tl_int(b, 1);
+  MlirType type = mlirValueGetType(*carried);
+  MlirOperation loop =
+      tl_build(b, "scf.for", TL_OPERANDS(zero, trips, one, *carried), TL_RESULTS(type),
+               TL_ATTRIBUTES(tl_label(b, "label", name)), .region_count = 1);
+  b->block = tl_op_block(loop, 0);
+  MlirValue trip = mlirBlockAddArgument(b->block, mlirValueGetType(trips), b->location);
+  *carried = mlirBlockAddArgument(b->block, type, b->location);
+  return trip;
+}
+
 MlirOperation tl_begin_if(tl_builder *b, MlirValue condition, const MlirType *result) {
   MlirOperation branch = tl_build(b, "scf.if", TL_OPERANDS(condition), .results = result,
                                   .result_count = result != NULL, .region_count = 2);

@@ -28,6 +28,9 @@ MlirValue tl_name_value(const tl_builder *b, MlirValue value, const char *name);
 
 // These move the builder into the new region; `tl_end_region` moves it back out.
 MlirValue tl_begin_loop(tl_builder *b, MlirValue trips, const char *name);
+// `carried` goes in as the first value, and comes out as the current one.
+MlirValue tl_begin_carrying_loop(tl_builder *b, MlirValue trips, const char *name,
+                                 MlirValue *carried);
 MlirOperation tl_begin_if(tl_builder *b, MlirValue condition, const MlirType *result);
 void tl_begin_else(tl_builder *b, MlirOperation branch);
 void tl_end_region(tl_builder *b, const MlirValue *result);

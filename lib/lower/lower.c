@@ -12,10 +12,23 @@ const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const ch
   return tl_format(arena, "%s_%s", stream->buffer->name, role);
 }
 
-static void declare_storage(const tl_builder *b, const tl_schedule *schedule, int index) {
+// The kernels that use a storage agree on its layout.
+static void declare_storage(const tl_builder *b, const tl_schedule *const *schedules, int count,
+                            int index) {
+  const tl_schedule *schedule = schedules[count - 1];
+  tl_storage_facts facts = {0};
+  for (int i = 0; i < count; i++) {
+    const tl_analysis *analysis = schedules[i]->problem->analysis;
+    if (index >= analysis->program->storages.count)
+      continue;
+    tl_storage_facts own = analysis->storages[index];
+    facts = (tl_storage_facts){facts.read || own.read, facts.written || own.written,
+                               facts.steers || own.steers};
+    if (own.read || own.written)
+      schedule = schedules[i];
+  }
   const tl_problem *problem = schedule->problem;
   const tl_storage *storage = &problem->analysis->program->storages.items[index];
-  tl_storage_facts facts = problem->analysis->storages[index];
   tl_view view = schedule->tiling->views[index];
   MlirOperation op = tl_build(
       b, "df.storage",
@@ -105,14 +118,13 @@ static tl_builder declare_kernel(tl_job *job, const tl_builder *b, const tl_sche
   return tl_builder_in(kernel, 0);
 }
 
-static void add_main_kernel(tl_job *job, const tl_builder *executable,
-                            const tl_schedule *schedule) {
+static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_schedule *schedule,
+                            const char *name) {
   const tl_machine *machine = schedule->problem->machine;
   int64_t cores[TL_MAX_DIMENSIONS];
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     cores[d] = schedule->cores[d];
-  tl_builder b =
-      declare_kernel(job, executable, schedule, schedule->problem->analysis->program->name, cores);
+  tl_builder b = declare_kernel(job, executable, schedule, name, cores);
   name_buffers(job->arena, schedule);
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
     if (!buffer->lender)
@@ -125,7 +137,7 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable,
 
 // Between shards and working copies, before the main kernel or after it.
 static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
-                                const tl_schedule *schedule, bool collects) {
+                                const tl_schedule *schedule, const char *stem, bool collects) {
   const tl_machine *machine = schedule->problem->machine;
   const tl_analysis *analysis = schedule->problem->analysis;
   if (machine->chip_count == 1)
@@ -133,8 +145,7 @@ static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
   int64_t cores[TL_MAX_DIMENSIONS];
   for (int d = 0; d < machine->dimension_count; d++)
     cores[d] = machine->dimensions[d].spans_chips ? machine->dimensions[d].size : 1;
-  const char *name =
-      tl_format(job->arena, "%s_%s", analysis->program->name, collects ? "collect" : "gather");
+  const char *name = tl_format(job->arena, "%s_%s", stem, collects ? "collect" : "gather");
   tl_builder b = declare_kernel(job, executable, schedule, name, cores);
   b = tl_builder_in(
       tl_build(&b, "df.thread", TL_ATTRIBUTES(tl_label(&b, "sym_name", "core")), .region_count = 1),
@@ -145,8 +156,8 @@ static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
                TL_ATTRIBUTES(tl_symbol(&b, "storage", analysis->program->storages.items[i].name)));
 }
 
-bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
-  const tl_program *program = schedule->problem->analysis->program;
+bool tl_lower(tl_job *job, const tl_schedule *const *schedules, int count, MlirOperation module) {
+  const tl_program *program = schedules[count - 1]->problem->analysis->program;
   tl_builder b = tl_builder_in(module, 0);
   tl_builder_locate(&b, program->location);
   MlirOperation executable =
@@ -155,9 +166,13 @@ bool tl_lower(tl_job *job, const tl_schedule *schedule, MlirOperation module) {
                              tl_integer(&b, "version", TL_EXECUTABLE_VERSION)));
   b = tl_builder_in(executable, 0);
   for (int i = 0; i < program->storages.count; i++)
-    declare_storage(&b, schedule, i);
-  add_exchange_kernel(job, &b, schedule, false);
-  add_main_kernel(job, &b, schedule);
-  add_exchange_kernel(job, &b, schedule, true);
+    declare_storage(&b, schedules, count, i);
+  for (int i = 0; i < count; i++) {
+    const char *name =
+        i + 1 == count ? program->name : tl_format(job->arena, "%s_stage%d", program->name, i + 1);
+    add_exchange_kernel(job, &b, schedules[i], name, false);
+    add_main_kernel(job, &b, schedules[i], name);
+    add_exchange_kernel(job, &b, schedules[i], name, true);
+  }
   return tl_verify(job, executable) && tl_tidy_arithmetic(job, executable);
 }

@@ -101,6 +101,34 @@ static MlirValue load(tl_thread *t, const tl_node *node) {
   return mlirOperationGetResult(branch, 0);
 }
 
+static tl_dtype total_type(const tl_node *reduction) {
+  return scalar_type(reduction) == TL_I64 ? TL_I64 : TL_I32;
+}
+
+// Combines an integer into `total` at each point of `axes`.
+static MlirValue fold(tl_thread *t, const tl_node *node, tl_axes axes, MlirValue total) {
+  tl_builder *b = &t->builder;
+  if (!axes)
+    return tl_binary(b, node->function, total, input_as(t, node, 0, total_type(node)));
+  int axis = __builtin_ctz(axes);
+  const tl_axis *along = &t->program->axes.items[axis];
+  MlirValue outer = t->positions[axis];
+  tl_move_to(t, axis, tl_begin_carrying_loop(b, tl_int(b, along->extent), along->name, &total));
+  MlirOperation loop = mlirBlockGetParentOperation(b->block);
+  total = fold(t, node, axes & (axes - 1), total);
+  tl_end_region(b, &total);
+  tl_move_to(t, axis, outer);
+  return mlirOperationGetResult(loop, 0);
+}
+
+static MlirValue reduction(tl_thread *t, const tl_node *node) {
+  int64_t first = node->function == TL_FN_ADD   ? 0
+                  : node->function == TL_FN_MIN ? node->high
+                                                : node->low;
+  MlirValue total = fold(t, node, node->reduced, tl_constant(&t->builder, total_type(node), first));
+  return node->type == TL_I1 ? tl_binary_with(&t->builder, TL_FN_AND, total, 1) : total;
+}
+
 static MlirValue work_out(tl_thread *t, const tl_node *node) {
   tl_builder *b = &t->builder;
   switch (node->kind) {
@@ -114,6 +142,7 @@ static MlirValue work_out(tl_thread *t, const tl_node *node) {
   case TL_NODE_AXIS: return t->positions[node->axis];
   case TL_NODE_LINEAR: return linear(t, node);
   case TL_NODE_LOAD: return load(t, node);
+  case TL_NODE_REDUCE: return reduction(t, node);
   default: return map(t, node);
   }
 }

@@ -161,10 +161,13 @@ static bool is_plain_copy(const tl_expander *x, const tl_stream *store, tl_dtype
   // A lone thread would start its next load into a block that is still being stored.
   if (x->machine->is_single_threaded)
     return false;
+  // Only the compute thread keeps loads and stores of one storage in order.
+  const tl_storage_facts *storages = x->analysis->storages;
   const tl_node *value = store->access->value;
   while (value != tl_uncast(value) && x->machine->stored_as[value->type] == format)
     value = value->inputs[0];
   if (value->kind != TL_NODE_LOAD || x->analysis->values[value->id].origin != TL_STREAMED ||
+      storages[value->storage].written || storages[store->access->storage].read ||
       x->analysis->values[value->id].uses > 1 || tl_home_of(scope, value->axes) != scope ||
       tl_storage_format(x->schedule->problem, value->storage) != format ||
       (value->axes & x->tiled) != (store->axes & x->tiled))

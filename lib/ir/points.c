@@ -1,6 +1,5 @@
-#include "frontend/points.h"
+#include "ir/points.h"
 
-#include "frontend/integers.h"
 #include "ir/rewrite.h"
 #include "support/integer.h"
 
@@ -8,6 +7,14 @@
 
 enum { FEW_POINTS = 1 << 16, MANY_POINTS = 1 << 24, MAX_CORNER_AXES = 12 };
 #define MAX_MARKED_ELEMENTS ((int64_t)1 << 30)
+
+bool tl_depends_on_data(tl_arena *arena, const tl_node *node) {
+  tl_nodes nodes = tl_nodes_below(arena, &node, 1);
+  TL_EACH (below, nodes)
+    if ((*below)->kind == TL_NODE_LOAD || (*below)->kind == TL_NODE_PARAMETER)
+      return true;
+  return false;
+}
 
 bool tl_calculator_make(tl_program *program, const tl_node *value, const tl_node *predicate,
                         tl_calculator *calculator) {

@@ -1,8 +1,11 @@
 // Questions about integers that need no data, answered by algebra or by trying points of the axes.
-#ifndef TL_FRONTEND_POINTS_H
-#define TL_FRONTEND_POINTS_H
+#ifndef TL_IR_POINTS_H
+#define TL_IR_POINTS_H
 
 #include "ir/node.h"
+
+// Whether a node needs a load or a value given at run time.
+bool tl_depends_on_data(tl_arena *arena, const tl_node *node);
 
 // Computes two nodes at any point.
 typedef struct {

@@ -1,0 +1,290 @@
+// All stages share one program's nodes. Its stores and carries are those still to be given a stage.
+#include "mapping/stages.h"
+
+#include "analysis/in_place.h"
+#include "analysis/legalize.h"
+#include "ir/node.h"
+#include "mapping/schedule.h"
+#include "support/integer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_STAGES = 256 };
+
+typedef struct {
+  tl_job *job;
+  tl_program *program;
+  const tl_problem *setting;
+  tl_stages *stages;
+  int started;
+  const tl_node *being_stored; // by the latest stage to be started
+} divider;
+
+static bool add_stages(divider *d, tl_stage last);
+
+static void mark_used_storages(const tl_program *program, bool *used) {
+  tl_nodes nodes = tl_nodes_of_stores(program);
+  TL_EACH (node, nodes)
+    if ((*node)->kind == TL_NODE_LOAD)
+      used[(*node)->storage] = true;
+  TL_EACH (store, program->stores)
+    used[store->storage] = true;
+}
+
+// Gives stages to some stores, which see the storages before the program's own stores change them.
+// `before` is the program that their values are from.
+static bool run_earlier(divider *d, const tl_program *before, const tl_store *stores, int count,
+                        const char *purpose) {
+  tl_arena *arena = d->job->arena;
+  tl_program *program = d->program;
+  if (++d->started == MOST_STAGES)
+    return TL_FAIL(d->job, stores->location,
+                   "the program would take more than %d kernels; split it yourself", MOST_STAGES);
+  tl_drop_dead_carries(program);
+  bool *later = TL_NEW_ARRAY(arena, bool, program->storages.count);
+  bool *earlier = TL_NEW_ARRAY(arena, bool, program->storages.count);
+  mark_used_storages(program, later);
+  tl_program rest = *program;
+  program->stores = (__typeof__(program->stores)){0};
+  for (int i = 0; i < count; i++)
+    TL_APPEND(arena, program->stores, stores[i]);
+  program->carries = before->carries;
+  tl_drop_dead_carries(program);
+  mark_used_storages(program, earlier);
+  for (int i = 0; i < program->storages.count; i++)
+    program->storages.items[i].is_shared |= earlier[i] && later[i];
+  bool ok = add_stages(d, (tl_stage){.purpose = purpose, .location = stores->location});
+  program->stores = rest.stores;
+  program->carries = rest.carries;
+  return ok;
+}
+
+static int add_storage(tl_program *program, const char *stem, tl_storage storage) {
+  storage.name = stem;
+  for (int i = 0, number = 2; i < program->storages.count; i++)
+    if (!strcmp(program->storages.items[i].name, storage.name)) {
+      storage.name = tl_format(program->arena, "%s%d", stem, number++);
+      i = -1;
+    }
+  TL_APPEND(program->arena, program->storages, storage);
+  return program->storages.count - 1;
+}
+
+typedef struct {
+  const tl_node *old, *replacement;
+} exchange;
+
+static const tl_node *exchange_node(tl_program *program, const tl_node *old, const tl_node *node,
+                                    void *context) {
+  (void)program;
+  const exchange *pair = context;
+  return old == pair->old ? pair->replacement : node;
+}
+
+static tl_dtype type_to_hold(const tl_node *node) {
+  if (node->type != TL_I64)
+    return TL_FP32;
+  return node->low >= INT32_MIN && node->high <= INT32_MAX ? TL_I32 : TL_I64;
+}
+
+// Has an earlier stage store a value at every point of its axes, and loads it from there instead.
+static bool store_earlier(divider *d, const tl_node *node, const char *reason) {
+  tl_program *program = d->program;
+  program->here = node->location;
+  const tl_node *offset = tl_node_integer(program, 0), *always = tl_node_truth(program, true);
+  int64_t elements = 1, columns = 1;
+  TL_EACH_AXIS (axis, node->axes) {
+    columns = program->axes.items[axis].extent;
+    elements = tl_multiply(elements, columns);
+    offset = tl_node_add_scaled(program, tl_node_axis(program, axis), offset, columns);
+  }
+  if (elements > INT32_MAX)
+    return TL_FAIL(d->job, node->location,
+                   "this value must be stored (%s) and is too large; use a smaller launch", reason);
+  tl_dtype type = type_to_hold(node);
+  int storage = add_storage(program, "partial",
+                            (tl_storage){.type = type,
+                                         .store_as = type,
+                                         .elements = elements,
+                                         .rank = 2,
+                                         .shape = {elements / columns, columns}});
+  const tl_node *zero = tl_node_number(program, type, 0);
+  const tl_node *loaded = tl_node_load(program, storage, offset, always, zero);
+  exchange pair = {node, node->type == TL_I1 ? tl_node_binary(program, TL_FN_NE, loaded, zero)
+                                             : tl_node_cast(program, loaded, node->type)};
+  tl_store store = {storage, offset, always, tl_node_cast(program, node, tl_node_type(type)),
+                    node->location};
+  tl_program before = *program;
+  d->being_stored = node;
+  tl_rewrite_program(program, exchange_node, &pair);
+  return run_earlier(d, &before, &store, 1,
+                     tl_format(program->arena, "stores this value (%s)", reason));
+}
+
+static const tl_node *load_from_copy(tl_program *program, const tl_node *old, const tl_node *node,
+                                     void *context) {
+  (void)old;
+  const int *storages = context;
+  if (node->kind != TL_NODE_LOAD || node->storage != storages[0])
+    return node;
+  return tl_node_load(program, storages[1], node->inputs[TL_OFFSET], node->inputs[TL_PREDICATE],
+                      node->inputs[TL_FILL]);
+}
+
+static const tl_node *copy_axis(tl_program *program, int64_t extent, tl_axes avoid) {
+  if (extent == 1)
+    return tl_node_integer(program, 0);
+  int axis = tl_take_axis(program, extent, 1, avoid);
+  if (!program->axes.items[axis].name)
+    program->axes.items[axis].name = tl_format(program->arena, "copied_%d", axis);
+  return tl_node_axis(program, axis);
+}
+
+// Has an earlier stage copy a storage, and loads from the copy instead.
+static bool copy_earlier(divider *d, int storage, tl_location location) {
+  tl_program *program = d->program;
+  program->here = location;
+  tl_storage original = program->storages.items[storage];
+  int storages[] = {
+      storage,
+      add_storage(program, tl_format(program->arena, "%s_before", original.name), original)};
+  int64_t columns = tl_shared_view(&original).columns;
+  const tl_node *row = copy_axis(program, tl_ceil_divide(original.elements, columns), 0);
+  const tl_node *offset =
+      tl_node_add_scaled(program, copy_axis(program, columns, row->axes), row, columns);
+  const tl_node *inside =
+      tl_node_binary(program, TL_FN_LT, offset, tl_node_integer(program, original.elements));
+  tl_store store = {
+      storages[1], offset, inside,
+      tl_node_load(program, storage, offset, inside, tl_node_number(program, original.type, 0)),
+      location};
+  tl_rewrite_program(program, load_from_copy, storages);
+  return run_earlier(
+      d, program, &store, 1,
+      tl_format(program->arena, "copies '%s' (it is updated in place)", original.name));
+}
+
+// Whether the smallest blocks of some tiling leave enough buffers.
+static bool has_enough_buffers(const tl_problem *problem) {
+  const tl_analysis *analysis = problem->analysis;
+  tl_arena *arena = tl_arena_create();
+  bool enough = false;
+  TL_EACH (tiling, analysis->tilings) {
+    tl_plan plan = tl_default_plan(problem);
+    TL_EACH_AXIS (axis, (*tiling)->axes) {
+      int64_t extent = analysis->program->axes.items[axis].extent;
+      int64_t least = analysis->unsplit & tl_axis_bit(axis) ? tl_min(extent, TL_MAX_BLOCK) : 1;
+      plan.block[axis] = tl_round_up(least, analysis->tile_size);
+    }
+    enough = enough || tl_expand_plan(arena, problem, *tiling, &plan)->buffer_count <=
+                           problem->machine->local.buffer_limit;
+  }
+  tl_arena_destroy(arena);
+  return enough;
+}
+
+// The loads and reductions that a value needs: what takes buffers.
+static int weight_of(const tl_analysis *analysis, const tl_node *value) {
+  tl_arena *arena = tl_arena_create();
+  tl_nodes nodes = tl_nodes_below(arena, &value, 1);
+  int weight = 0;
+  TL_EACH (node, nodes) {
+    tl_value_facts facts = analysis->values[(*node)->id];
+    weight += facts.origin > TL_UNIFORM &&
+              (facts.origin != TL_COMPUTED || facts.uses > 1 || (*node)->kind != TL_NODE_MAP);
+  }
+  tl_arena_destroy(arena);
+  return weight;
+}
+
+// The computed value that is nearest to half of the one store's work, or NULL.
+static const tl_node *find_middle(const tl_analysis *analysis) {
+  const tl_store *store = analysis->program->stores.items;
+  int total = weight_of(analysis, store->value), least = INT32_MAX;
+  const tl_node *middle = NULL;
+  TL_EACH (item, analysis->program->nodes) {
+    const tl_node *node = *item;
+    if (analysis->values[node->id].origin != TL_COMPUTED || node->axes & analysis->sequential)
+      continue;
+    int weight = weight_of(analysis, node);
+    // A value inside a reduction is large to store.
+    int distance = abs(2 * weight - total) + (node->axes & ~store->offset->axes ? total / 2 : 0);
+    if (weight > 1 && weight < total && distance < least) {
+      least = distance;
+      middle = node;
+    }
+  }
+  return middle;
+}
+
+// Moves half of the stores to an earlier stage, where the others must not see them.
+static bool store_half_earlier(divider *d, const tl_analysis *analysis) {
+  tl_program *program = d->program;
+  const tl_store *stores = program->stores.items;
+  int half = program->stores.count / 2;
+  for (int i = 0; i < half; i++)
+    if (analysis->storages[stores[i].storage].read)
+      return copy_earlier(d, stores[i].storage, stores[i].location);
+  tl_program before = *program;
+  program->stores.items += half;
+  program->stores.capacity = program->stores.count -= half;
+  return run_earlier(d, &before, stores, half,
+                     "does this store (one kernel would need too many buffers)");
+}
+
+// Leaves `problem` without an analysis if it has moved some work to an earlier stage.
+static bool analyse_or_divide(divider *d, tl_problem *problem) {
+  tl_job *job = d->job;
+  tl_program *program = d->program;
+  const tl_analysis *analysis;
+  if (!tl_survey(job, program, &analysis))
+    return false;
+  if (analysis->obstacle && analysis->obstacle == d->being_stored)
+    return TL_FAIL(job, analysis->obstacle->location,
+                   "an integer, a mask or an address in a loop cannot depend on a float that the "
+                   "loop carries; use a select on the floats instead");
+  if (analysis->obstacle)
+    return store_earlier(d, analysis->obstacle, "an integer, a mask or an address needs it");
+  const tl_access *overtaking = tl_find_overtaking_store(job->arena, analysis);
+  if (overtaking)
+    return copy_earlier(d, overtaking->storage, overtaking->location);
+  bool fits = analysis->accesses.count <= TL_MAX_ACCESSES;
+  if (fits ? !tl_analyse(job, program, d->setting->machine->matrix.tile_rows, &analysis)
+           : !tl_survey(job, program, &analysis))
+    return false;
+  tl_problem whole = *problem;
+  whole.analysis = analysis;
+  if (!fits || !has_enough_buffers(&whole)) {
+    if (program->stores.count > 1)
+      return store_half_earlier(d, analysis);
+    const tl_node *middle = program->stores.count ? find_middle(analysis) : NULL;
+    if (middle)
+      return store_earlier(d, middle, "one kernel would need too many buffers");
+  }
+  *problem = whole;
+  return fits || TL_FAIL(job, program->location,
+                         "a loop here has more than %d distinct loads and stores; split it in two",
+                         TL_MAX_ACCESSES);
+}
+
+static bool add_stages(divider *d, tl_stage last) {
+  last.problem = *d->setting;
+  while (!last.problem.analysis)
+    if (!analyse_or_divide(d, &last.problem))
+      return false;
+  // Later stages add nodes and storages, which this one's facts do not cover.
+  tl_analysis *analysis = TL_NEW(d->job->arena, tl_analysis);
+  *analysis = *last.problem.analysis;
+  analysis->program = TL_NEW(d->job->arena, tl_program);
+  *analysis->program = *d->program;
+  last.problem.analysis = analysis;
+  TL_APPEND(d->job->arena, *d->stages, last);
+  return true;
+}
+
+bool tl_divide_into_stages(tl_job *job, tl_program *program, const tl_problem *setting,
+                           tl_stages *stages) {
+  *stages = (tl_stages){0};
+  return add_stages(&(divider){job, program, setting, stages}, (tl_stage){0});
+}
