@@ -8,15 +8,6 @@ static tl_store elements_of(const tl_node *load) {
   return (tl_store){load->storage, load->inputs[TL_OFFSET], load->inputs[TL_PREDICATE]};
 }
 
-// Whether each element that the load reads is stored, if at all, at that same point of the axes.
-static bool meet_point_for_point(tl_program *program, const tl_node *load, const tl_store *store) {
-  tl_store either = *store;
-  either.predicate =
-      tl_node_binary(program, TL_FN_OR, store->predicate, load->inputs[TL_PREDICATE]);
-  return load->inputs[TL_OFFSET] == store->offset && load->axes == store->offset->axes &&
-         !tl_depends_on_data(program->arena, store->offset) && tl_is_one_to_one(program, &either);
-}
-
 // A block is loaded once a wave if it varies with parallel axes alone. Otherwise it is loaded again
 // in each loop that needs it, and the store's own loop must be the last of them.
 static bool is_consumed_first(tl_arena *arena, const tl_analysis *analysis, const tl_node *load,
@@ -42,7 +33,7 @@ static bool may_overtake(tl_arena *arena, const tl_analysis *analysis, const tl_
   if (read.offset != written.offset)
     return !tl_are_apart(program, &read, &written, 0);
   return analysis->storages[load->storage].steers ||
-         !meet_point_for_point(program, load, &written) ||
+         !tl_meet_point_for_point(program, &read, &written) ||
          !is_consumed_first(arena, analysis, load, access);
 }
 

@@ -39,6 +39,8 @@ static bool check_load_against(tl_evaluator *evaluator, const tl_effect *load, t
       implies(program, load->store.predicate, store->store.predicate) &&
       !tl_depends_on_data(program->arena, store->store.offset))
     return store->is_in_place = true;
+  if (is_first && tl_meet_point_for_point(program, &load->store, &store->store))
+    return store->is_in_place = true;
   if (tl_are_apart(program, &load->store, &store->store,
                    store->is_atomic ? 0 : grid_axes(evaluator)))
     return true;

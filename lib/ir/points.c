@@ -95,14 +95,25 @@ bool tl_find_escape(tl_program *program, const tl_node *value, const tl_node *pr
   return greatest >= limit || least < 0;
 }
 
+// The conjuncts that need no data, which hold wherever the predicate does.
+static const tl_node *known_part(tl_program *program, const tl_node *predicate) {
+  const tl_node *known = tl_node_truth(program, true);
+  tl_nodes conjuncts = tl_conjuncts(program->arena, predicate);
+  TL_EACH (conjunct, conjuncts)
+    if (!tl_depends_on_data(program->arena, *conjunct))
+      known = tl_node_binary(program, TL_FN_AND, known, *conjunct);
+  return known;
+}
+
 // Goes through the access's elements, which it marks if asked; false if it meets a marked one, or
 // if there are too many to try.
 static bool meets_no_mark(tl_program *program, const tl_store *access, bool tests, bool sets,
                           uint8_t *marks) {
   tl_calculator calculator;
+  const tl_node *predicate = known_part(program, access->predicate);
   tl_axes axes = access->offset->axes | access->predicate->axes;
   if (count_points(program, axes) > MANY_POINTS ||
-      !tl_calculator_make(program, access->offset, access->predicate, &calculator))
+      !tl_calculator_make(program, access->offset, predicate, &calculator))
     return false;
   int64_t point[TL_MAX_AXES] = {0}, elements = program->storages.items[access->storage].elements,
           at;
@@ -151,6 +162,16 @@ static bool has_nested_steps(tl_program *program, const tl_node *offset) {
 
 bool tl_is_one_to_one(tl_program *program, const tl_store *access) {
   return has_nested_steps(program, access->offset) || differ_by_trial(program, access, NULL);
+}
+
+bool tl_meet_point_for_point(tl_program *program, const tl_store *a, const tl_store *b) {
+  if (a->offset != b->offset || tl_depends_on_data(program->arena, a->offset) ||
+      (a->predicate->axes | b->predicate->axes) & ~a->offset->axes)
+    return false;
+  tl_store either = *a;
+  either.predicate = tl_node_binary(program, TL_FN_OR, known_part(program, a->predicate),
+                                    known_part(program, b->predicate));
+  return tl_is_one_to_one(program, &either);
 }
 
 // Whether a difference cannot be 0, because of what is left of it without the multiples of one of

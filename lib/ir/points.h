@@ -28,6 +28,8 @@ bool tl_find_escape(tl_program *program, const tl_node *value, const tl_node *pr
 // Whether it can be shown that the access reaches no element twice. Offsets that were loaded are
 // taken to differ.
 bool tl_is_one_to_one(tl_program *program, const tl_store *access);
+// Whether it can be shown that two accesses to one storage share an element only at one point.
+bool tl_meet_point_for_point(tl_program *program, const tl_store *a, const tl_store *b);
 // Whether it can be shown that two accesses to one storage share no element, at any two points that
 // agree on the axes `shared`.
 bool tl_are_apart(tl_program *program, const tl_store *a, const tl_store *b, tl_axes shared);

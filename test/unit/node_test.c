@@ -1,4 +1,4 @@
-#include "frontend/points.h"
+#include "ir/points.h"
 #include "ir/rewrite.h"
 #include "unit.h"
 
