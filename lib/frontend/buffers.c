@@ -4,6 +4,7 @@
 #include "frontend/loop.h"
 #include "frontend/reduction.h"
 #include "frontend/shaped.h"
+#include "frontend/windows.h"
 
 const tl_node *tl_is_same_index(tl_program *program, const tl_index *a, tl_index b) {
   const tl_node *same = tl_node_truth(program, true);
@@ -57,6 +58,8 @@ const tl_node *tl_memref_element(const tl_site *site, MlirValue memref, const tl
   tl_index at = *index;
   if (at.rank != tl_rank_of(mlirValueGetType(memref)))
     return tl_refuse_malformed(site);
+  if (tl_is_in_window(memref))
+    return tl_window_element(site, memref, index);
   for (; tl_is_view(tl_defining_op(memref));
        memref = mlirOperationGetOperand(tl_defining_op(memref), 0)) {
     tl_site view = site_of_view(site, memref);

@@ -6,6 +6,7 @@
 #include "frontend/pointer.h"
 #include "frontend/shaped.h"
 #include "frontend/ttir.h"
+#include "frontend/windows.h"
 
 typedef struct {
   tl_evaluator *evaluator;
@@ -149,11 +150,21 @@ static bool touches_memory(MlirOperation op) {
 // An operation that is not understood is harmless if all it can do is give results, since those
 // are refused when something needs them.
 static bool is_harmless(MlirOperation op) {
-  static const char *const without_effect[] = {"tt.return",      "func.return", "scf.yield",
-                                               "affine.yield",   "scf.reduce",  "tt.assert",
-                                               "cf.assert",      "tt.print",    "llvm.intr.assume",
-                                               "gpu.barrier",    "ttg.barrier", "ttg.local_barrier",
-                                               "memref.dealloc", NULL};
+  static const char *const without_effect[] = {"tt.return",
+                                               "func.return",
+                                               "scf.yield",
+                                               "affine.yield",
+                                               "scf.reduce",
+                                               "tt.assert",
+                                               "cf.assert",
+                                               "tt.print",
+                                               "llvm.intr.assume",
+                                               "gpu.barrier",
+                                               "ttg.barrier",
+                                               "ttg.local_barrier",
+                                               "memref.dealloc",
+                                               "memref.reinterpret_cast",
+                                               NULL};
   int written;
   tl_written_operands(op, &written);
   return written || tl_rule_for(op) || tl_is_view(op) || tl_is_slice(op) ||
@@ -212,7 +223,7 @@ static bool walk_op(const walker *walk, const tl_site *site) {
     return TL_FAIL(evaluator->job, location_of(site),
                    "%s is not supported; docs/programs.md lists the operations that are",
                    tl_op_name(evaluator->arena, op));
-  return tl_check_extents(site);
+  return tl_check_extents(site) && tl_add_window_effects(site, walk->effects);
 }
 
 static bool walk_block(const walker *walk, const tl_frame *frame) {

@@ -87,7 +87,7 @@ static bool check_same_shapes(const tl_site *site) {
 }
 
 static bool has_usable_ranks(MlirOperation op) {
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
+  for (int i = tl_op_is(op, "memref.reinterpret_cast"); i < mlirOperationGetNumOperands(op); i++)
     if (tl_rank_of(tl_operand_type(op, i)) > TL_MAX_RANK)
       return false;
   for (int i = 0; i < mlirOperationGetNumResults(op); i++)

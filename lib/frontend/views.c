@@ -238,6 +238,8 @@ static tl_index shape_of_result(const tl_site *site, MlirValue value, tl_index s
     return is_insertion(op) ? tl_shape_of(site, mlirOperationGetOperand(op, 1)) : slice_shape(site);
   if (is_expansion(op))
     return mixed_index(site, "static_output_shape", 1);
+  if (tl_op_is(op, "memref.reinterpret_cast"))
+    return mixed_index(site, "static_sizes", tl_segment_start(op, 2));
   // The remaining operations, elementwise ones among them, take their shape from an operand.
   for (int i = 0; i < mlirOperationGetNumOperands(op) && (tl_is_view(op) || tl_rule_for(op)); i++) {
     if (!mlirTypeIsAShaped(tl_operand_type(op, i)))

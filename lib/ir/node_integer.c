@@ -141,7 +141,8 @@ static const tl_node *divide(tl_program *program, tl_function function, const tl
   return plain(program, function, TL_I64, a, b);
 }
 
-// x + max(a, b) < 0 and x - min(a, b) < 0 are each two simpler bounds. NULL for other values.
+// x + max(a, b) < 0 and x - min(a, b) < 0 are each two simpler bounds. With the signs reversed
+// either bound will do, which is simpler only if ranges decide one. NULL for other values.
 static const tl_node *split_bound(tl_program *program, const tl_node *value) {
   enum { MAX_SPLIT_DEPTH = 12 }; // each level of nesting doubles the bounds
   tl_sum sum = tl_sum_of(&value);
@@ -151,14 +152,17 @@ static const tl_node *split_bound(tl_program *program, const tl_node *value) {
   for (int i = 0; i < sum.count && extrema <= 2 && value->depth <= MAX_SPLIT_DEPTH; i++) {
     const tl_node *term = sum.terms[i], *bounds[2];
     int64_t scale = sum.coefficients[i];
-    if (!tl_node_is_map(term, scale > 0 ? TL_FN_MAX : TL_FN_MIN) || scale == INT64_MIN)
+    bool needs_both = tl_node_is_map(term, scale > 0 ? TL_FN_MAX : TL_FN_MIN);
+    if (!(needs_both || tl_node_is_map(term, scale > 0 ? TL_FN_MIN : TL_FN_MAX)) ||
+        scale == INT64_MIN)
       continue;
     const tl_node *rest = tl_node_add_scaled(program, value, term, -scale);
     for (int side = 0; side < 2; side++)
       bounds[side] = tl_node_binary(program, TL_FN_LT,
                                     tl_node_add_scaled(program, rest, term->inputs[side], scale),
                                     tl_node_integer(program, 0));
-    return tl_node_binary(program, TL_FN_AND, bounds[0], bounds[1]);
+    if (needs_both || tl_node_is_constant(bounds[0]) || tl_node_is_constant(bounds[1]))
+      return tl_node_binary(program, needs_both ? TL_FN_AND : TL_FN_OR, bounds[0], bounds[1]);
   }
   return NULL;
 }
