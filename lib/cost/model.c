@@ -117,8 +117,15 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   double blocking = phase_cycles(&stores, body.loading_movers);
   double stall = blocking ? blocking + load_cycles + refill : loads.unbuffered;
   // A lone result block must leave before the last step makes the next.
-  if (e->schedule->problem->machine->is_single_threaded)
-    stall += stores.unbuffered;
+  const tl_machine *machine = e->schedule->problem->machine;
+  double offchip = loads.offchip + stores.offchip;
+  if (machine->is_single_threaded && (stall || stores.unbuffered)) {
+    // A transfer that is waited for at once queues behind those that were started ahead.
+    stall = fmax(stall + stores.unbuffered, offchip);
+  } else if (machine->is_single_threaded && offchip) {
+    // A stream has at most two blocks in flight, which share one latency.
+    body.steady = fmax(body.steady, machine->offchip.latency_cycles / 2 + offchip);
+  }
   body.steady = fmax(body.steady + stall, stores.unbuffered + last_compute);
   body.steady = fmax(body.steady, body.busy[busiest(body.busy)]);
   body.alone = fmax(body.alone, body.steady);
