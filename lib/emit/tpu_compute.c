@@ -132,7 +132,7 @@ static const char *fetched(tl_tpu_thread *thread, MlirOperation op, const char *
   tl_arena *arena = thread->arena;
   int found = tl_find_name(modes, TL_LENGTH(modes), mode);
   tl_tpu_block block;
-  fetched_side sides[2];
+  fetched_side sides[2] = {0};
   if (found < 0)
     (void)TL_FAIL_AT(thread->job, op, "a fetch is copy, transpose, row, column or element");
   if (found < 0 || !find_input(thread, op, key, offset, NULL, &block) ||
@@ -215,7 +215,8 @@ static bool print_map(tl_tpu_thread *thread, MlirOperation op) {
     tl_value_facts *facts = tl_facts_of(&thread->printer.values, mlirOperationGetResult(step, 0));
     if (facts->uses > 1)
       return TL_FAIL_AT(thread->job, step, "a value in a map is used once; fetch it again");
-    if (!(value = step_value(thread, step)))
+    value = step_value(thread, step);
+    if (!value)
       return false;
     if (facts->uses && strlen(value) > LONGEST_NESTED)
       value = name_value(thread, "part", value);

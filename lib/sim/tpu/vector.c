@@ -67,8 +67,9 @@ static tl_value finish_mapping(const mapping *map, tl_function function, chunk_f
   for (int64_t row = 0; result->data && row < result->rows; row++)
     for (int64_t column = 0; column < result->columns; column += CHUNK) {
       int count = (int)tl_min(CHUNK, result->columns - column);
-      const float *inputs[MOST_INPUTS] = {0};
-      for (int i = 0; i < MOST_INPUTS; i++)
+      const float *inputs[MOST_INPUTS] = {
+          chunk_of(map->inputs[0], row, column, count, repeated[0])};
+      for (int i = 1; i < MOST_INPUTS; i++)
         inputs[i] =
             i < map->count ? chunk_of(map->inputs[i], row, column, count, repeated[i]) : inputs[0];
       float *to = result->data + row * result->columns + column;
