@@ -25,7 +25,7 @@ add_executable(simulate_folder kernels/simulate_folder.c)
 set_target_properties(simulate_folder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(simulate_folder PRIVATE tileloom_library)
 
-file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py fuzz/test_*.py)
 foreach(source IN LISTS end_to_end_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME e2e/${name} COMMAND ${TILELOOM_PYTHON} -B -m pytest -q -p no:cacheprovider ${source})

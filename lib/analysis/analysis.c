@@ -46,7 +46,7 @@ static bool is_scalar_operation(const tl_node *node) {
            (node->kind == TL_NODE_REDUCE && !tl_dtype_is_float(node->type));
   if (node->function == TL_FN_REM)
     return !tl_dtype_is_float(node->type);
-  return node->function != TL_FN_POW && node->function <= TL_FN_ABS;
+  return node->function != TL_FN_POW && node->function <= TL_FN_RECIP;
 }
 
 static bool is_float_load(const tl_node *node) {

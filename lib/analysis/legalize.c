@@ -2,6 +2,11 @@
 
 #include "ir/node.h"
 
+typedef struct {
+  bool keep_contractions;
+  const bool *is_exact; // by node id: an integer, a mask or an address is made from it
+} rules;
+
 static const tl_node *legal_load(tl_program *program, const tl_node *load) {
   const tl_node *predicate = load->inputs[TL_PREDICATE], *fill = load->inputs[TL_FILL];
   if (tl_node_is_constant(fill) || !tl_dtype_is_float(load->type))
@@ -31,13 +36,13 @@ static const tl_node *legal_contraction(tl_program *program, const tl_node *node
 }
 
 static const tl_node *legal_node(tl_program *program, const tl_node *old, const tl_node *node,
-                                 void *keep_contractions) {
-  (void)old;
+                                 void *context) {
+  const rules *chosen = context;
   if (node->kind == TL_NODE_LOAD)
     return legal_load(program, node);
   if (node->kind == TL_NODE_CONTRACT)
-    return legal_contraction(program, node, *(bool *)keep_contractions);
-  if (tl_node_is_map(node, TL_FN_DIV))
+    return legal_contraction(program, node, chosen->keep_contractions);
+  if (tl_node_is_map(node, TL_FN_DIV) && !chosen->is_exact[old->id])
     return legal_division(program, node);
   if (node->kind != TL_NODE_REDUCE || node->function != TL_FN_MIN || !tl_dtype_is_float(node->type))
     return node;
@@ -90,8 +95,22 @@ void tl_drop_dead_carries(tl_program *program) {
   }
 }
 
+static const bool *find_exact_nodes(const tl_program *program) {
+  bool *is_exact = TL_NEW_ARRAY(program->arena, bool, program->nodes.count);
+  TL_EACH (store, program->stores)
+    is_exact[store->predicate->id] = true;
+  tl_nodes nodes = tl_nodes_of_stores(program);
+  while (nodes.count--) {
+    const tl_node *node = nodes.items[nodes.count];
+    for (int i = 0; i < node->input_count; i++)
+      is_exact[node->inputs[i]->id] |= is_exact[node->id] || node->type == TL_I64 ||
+                                       (node->kind == TL_NODE_LOAD && i == TL_PREDICATE);
+  }
+  return is_exact;
+}
+
 bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
-  tl_rewrite_program(program, legal_node, &keep_contractions);
+  tl_rewrite_program(program, legal_node, &(rules){keep_contractions, find_exact_nodes(program)});
   return !program->is_too_large ||
          TL_FAIL(job, program->location, "the program is too large; split it into several kernels");
 }

@@ -5,6 +5,10 @@
 #include "frontend/integers.h"
 #include "frontend/loop.h"
 #include "ir/points.h"
+#include "ir/rewrite.h"
+#include "support/integer.h"
+
+enum { MOST_SCATTERED_PAIRS = 1 << 24 };
 
 static tl_axes grid_axes(const tl_evaluator *evaluator) {
   const tl_node *const *ids = evaluator->program_ids;
@@ -50,19 +54,81 @@ static bool check_load_against(tl_evaluator *evaluator, const tl_effect *load, t
                  store->store.location.line, program->storages.items[store->store.storage].name);
 }
 
+// The number of an iteration among all those of the loops around it.
+static const tl_node *turn_of(tl_program *program, const tl_frame *frame) {
+  if (!frame)
+    return tl_node_integer(program, 0);
+  const tl_node *outer = turn_of(program, frame->parent);
+  if (!frame->counter || frame->counter->kind != TL_NODE_AXIS)
+    return outer;
+  return tl_node_add_scaled(program, frame->counter, outer, frame->counter->high + 1);
+}
+
+// The axes along which two points of a scatter may meet. Those that only move within one step of
+// the loaded part cannot.
+static tl_axes meeting_axes(tl_program *program, const tl_store *store) {
+  tl_sum sum = tl_sum_of(&store->offset);
+  const tl_node *within = tl_node_integer(program, 0);
+  tl_axes loaded = 0;
+  int64_t step = 0;
+  for (int i = 0; i < sum.count; i++)
+    if (tl_depends_on_data(program->arena, sum.terms[i])) {
+      loaded |= sum.terms[i]->axes;
+      step = tl_gcd(step, sum.coefficients[i]);
+    } else {
+      within = tl_node_add_scaled(program, within, sum.terms[i], sum.coefficients[i]);
+    }
+  tl_store row = {store->storage, within, tl_node_truth(program, true)};
+  bool is_apart = within->low >= 0 && within->high < step && tl_is_one_to_one(program, &row);
+  return is_apart ? loaded : store->offset->axes | store->predicate->axes;
+}
+
+// Masks off the points of a store that a later iteration writes again; false if there are too many
+// pairs of points to compare.
+static bool keep_last_writes(tl_evaluator *evaluator, tl_effect *effect) {
+  tl_program *program = evaluator->program;
+  tl_store *store = &effect->store;
+  program->here = store->location;
+  const tl_node *turn = turn_of(program, effect->frame);
+  tl_axes meeting = (meeting_axes(program, store) | turn->axes) & ~grid_axes(evaluator), others = 0;
+  tl_substitution other = {0};
+  int64_t pairs = 1;
+  TL_EACH_AXIS (axis, meeting) {
+    tl_axis own = program->axes.items[axis];
+    other.of[axis] = tl_node_axis(
+        program, tl_take_axis(program, own.extent, own.source_block, effect->domain | others));
+    others |= other.of[axis]->axes;
+    pairs = tl_multiply(pairs, tl_multiply(own.extent, own.extent));
+  }
+  const tl_node *again =
+      tl_node_binary(program, TL_FN_AND,
+                     tl_node_binary(program, TL_FN_LT, turn, tl_substitute(program, turn, &other)),
+                     tl_node_binary(program, TL_FN_EQ, store->offset,
+                                    tl_substitute(program, store->offset, &other)));
+  tl_nodes conjuncts = tl_conjuncts(program->arena, store->predicate);
+  TL_EACH (conjunct, conjuncts)
+    if ((*conjunct)->axes & meeting)
+      again = tl_node_binary(program, TL_FN_AND, again, tl_substitute(program, *conjunct, &other));
+  const tl_node *is_last =
+      tl_node_unary(program, TL_FN_NOT, tl_node_reduce(program, TL_FN_MAX, again, others));
+  store->predicate = tl_node_binary(program, TL_FN_AND, store->predicate, is_last);
+  return pairs <= MOST_SCATTERED_PAIRS;
+}
+
 // Which of two iterations writes last matters if both load the same address to write to.
-static bool check_scatter(tl_evaluator *evaluator, const tl_effect *effect) {
+static bool order_scatter(tl_evaluator *evaluator, tl_effect *effect) {
   tl_axes loops = effect->frame->axes & ~grid_axes(evaluator);
   tl_sum sum = tl_sum_of(&effect->store.offset);
   for (int i = 0; i < sum.count; i++)
     if (sum.terms[i]->axes & (effect->is_atomic ? ~(tl_axes)0 : loops) &&
         tl_depends_on_data(evaluator->arena, sum.terms[i]))
-      return TL_FAIL(evaluator->job, effect->store.location,
+      return (!effect->is_atomic && keep_last_writes(evaluator, effect)) ||
+             TL_FAIL(evaluator->job, effect->store.location,
                      effect->is_atomic
                          ? "tt.atomic_rmw at loaded addresses is not supported; write it as a sum "
                            "under a mask that compares the addresses"
-                         : "a tt.store in a loop cannot go to addresses that each iteration loads; "
-                           "make the loop a dimension of the grid");
+                         : "a tt.store in a loop this long cannot go to addresses that each "
+                           "iteration loads; make the loop a dimension of the grid");
   return true;
 }
 
@@ -90,7 +156,7 @@ bool tl_order_effects(tl_evaluator *evaluator, tl_effects *effects) {
           !check_load_against(evaluator, load, store,
                               load->has_source && &effects->items[load->source] == store))
         return false;
-    if (!check_scatter(evaluator, store))
+    if (!order_scatter(evaluator, store))
       return false;
     bool is_joined = false;
     TL_EACH (earlier, stores)

@@ -43,11 +43,26 @@ static MlirValue linear(tl_thread *t, const tl_node *node) {
   return tl_scale_add(b, tl_constant(b, type, 1), node->integer, sum);
 }
 
+// Floats from 2^23 on are whole already.
+static MlirValue round_down(const tl_builder *b, MlirValue value) {
+  MlirValue size = tl_binary(b, TL_FN_MAX, value, tl_binary_with(b, TL_FN_MUL, value, -1));
+  MlirValue whole = tl_convert(b, tl_convert(b, value, TL_I32), TL_FP32);
+  whole = tl_choose(b, tl_binary(b, TL_FN_LT, value, whole), tl_binary_with(b, TL_FN_SUB, whole, 1),
+                    whole);
+  return tl_choose(b, tl_binary_with(b, TL_FN_LT, size, 1 << 23), whole, value);
+}
+
 static MlirValue unary(tl_thread *t, const tl_node *node, MlirValue input, tl_dtype type) {
   tl_builder *b = &t->builder;
   if (node->function == TL_FN_NOT)
     return tl_binary_with(b, TL_FN_XOR, input, type == TL_I1 ? 1 : -1);
+  if (node->function == TL_FN_RECIP)
+    return tl_binary(b, TL_FN_DIV, tl_constant(b, type, 1), input);
+  if (node->function == TL_FN_FLOOR)
+    return round_down(b, input);
   MlirValue negated = tl_binary_with(b, TL_FN_MUL, input, -1);
+  if (node->function == TL_FN_CEIL)
+    return tl_binary_with(b, TL_FN_MUL, round_down(b, negated), -1);
   return node->function == TL_FN_NEG ? negated : tl_binary(b, TL_FN_MAX, input, negated);
 }
 

@@ -131,8 +131,10 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
                   schedule->local_bytes, machine->name, tl_usable_local_bytes(problem),
                   schedule->local_bytes - tl_usable_local_bytes(problem));
   if (schedule->buffer_count > machine->local.buffer_limit)
-    return REFUSE(job, location, "the kernel needs %d buffers and a core has %d; split it in two",
-                  schedule->buffer_count, machine->local.buffer_limit);
+    return REFUSE(
+        job, location,
+        "the plan needs %d buffers and a core has %d; keep fewer loads, or split the kernel",
+        schedule->buffer_count, machine->local.buffer_limit);
   if (schedule->semaphore_count > machine->local.semaphore_limit)
     return REFUSE(job, location,
                   "the plan needs %d semaphores and a core has %d; share fewer loads",

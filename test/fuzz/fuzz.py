@@ -22,8 +22,12 @@ from programs import generate
 from tile_loops import print_tile_loops
 from ttir import print_ttir
 
-TILELOOM = Path(os.environ.get("TILELOOM_BUILD", Path(__file__).parents[2] / "build"), "bin/tileloom")
-MACHINES = ["wormhole-n150", "blackhole-p150", "mesh-4x4", "tpu-v5e", "tpu-v6e"]
+TILELOOM = Path(
+    os.environ.get("TILELOOM_BUILD", Path(__file__).parents[2] / "build"), "bin/tileloom"
+)
+MACHINES = ["wormhole-n150", "blackhole-p150", "mesh-4x4", "tpu-v5e", "tpu-v6e"] * 2 + [
+    "tpu-v5e-2x2"
+]
 PATIENCE_SECONDS = 600
 
 
@@ -36,9 +40,8 @@ def write_contents(tensor, rng, folder):
     np.save(folder / tensor.name, contents.astype(np.float32 if "f" in tensor.type else np.int64))
 
 
-def write_case(seed, folder):
-    """Writes the program, its launch and its inputs, and returns the words that name the first two."""
-    program = generate(seed)
+def write_case(program, seed, folder):
+    """Writes the program, its launch and its inputs. Returns the words that name the first two."""
     printer = print_tile_loops if program.is_plain else print_ttir
     text, grid, scalars = printer(program, random.Random(seed))
     source = folder / ("kernel.mlir" if program.is_plain else "kernel.ttir")
@@ -65,7 +68,7 @@ def tileloom(*words):
 
 
 def vary(plan, plans, rng):
-    """Decisions that the search would not make: odd blocks, and any depths and keeping."""
+    """What the search would not choose: blocks that leave cores idle, any depth and keeping."""
     plan = re.sub(
         r"block=\S+",
         lambda blocks: re.sub(
@@ -83,10 +86,10 @@ def vary(plan, plans, rng):
 def try_seed(seed, folder, machines):
     """The last command that it ran."""
     rng = random.Random(f"run {seed}")
-    case = [*write_case(seed, folder), "--hw", rng.choice(machines)]
+    case = [*write_case(generate(seed), seed, folder), "--hw", rng.choice(machines)]
     run = ["run", *case, "--inputs", folder, "--check", "--seed", rng.choice([0, seed + 1])]
-    if rng.random() < 0.5:
-        return tileloom(*run)
+    if rng.random() < 0.55:
+        return tileloom(*run, "--strategy", rng.choice(["search", "search", "naive"]))
     ranking = tileloom("plan", *case, "--json", "--top-k", 100000)
     if ranking.returncode:
         return ranking
@@ -94,7 +97,8 @@ def try_seed(seed, folder, machines):
     plan = rng.choice(plans)
     if rng.random() < 0.5:
         done = tileloom(*run, "--plan", vary(plan, plans, rng))
-        if not (done.returncode == 1 and "the buffers need" in done.stderr):
+        # Such a plan may rightly be too large for a core.
+        if done.returncode != 1 or not re.search("the buffers need|the plan needs", done.stderr):
             return done
     return tileloom(*run, "--plan", plan)
 

@@ -1,5 +1,6 @@
 """Random programs: stores of random values, over a grid, with the tensors that they need."""
 
+import itertools
 import math
 import random
 from dataclasses import dataclass, field
@@ -46,8 +47,15 @@ class Store:
 class Program:
     dims: list
     is_plain: bool  # it has only what linalg on slices can say
-    tensors: list = field(default_factory=list)
     stores: list = field(default_factory=list)
+
+    @property
+    def tensors(self):
+        """Those that it uses, each view after its base."""
+        used = [store.tensor for store in self.stores]
+        for store in self.stores:
+            used += [x.detail for part in store.parts for x in part.below() if x.op == "load"]
+        return list(dict.fromkeys(x for tensor in used for x in (tensor.base, tensor) if x))
 
     @property
     def parameters(self):
@@ -63,6 +71,7 @@ def row_major(shape):
 class Generator:
     def __init__(self, seed):
         self.rng = random.Random(seed)
+        self.names = (f"t{number}" for number in itertools.count())
         self.made = []
         self.shared = []  # loads of what the program also stores
         self.inner_dims = 0
@@ -114,26 +123,28 @@ class Generator:
             usual = self.pick((-2, 2, 0.25), (0.5, 2, 0.125), (0.25, 1, 0.0625), (-4, 4, 1))
         else:
             usual = self.pick((-9, 9, 1), (0, 3, 1), (1, 100, 1))
-        name = f"t{len(self.program.tensors)}"
-        tensor = Tensor(name, type, shape, row_major(shape), 0, None, *(contents or usual))
-        self.program.tensors.append(tensor)
-        return tensor
+        return Tensor(
+            next(self.names), type, shape, row_major(shape), 0, None, *(contents or usual)
+        )
 
     def view(self, base, shape, strides, offset):
-        tensor = Tensor(f"t{len(self.program.tensors)}", base.type, shape, strides, offset, base)
-        self.program.tensors.append(tensor)
-        return tensor
+        return Tensor(next(self.names), base.type, shape, strides, offset, base)
 
     def tensor(self, type, shape, contents=None):
-        """Dense, or else a window of a larger storage that may lie in another order."""
-        if not shape or self.chance(0.6):
+        """Dense, transposed, or a window of a larger storage that may lie in another order."""
+        if not shape or self.chance(0.55):
             return self.storage(type, shape or [1], contents)
+        if self.chance(0.4):
+            base = self.storage(type, shape[::-1], contents)
+            return self.view(base, shape, base.strides[::-1], 0)
         order = list(range(len(shape)))
         if self.chance(0.4):
             self.rng.shuffle(order)
         steps = [self.pick(1, 1, 1, 1, 1, 2) for _ in shape]
         starts = [self.pick(0, 0, 0, 1, 3, 32 * (len(shape) < 3)) for _ in shape]
-        outer = [starts[d] + shape[d] * steps[d] + self.pick(0, 0, 1, -shape[d] % 32) for d in order]
+        outer = [
+            starts[d] + shape[d] * steps[d] + self.pick(0, 0, 1, -shape[d] % 32) for d in order
+        ]
         base = self.storage(type, outer, contents)
         pitches = [base.strides[order.index(d)] for d in range(len(shape))]
         strides = [pitch * step for pitch, step in zip(pitches, steps, strict=True)]
@@ -186,9 +197,13 @@ class Generator:
                 return v.logic(self.pick("and", "and", "or", "xor"), *sides)
             if kind == "data":
                 a = self.real(self.some_of(dims), depth - 1)
-                return v.compare(predicate, a, self.pick(constant(1), self.leaf(self.some_of(dims))))
+                return v.compare(
+                    predicate, a, self.pick(constant(1), self.leaf(self.some_of(dims)))
+                )
             if kind == "integers":
-                return v.compare(predicate, self.integer(self.some_of(dims), depth - 1), constant(2))
+                return v.compare(
+                    predicate, self.integer(self.some_of(dims), depth - 1), constant(2)
+                )
             require(len(dims) >= 1 + (kind == "triangle"))
             if kind == "bound":
                 dim = self.pick(*dims)
@@ -246,6 +261,8 @@ class Generator:
         if self.program.is_plain or any(dim.walk == "grid" for dim in over):
             require(not set(self.shared) & set(a.below()))
         combiner = self.pick("add", "add", "max", "min")
+        if combiner != "add" and a.is_float and self.fancy(0.3):
+            a = v.hide(a, self.condition(inner, 0), combiner, over)
         if combiner == "add" and a.is_float and not a.has_one_sign and self.chance(0.5):
             a = v.unary("abs", a)
         return v.reduce(combiner, a, tuple(over))
@@ -387,15 +404,7 @@ class Generator:
         # Tile loops run one store after another, so the one in place goes last.
         if self.program.is_plain or self.chance(0.5):
             self.program.stores.reverse()
-        self.drop_unused_tensors()
         return self.program
-
-    def drop_unused_tensors(self):
-        used = {store.tensor for store in self.program.stores}
-        for store in self.program.stores:
-            used |= {x.detail for part in store.parts for x in part.below() if x.op == "load"}
-        used |= {tensor.base for tensor in used}
-        self.program.tensors = [tensor for tensor in self.program.tensors if tensor in used]
 
 
 def generate(seed):

@@ -120,7 +120,9 @@ class TritonPrinter(Printer):
             at = self.block(index)
             if stride != 1:
                 step = self.argument(f"{tensor.name}_stride{d}", stride)
-                at = self.binary("mul", at, step if at.type == "i32" else self.number(stride, "i64"))
+                at = self.binary(
+                    "mul", at, step if at.type == "i32" else self.number(stride, "i64")
+                )
             pointer, at = self.together(pointer, at)
             types = f"{type_of(pointer)}, {type_of(at)}"
             name = self.let(f"tt.addptr {pointer.name}, {at.name} : {types}")

@@ -82,7 +82,9 @@ class Value:
 
 def constant(number, type="i32", parameter=False):
     step = 1 if number == int(number) else 0.25
-    return Value("parameter" if parameter else "constant", type, (), number, number, step, 0, number)
+    return Value(
+        "parameter" if parameter else "constant", type, (), number, number, step, 0, number
+    )
 
 
 def index(dim):
@@ -151,7 +153,9 @@ def binary(op, a, b):
         return rounded(op, (a, b), ends, a.error + b.error + ROUNDING["f32"])
     if op in ("div", "rem", "shr"):
         require(b.low > 0 and (op != "shr" or b.high < 8))
-        peak = min(a.peak, b.high - 1) if op == "rem" else a.peak // b.low if op == "div" else a.peak
+        peak = (
+            min(a.peak, b.high - 1) if op == "rem" else a.peak // b.low if op == "div" else a.peak
+        )
         return Value(op, a.type, (a, b), -peak if a.low < 0 else 0, peak, 1)
     ceiling = 2 ** int(max(a.peak, b.peak)).bit_length()
     return Value(op, a.type, (a, b), -ceiling if min(a.low, b.low) < 0 else 0, ceiling - 1, 1)
@@ -201,6 +205,16 @@ def select(condition, a, b):
     ends = min(a.low, b.low), max(a.high, b.high)
     inputs = condition, a, b
     return Value("select", a.type, inputs, *ends, min(a.step, b.step), max(a.error, b.error))
+
+
+def hide(a, condition, combiner, over):
+    """Puts an infinity where a minimum or maximum should not look. Its first element stays."""
+    start = None
+    for dim in over:
+        start = logic("and", start, compare("eq", index(dim), constant(0)))
+    infinity = math.inf if combiner == "min" else -math.inf
+    inputs = logic("or", condition, start), a, Value("constant", a.type, step=1, detail=infinity)
+    return Value("select", a.type, inputs, a.low, a.high, a.step, a.error)
 
 
 def without(dims, dropped):
