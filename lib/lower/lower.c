@@ -12,7 +12,20 @@ const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const ch
   return tl_format(arena, "%s_%s", stream->buffer->name, role);
 }
 
-// The kernels that use a storage agree on its layout.
+// Then a run without data cannot tell where loads go, and needs every input.
+static bool earlier_results_steer(const tl_schedule *const *schedules, int count) {
+  for (int writer = 0; writer < count; writer++) {
+    const tl_analysis *earlier = schedules[writer]->problem->analysis;
+    for (int reader = writer + 1; reader < count; reader++)
+      for (int i = 0; i < earlier->program->storages.count; i++)
+        if (earlier->storages[i].written &&
+            schedules[reader]->problem->analysis->storages[i].steers)
+          return true;
+  }
+  return false;
+}
+
+// The kernels that use a storage agree on its layout. It is `read` only if the host must fill it.
 static void declare_storage(const tl_builder *b, const tl_schedule *const *schedules, int count,
                             int index) {
   const tl_schedule *schedule = schedules[count - 1];
@@ -22,11 +35,12 @@ static void declare_storage(const tl_builder *b, const tl_schedule *const *sched
     if (index >= analysis->program->storages.count)
       continue;
     tl_storage_facts own = analysis->storages[index];
-    facts = (tl_storage_facts){facts.read || own.read, facts.written || own.written,
-                               facts.steers || own.steers};
+    facts = (tl_storage_facts){facts.read || (own.read && !facts.written),
+                               facts.written || own.written, facts.steers || own.steers};
     if (own.read || own.written)
       schedule = schedules[i];
   }
+  facts.steers |= facts.read && earlier_results_steer(schedules, count);
   const tl_problem *problem = schedule->problem;
   const tl_storage *storage = &problem->analysis->program->storages.items[index];
   tl_view view = schedule->tiling->views[index];

@@ -68,13 +68,21 @@ static bool run_grid(tl_ref_runtime *runtime, void (*program)(void)) {
   return true;
 }
 
+// Optimising takes longer than it saves for a small launch, and for any beyond the first level.
+static int optimisation_level(const tl_launch *launch) {
+  enum { FEW_ELEMENTS = 1 << 18 };
+  TL_EACH (storage, launch->storages)
+    if (storage->elements > FEW_ELEMENTS)
+      return 1;
+  return 0;
+}
+
 static bool compile_and_run(tl_ref_runtime *runtime, MlirOperation module) {
-  enum { OPTIMISATION_LEVEL = 1 }; // higher ones take longer than they save
   if (!tl_run_upstream_passes(runtime->job, module, to_llvm))
     return false;
   mlirRegisterAllLLVMTranslations(mlirOperationGetContext(module));
-  MlirExecutionEngine engine = mlirExecutionEngineCreate(mlirModuleFromOperation(module),
-                                                         OPTIMISATION_LEVEL, 0, NULL, false, false);
+  MlirExecutionEngine engine = mlirExecutionEngineCreate(
+      mlirModuleFromOperation(module), optimisation_level(runtime->launch), 0, NULL, false, false);
   if (mlirExecutionEngineIsNull(engine))
     return TL_FAIL_RUN(runtime->job, TL_NOWHERE, "MLIR's JIT cannot start on this computer");
   void *program = mlirExecutionEngineLookup(engine, mlirStringRefCreateFromCString("run"));

@@ -136,3 +136,12 @@ def test_a_known_kind_agrees(case, hardware, tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["check"]
     assert ("an earlier kernel" in done.stderr) == CASES[case]
+
+
+def test_the_host_does_not_fill_what_kernels_hand_on(tmp_path):
+    program = Program([ROW, COLUMN], False, first_place_of_the_maximum())
+    case = [*fuzz.write_case(program, 0, tmp_path), "--hw", "mesh-4x4"]
+    assert fuzz.tileloom("run", *case, "--timing-only").returncode == 0
+    assert fuzz.tileloom("compile", *case, "-o", tmp_path / "out").returncode == 0
+    storages = json.loads((tmp_path / "out/manifest.json").read_text())["storages"]
+    assert [storage["name"] for storage in storages if storage["read"]] == ["x"]

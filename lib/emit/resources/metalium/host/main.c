@@ -108,7 +108,7 @@ static bool load_tensors(const options *given, const tensor *tensors) {
     const tl_host_storage *storage = tensors[i].storage;
     char path[PATH_MAX];
     name_file(path, given, given->inputs, tensors, i);
-    bool needed = storage->steers || (storage->read && !given->timing_only);
+    bool needed = storage->read && (storage->steers || !given->timing_only);
     if ((needed || !access(path, F_OK)) &&
         !tl_host_load_tensor(path, given->raw, storage, tensors[i].values))
       return false;
