@@ -6,9 +6,6 @@
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <set>
-#include <utility>
 
 namespace tileloom {
 namespace {
@@ -129,45 +126,17 @@ uint32_t checked_address(const tl_host_storage &storage, const Buffers &buffers)
   return given->address();
 }
 
-// Metalium works in fp16, and so clamps at 131008, unless some buffer has a format of bf16's
-// family. For a kernel whose only floats are fp32, this finds an unused index to declare as bf16.
-std::optional<uint8_t> index_for_bf16_hint(const json &kernel) {
-  std::set<string> formats;
-  uint32_t used = 0;
-  for (const json &buffer : kernel.at("buffers")) {
-    formats.insert(buffer.at("format").get<string>());
-    used |= 1U << buffer.at("index").get<uint32_t>() % 32;
-  }
-  if (!formats.count("fp32") || formats.count("bf16") || formats.count("bfp8") ||
-      formats.count("bfp4") || formats.count("fp16"))
-    return {};
-  if (used != UINT32_MAX)
-    return std::countr_one(used);
-  require(kernel.at("wide_accumulator"),
-          "with 16-bit sums, a kernel cannot use all 32 circular buffers for fp32; compile with "
-          "--accumulate wide");
-  return {};
-}
-
-void add_circular_buffers(Program &program, const CoreRange &cores, const json &kernel) {
+void add_circular_buffer(Program &program, const CoreRange &cores, const json &buffer) {
   using enum tt::DataFormat;
   // Only movers touch integers, so for them any format of the right width will do.
   const std::map<string, tt::DataFormat> formats = {
       {"bf16", Float16_b}, {"fp32", Float32}, {"bfp8", Bfp8_b}, {"bfp4", Bfp4_b}, {"fp16", Float16},
       {"i1", UInt8},       {"i8", UInt8},     {"i16", UInt16},  {"i32", Int32},   {"i64", Int32}};
-  std::optional<uint8_t> hint = index_for_bf16_hint(kernel);
-  for (const json &buffer : kernel.at("buffers")) {
-    uint32_t tiles = buffer.at("tiles"), tile_bytes = buffer.at("tile_bytes");
-    std::map<uint8_t, tt::DataFormat> indices = {
-        {buffer.at("index").get<uint8_t>(),
-         look_up(formats, buffer.at("format"), "buffer format")}};
-    if (hint && buffer.at("format") == "fp32")
-      indices[*std::exchange(hint, std::nullopt)] = Float16_b; // a second name takes no memory
-    CircularBufferConfig config(tiles * tile_bytes, indices);
-    for (const auto &[index, format] : indices)
-      config.set_page_size(index, tile_bytes);
-    CreateCircularBuffer(program, cores, config);
-  }
+  uint8_t index = buffer.at("index");
+  uint32_t tiles = buffer.at("tiles"), tile_bytes = buffer.at("tile_bytes");
+  CircularBufferConfig config(tiles * tile_bytes,
+                              {{index, look_up(formats, buffer.at("format"), "buffer format")}});
+  CreateCircularBuffer(program, cores, config.set_page_size(index, tile_bytes));
 }
 
 KernelHandle add_thread(Program &program, const CoreRange &cores, const Folder &folder,
@@ -229,7 +198,8 @@ private:
     Program program = CreateProgram();
     CoreCoord box = box_of(kernel);
     CoreRange cores({0, 0}, {box.x - 1, box.y - 1});
-    add_circular_buffers(program, cores, kernel);
+    for (const json &buffer : kernel.at("buffers"))
+      add_circular_buffer(program, cores, buffer);
     for (size_t i = 0; i < kernel.at("semaphores").size(); i++)
       CreateSemaphore(program, cores, 0);
     std::vector<KernelHandle> threads;
