@@ -80,6 +80,26 @@ def Df_ContractOp : Df_InProgramOp<"contract"> {
   }];
 }
 
+def Df_StateOp : Df_InProgramOp<"state", [AllTypesMatch<["first", "result"]>]> {
+  let summary = "A carried value before a step along an axis; it also varies with `axes`";
+  let arguments = (ins Df_Value:$first, I64:$step, Variadic<I64>:$axes);
+  let results = (outs Df_Value:$result);
+  let assemblyFormat = "$first `along` $step `over` `(` $axes `)` attr-dict `:` type($result)";
+}
+
+def Df_CarryOp : Df_InProgramOp<"carry", [AllTypesMatch<["state", "next"]>]> {
+  let summary = "Gives a state its value after one more step";
+  let arguments = (ins Df_Value:$state, Df_Value:$next);
+  let assemblyFormat = "$state `=` $next attr-dict `:` type($state)";
+}
+
+def Df_FinalOp : Df_InProgramOp<"final", [AllTypesMatch<["state", "result"]>]> {
+  let summary = "A state after its last step";
+  let arguments = (ins Df_Value:$state);
+  let results = (outs Df_Value:$result);
+  let assemblyFormat = "$state attr-dict `:` type($result)";
+}
+
 def Df_PutOp : Df_InProgramOp<"put"> {
   let summary = "Stores the value at each point of the offset's axes where the predicate holds";
   let arguments = (ins FlatSymbolRefAttr:$tensor, I64:$offset, I1:$predicate, Df_Value:$value);

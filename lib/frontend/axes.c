@@ -1,6 +1,7 @@
 #include "frontend/axes.h"
 
 #include "frontend/integers.h"
+#include "frontend/recurrence.h"
 #include "frontend/reduction.h"
 #include "support/integer.h"
 
@@ -145,7 +146,7 @@ const tl_node *tl_digits_of(tl_scope *scope, tl_nodes nodes, const tl_node *posi
 
 // An axis that is taken apart by division becomes one axis for each digit.
 static bool split_an_axis(tl_scope *scope) {
-  TL_EACH_AXIS (axis, scope->axes) {
+  TL_EACH_AXIS (axis, scope->axes & ~scope->fixed) {
     const tl_node *position = tl_node_axis(scope->program, axis);
     tl_substitution digits = {0};
     digits.of[axis] = tl_digits_of(scope, tl_scope_nodes(scope, position->axes), position, true);
@@ -158,6 +159,7 @@ static bool split_an_axis(tl_scope *scope) {
 }
 
 static void normalize(tl_scope *scope) {
+  scope->fixed = tl_axes_of_states(scope);
   for (int changes = 0; changes < MAX_CHANGES && !scope->program->is_too_large; changes++)
     if (!merge_two_axes(scope) && !tl_trim_an_axis(scope) && !tl_unswizzle_an_axis(scope) &&
         !split_an_axis(scope))
@@ -165,7 +167,7 @@ static void normalize(tl_scope *scope) {
 }
 
 static const tl_node *normalize_reduction(void *program, const tl_node *node) {
-  if (!node->reduced)
+  if (!tl_node_reduces(node))
     return node;
   tl_scope scope = {program,
                     {node->inputs[0], node->inputs[node->input_count - 1]},

@@ -14,6 +14,7 @@ typedef struct {
   const tl_node *reduction; // NULL for a store, whose roots are its offset, predicate and value
   int64_t row_length;       // of a store's tensor; 0 if it has no rows
   const tl_node *tail;      // what the points trimmed off a reduction come to, or NULL
+  tl_axes fixed;            // those that are not to be exchanged
 } tl_scope;
 
 // A position along a new axis of the scope, or 0 if the extent is 1.

@@ -6,9 +6,12 @@
 //   new = old + step                   an arithmetic progression
 //   new = select(in tile i, f, old)    only the iteration that owns the element touches it
 //   new = combine(old, f(i))           a reduction over the loop's axis
+//
+// Any other float or truth value stays a recurrence.
 #include "frontend/axes.h"
 #include "frontend/integers.h"
 #include "frontend/loop.h"
+#include "frontend/recurrence.h"
 #include "frontend/reduction.h"
 #include "frontend/shaped.h"
 #include "support/integer.h"
@@ -22,6 +25,7 @@ typedef struct {
   const tl_probe *waiting;
   const tl_node *count; // of iterations done; NULL for all of them
   // What probing finds.
+  const tl_frame *frame;
   const tl_node *counter, *old, *next;
 } question;
 
@@ -33,8 +37,8 @@ static const tl_node *refuse_state(const question *asked) {
   const tl_node *refusal = tl_refuse(
       &site,
       "this %s carries %s from one iteration to the next in a way that is not supported; a loop of "
-      "more than %d trips may carry fixed steps, tiles that each iteration writes once, and sums, "
-      "minima or maxima that are used only after it",
+      "more than %d trips may carry floats whose elements stay in their places, and integers that "
+      "take fixed steps or are reduced for use after it",
       tl_op_name(evaluator->arena, site.op),
       name ? tl_format(evaluator->arena, "'%s'", name) : "a value", TL_MAX_UNROLLED);
   evaluator->refusals.items[evaluator->refusals.count - 1].unrolling_helps = true;
@@ -69,6 +73,7 @@ static void probe(question *asked) {
   *made = (tl_probe){asked->state, ++evaluator->last_key, asked->waiting};
   tl_frame *frame = tl_all_iterations(asked->loop, tl_index_axes(asked->index));
   frame->probes = made;
+  asked->frame = frame;
   asked->counter = frame->counter;
   asked->old = tl_placeholder(asked->program, made->key, asked->type, asked->index);
   const tl_node *next = tl_state_at_end(frame, asked->state, asked->index);
@@ -283,24 +288,98 @@ static const tl_node *written_by(const question *asked, const tl_node *owner) {
   return tl_overlay(program, has_run, value, initial(asked));
 }
 
+// Where elements read each other, the whole of that dimension is probed again, at a lane.
+static const tl_node *recurrence(const question *asked) {
+  tl_program *program = asked->program;
+  if (asked->old->type == TL_I64)
+    return refuse_state(asked);
+  question whole = *asked;
+  tl_index index = *asked->index, shape;
+  tl_axes taken = asked->loop->outside->axes | tl_index_axes(&index);
+  whole.index = &index;
+  unsigned mixed = 0, more;
+  while ((more = tl_mixed_dimensions(program, whole.next, whole.old) & ~mixed)) {
+    if (!tl_static_shape(program, mlirValueGetType(asked->state), &shape))
+      return refuse_state(asked);
+    TL_EACH_AXIS (d, more) {
+      index.at[d] = tl_new_lane(program, shape.at[d]->integer, &taken);
+      if (!index.at[d]->axes)
+        return refuse_state(asked);
+    }
+    mixed |= more;
+    probe(&whole);
+  }
+  const tl_node *next =
+      tl_node_select(program, tl_loop_reaches(asked->loop, whole.counter), whole.next, whole.old);
+  const tl_node *value =
+      tl_recurrence(asked->loop->evaluator,
+                    &(tl_probed){asked->loop->op, asked->state, whole.counter, whole.old,
+                                 initial(&whole), next, mixed, asked->index},
+                    asked->count);
+  return value ? value : refuse_state(asked);
+}
+
+typedef enum { ALONE, FOLLOWS_OTHERS, IN_A_CYCLE } company;
+
+// How the new value depends on the other recurrences of its loop.
+static company company_of(const question *asked) {
+  tl_arena *arena = asked->program->arena;
+  for (const tl_probe *open = asked->waiting; open; open = open->next)
+    if (tl_needs_key(arena, asked->next, open->key))
+      return IN_A_CYCLE;
+  company found = ALONE;
+  tl_nodes nodes = tl_nodes_below(arena, &asked->next, 1);
+  TL_EACH (node, nodes)
+    if (tl_role_of(*node) == TL_ROLE_BEFORE && (*node)->inputs[1]->axes & asked->counter->axes) {
+      if (needs_old(asked, *node))
+        return IN_A_CYCLE;
+      found = FOLLOWS_OTHERS;
+    }
+  return found;
+}
+
+// A running maximum that rescales a running sum is carried in any case, so its last value is free.
+static bool steers_another(const question *asked) {
+  tl_program *program = asked->program;
+  const tl_frame *frame = asked->frame;
+  if (asked->old->type == TL_I64 || mlirBlockIsNull(frame->block))
+    return false;
+  for (int i = asked->loop->levels; i < mlirBlockGetNumArguments(frame->block); i++) {
+    MlirValue other = mlirBlockGetArgument(frame->block, i);
+    tl_axes taken = frame->axes;
+    tl_index index;
+    tl_dtype type;
+    if (mlirValueEqual(other, asked->state) || !tl_element_type(mlirValueGetType(other), &type) ||
+        !tl_dtype_is_float(type) || !tl_static_shape(program, mlirValueGetType(other), &index))
+      continue;
+    for (int d = 0; d < index.rank; d++)
+      index.at[d] = tl_new_lane(program, index.at[d]->integer, &taken);
+    if (needs_old(asked, tl_state_at_end(frame, other, &index)))
+      return true;
+  }
+  return false;
+}
+
 static const tl_node *closed_form(question *asked) {
   probe(asked);
   if (asked->next == asked->old)
     return initial(asked);
-  const tl_node *found = last_written(asked);
+  company others = company_of(asked);
+  const tl_node *found = others == ALONE ? last_written(asked) : NULL;
   if (found)
     return found;
-  const tl_node *owner = owner_of(asked);
+  const tl_node *owner = others == IN_A_CYCLE ? NULL : owner_of(asked);
   if (owner)
     return written_by(asked, owner);
   tl_function combiner;
-  const tl_node *term =
-      tl_contribution(asked->program, asked->next, asked->old, asked->type, &combiner);
+  const tl_node *term = others == ALONE ? tl_contribution(asked->program, asked->next, asked->old,
+                                                          asked->type, &combiner)
+                                        : NULL;
   if (term && term->type == TL_I64 && combiner == TL_FN_ADD && !(term->axes & asked->counter->axes))
     return progression(asked, term);
-  if (term && !asked->count)
+  if (term && !asked->count && !steers_another(asked))
     return reduction(asked, combiner, term);
-  return refuse_state(asked);
+  return recurrence(asked);
 }
 
 // The state after the first `count` iterations, one by one.
@@ -329,8 +408,7 @@ const tl_node *tl_state_at_start(const tl_frame *iteration, MlirValue state,
   question asked = ask(iteration->loop, state, index);
   for (const tl_probe *open = iteration->probes; open; open = open->next)
     if (mlirValueEqual(open->state, state))
-      return open == iteration->probes ? tl_placeholder(asked.program, open->key, asked.type, index)
-                                       : refuse_state(&asked);
+      return tl_placeholder(asked.program, open->key, asked.type, index);
   const void **known = tl_memo_slot(evaluator, iteration, state.ptr, iteration, index);
   if (*known)
     return *known;
@@ -344,6 +422,19 @@ const tl_node *tl_state_at_start(const tl_frame *iteration, MlirValue state,
   return *known;
 }
 
+// Such a recurrence is only arithmetic, which unrolled stays in registers.
+static bool loads_nothing_new(tl_arena *arena, const tl_node *value) {
+  if (tl_role_of(value) != TL_ROLE_AFTER)
+    return false;
+  const tl_node **parts = value->inputs[0]->inputs[0]->inputs;
+  tl_nodes nodes = tl_nodes_below(arena, &parts[TL_NEXT], 1);
+  TL_EACH (node, nodes)
+    if (((*node)->kind == TL_NODE_LOAD || (*node)->reduced) &&
+        (*node)->axes & parts[TL_SELF]->inputs[0]->axes)
+      return false;
+  return true;
+}
+
 const tl_node *tl_state_after(const tl_loop *loop, MlirValue state, const tl_index *index) {
   question asked = ask(loop, state, index);
   if (loop->refusal)
@@ -354,7 +445,7 @@ const tl_node *tl_state_after(const tl_loop *loop, MlirValue state, const tl_ind
       loop->most_trips < 2 ? unrolled(&asked, loop->most_trips) : closed_form(&asked);
   if (loop->most_trips >= 2 && loop->most_trips <= TL_MAX_UNROLLED) {
     const tl_refusal *refusal = tl_refusal_in(loop->evaluator, value);
-    if (refusal && refusal->unrolling_helps)
+    if (refusal ? refusal->unrolling_helps : loads_nothing_new(asked.program->arena, value))
       value = unrolled(&asked, loop->most_trips);
   }
   tl_ascend(loop->evaluator);

@@ -31,6 +31,7 @@ typedef struct {
   TL_LIST(tl_refusal) refusals;
   int64_t tile_of[TL_MAX_AXES]; // the size of the tiles that loops cut an axis into, or 0
   int64_t last_key, steps;
+  int last_number; // of the loops and states that became recurrences
   int depth;
   struct tl_memo *memo;
 } tl_evaluator;

@@ -31,7 +31,7 @@ static void fold_into_rows(tl_program *program) {
     used |= (*node)->axes;
     reduced |= (*node)->reduced;
   }
-  if (reduced || tl_axes_count(used) != 1)
+  if (reduced || program->carries.count || tl_axes_count(used) != 1)
     return;
   int axis = __builtin_ctz(used);
   tl_axis flat = program->axes.items[axis];
@@ -158,5 +158,8 @@ tl_program *tl_finish_program(tl_program *draft) {
     TL_APPEND(draft->arena, out.copy->stores,
               (tl_store){store->storage, copies[store->offset->id], copies[store->predicate->id],
                          copies[store->value->id], store->location});
+  TL_EACH (carry, draft->carries)
+    TL_APPEND(draft->arena, out.copy->carries,
+              (tl_carry){copies[carry->state->id], copies[carry->next->id]});
   return out.copy;
 }

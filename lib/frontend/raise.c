@@ -2,6 +2,7 @@
 
 #include "frontend/axes.h"
 #include "frontend/inlining.h"
+#include "frontend/recurrence.h"
 #include "ir/points.h"
 
 #include <inttypes.h>
@@ -99,6 +100,8 @@ bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_prog
     return false;
   effects = normalize_stores(&evaluator, &effects);
   if (!check_size(job, draft) || !check_bounds(job, draft) || !check_races(job, draft, &effects))
+    return false;
+  if (!tl_make_carries(&evaluator) || !check_size(job, draft))
     return false;
   *program = tl_finish_program(draft);
   return check_size(job, draft);

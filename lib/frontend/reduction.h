@@ -29,5 +29,6 @@ const tl_node *tl_conjuncts_along(tl_program *program, const tl_node *predicate,
                                   bool varying);
 
 const tl_node *tl_triton_reduce(const tl_site *site, int unused);
+const tl_node *tl_triton_scan(const tl_site *site, int unused);
 
 #endif

@@ -7,15 +7,6 @@ typedef struct {
   tl_nodes stored; // the nodes that vary with the store's own axes
 } chooser;
 
-static const tl_node *moved_to(tl_program *program, const tl_node *reduction, int from, int to) {
-  const tl_node *inputs[2], *position = tl_node_axis(program, to);
-  tl_node_suggest_name(position, tl_node_axis(program, from)->name);
-  for (int i = 0; i < reduction->input_count; i++)
-    inputs[i] = tl_substitute_axis(program, reduction->inputs[i], from, position);
-  return tl_node_remake(program, reduction, inputs,
-                        (reduction->reduced & ~tl_axis_bit(from)) | tl_axis_bit(to));
-}
-
 // Whether a load under the reduction would then be one that the store makes anyway.
 static bool would_share(const chooser *choice, const tl_node *reduction, int from, int to) {
   tl_program *program = choice->store->program;
@@ -45,10 +36,10 @@ static int best_axis(const chooser *choice, const tl_node *reduction, int axis) 
 
 static const tl_node *choose_axes(void *context, const tl_node *node) {
   const chooser *choice = context;
-  TL_EACH_AXIS (axis, node->reduced) {
+  TL_EACH_AXIS (axis, tl_node_reduces(node) ? node->reduced : 0) {
     int best = node->reduced & tl_axis_bit(axis) ? best_axis(choice, node, axis) : (int)axis;
     if (best != axis)
-      node = moved_to(choice->store->program, node, axis, best);
+      node = tl_move_reduction(choice->store->program, node, axis, best);
   }
   return node;
 }

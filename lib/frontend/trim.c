@@ -112,7 +112,7 @@ static bool pin_an_axis(tl_scope *scope) {
 }
 
 bool tl_trim_an_axis(tl_scope *scope) {
-  TL_EACH_AXIS (axis, scope->axes)
+  TL_EACH_AXIS (axis, scope->axes & ~scope->fixed)
     if (trim(scope, axis))
       return true;
   return !scope->reduction && pin_an_axis(scope);

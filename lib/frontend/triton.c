@@ -182,10 +182,9 @@ static const tl_node *high_product(const tl_site *site, int unused) {
                         tl_node_integer(program, 32));
 }
 
-static const tl_node *unsupported(const tl_site *site, int is_scan) {
-  return is_scan ? tl_refuse(site, "tt.scan is not supported; a short one can be written as a sum "
-                                   "under a triangular mask")
-                 : tl_refuse(site, "the old value that an atomic returns cannot be used");
+static const tl_node *atomic_result(const tl_site *site, int unused) {
+  (void)unused;
+  return tl_refuse(site, "the old value that an atomic returns cannot be used");
 }
 
 const tl_rule tl_triton_rules[] = {
@@ -213,7 +212,7 @@ const tl_rule tl_triton_rules[] = {
     {"tt.advance", tl_advance_handle},
     {"tt.load", tl_triton_load},
     {"tt.descriptor_load", tl_triton_load},
-    {"tt.scan", unsupported, true},
-    {"tt.atomic_rmw", unsupported, false},
+    {"tt.scan", tl_triton_scan},
+    {"tt.atomic_rmw", atomic_result},
     {NULL},
 };

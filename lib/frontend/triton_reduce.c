@@ -1,4 +1,4 @@
-// tt.reduce, whose region says how two elements combine.
+// tt.reduce and tt.scan, whose regions say how two elements combine.
 #include "frontend/integers.h"
 #include "frontend/reduction.h"
 
@@ -85,12 +85,12 @@ static const tl_node *extreme_pair(reduction *all) {
       all->reduced);
 }
 
-static bool describe(const tl_site *site, reduction *all) {
+static bool describe(const tl_site *site, bool is_scan, reduction *all) {
   MlirType input = tl_operand_type(site->op, 0);
   MlirBlock body = tl_op_block(site->op, 0);
   int64_t axis = tl_get_integer(site->op, "axis", -1);
   *all = (reduction){site, (int)mlirOperationGetNumOperands(site->op), .index = *site->index};
-  all->index.rank++;
+  all->index.rank += !is_scan;
   if (all->count > MAX_INPUTS || site->result >= all->count || mlirBlockIsNull(body) ||
       mlirBlockGetNumArguments(body) != 2 * all->count || all->index.rank > TL_MAX_RANK ||
       tl_rank_of(input) != all->index.rank || axis < 0 || axis >= all->index.rank)
@@ -102,22 +102,47 @@ static bool describe(const tl_site *site, reduction *all) {
                                     all->types[i % all->count], TL_SCALAR);
   }
   tl_axes taken = site->frame->axes | tl_index_axes(site->index);
-  for (int i = site->index->rank; i > axis; i--)
+  for (int i = site->index->rank; i > axis && !is_scan; i--)
     all->index.at[i] = all->index.at[i - 1];
   all->index.at[axis] = tl_new_lane(site->program, mlirShapedTypeGetDimSize(input, axis), &taken);
   all->reduced = all->index.at[axis]->axes;
   return true;
 }
 
+static bool find_combiner(reduction *all, tl_function *combiner) {
+  const tl_site *site = all->site;
+  const tl_node *next = combined(all, all->states, site->result);
+  return tl_contribution(site->program, next, all->states[site->result], site->type, combiner) ==
+         all->states[all->count + site->result];
+}
+
+// Each element is a reduction of those up to it.
+const tl_node *tl_triton_scan(const tl_site *site, int unused) {
+  (void)unused;
+  tl_program *program = site->program;
+  reduction all;
+  tl_function combiner;
+  if (!describe(site, true, &all))
+    return tl_refuse_malformed(site);
+  if (!find_combiner(&all, &combiner))
+    return tl_refuse(site, "this tt.scan is not supported; it must combine by sum, min or max");
+  int64_t axis = tl_get_integer(site->op, "axis", 0);
+  const tl_node *ends[] = {all.index.at[axis], site->index->at[axis]};
+  bool is_reversed = tl_get_integer(site->op, "reverse", 0);
+  const tl_node *input = tl_typed_operand(site, site->result, &all.index, site->type);
+  input = tl_node_select(program,
+                         tl_node_binary(program, TL_FN_LE, ends[is_reversed], ends[!is_reversed]),
+                         input, tl_node_identity(program, combiner, input->type));
+  return tl_wrap(program, tl_node_reduce(program, combiner, input, all.reduced), site->type);
+}
+
 const tl_node *tl_triton_reduce(const tl_site *site, int unused) {
   (void)unused;
   reduction all;
-  if (!describe(site, &all))
+  if (!describe(site, false, &all))
     return tl_refuse_malformed(site);
   tl_function combiner;
-  const tl_node *next = combined(&all, all.states, site->result);
-  if (tl_contribution(site->program, next, all.states[site->result], site->type, &combiner) ==
-      all.states[all.count + site->result]) {
+  if (find_combiner(&all, &combiner)) {
     const tl_node *input = tl_operand_at(site, site->result, &all.index);
     return tl_wrap(site->program, tl_node_reduce(site->program, combiner, input, all.reduced),
                    site->type);

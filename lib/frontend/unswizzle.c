@@ -220,7 +220,7 @@ static bool unswizzle(tl_scope *scope, int axis) {
 }
 
 bool tl_unswizzle_an_axis(tl_scope *scope) {
-  TL_EACH_AXIS (axis, scope->axes) {
+  TL_EACH_AXIS (axis, scope->axes & ~scope->fixed) {
     tl_axis id = scope->program->axes.items[axis];
     if (id.source_block == 1 && id.extent <= MAX_PROGRAMS && unswizzle(scope, axis))
       return true;

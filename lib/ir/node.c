@@ -190,6 +190,30 @@ const tl_node *tl_node_contract(tl_program *program, tl_dtype type, const tl_nod
   return tl_node_reduce(program, TL_FN_ADD, sum, reduced & ~shared);
 }
 
+const tl_node *tl_node_state(tl_program *program, int64_t key, const tl_node *first, int axis,
+                             tl_axes axes) {
+  const tl_node *inputs[1 + TL_MAX_AXES] = {first, tl_node_axis(program, axis)};
+  int count = 2;
+  TL_EACH_AXIS (other, (axes | first->axes) & ~tl_axis_bit(axis))
+    inputs[count++] = tl_node_axis(program, other);
+  return tl_node_intern(program, (tl_node){.kind = TL_NODE_STATE,
+                                           .type = first->type,
+                                           .axis = axis,
+                                           .integer = key,
+                                           .high = first->type == TL_I1,
+                                           .inputs = inputs,
+                                           .input_count = count});
+}
+
+const tl_node *tl_node_final(tl_program *program, const tl_node *state) {
+  return tl_node_intern(program, (tl_node){.kind = TL_NODE_FINAL,
+                                           .type = state->type,
+                                           .axis = state->axis,
+                                           .high = state->high,
+                                           .inputs = &state,
+                                           .input_count = 1});
+}
+
 const tl_node *tl_node_remake(tl_program *program, const tl_node *node,
                               const tl_node *const *inputs, tl_axes reduced) {
   switch (node->kind) {
@@ -197,6 +221,7 @@ const tl_node *tl_node_remake(tl_program *program, const tl_node *node,
   case TL_NODE_PARAMETER: {
     tl_node leaf = *node;
     leaf.inputs = (const tl_node **)inputs;
+    leaf.reduced = reduced;
     return tl_node_intern(program, leaf);
   }
   case TL_NODE_AXIS: return tl_node_axis(program, node->axis);
@@ -207,6 +232,13 @@ const tl_node *tl_node_remake(tl_program *program, const tl_node *node,
     return tl_node_load(program, node->storage, inputs[TL_OFFSET], inputs[TL_PREDICATE],
                         inputs[TL_FILL]);
   case TL_NODE_REDUCE: return tl_node_reduce(program, node->function, inputs[0], reduced);
+  case TL_NODE_STATE: {
+    tl_axes axes = 0;
+    for (int i = 2; i < node->input_count; i++)
+      axes |= inputs[i]->axes;
+    return tl_node_state(program, node->integer, inputs[0], inputs[1]->axis, axes);
+  }
+  case TL_NODE_FINAL: return tl_node_final(program, inputs[0]);
   default: return tl_node_contract(program, node->type, inputs[0], inputs[1], reduced);
   }
 }

@@ -47,6 +47,11 @@ const tl_node *tl_node_reduce(tl_program *program, tl_function combiner, const t
                               tl_axes reduced);
 const tl_node *tl_node_contract(tl_program *program, tl_dtype type, const tl_node *a,
                                 const tl_node *b, tl_axes reduced);
+// A carried value along `axis` that also varies with `axes`. Only `key` tells it from another with
+// the same first value. Its further inputs are its axes, `axis` first.
+const tl_node *tl_node_state(tl_program *program, int64_t key, const tl_node *first, int axis,
+                             tl_axes axes);
+const tl_node *tl_node_final(tl_program *program, const tl_node *state);
 // A node like `node`, with other inputs and, if it reduces, other axes.
 const tl_node *tl_node_remake(tl_program *program, const tl_node *node,
                               const tl_node *const *inputs, tl_axes reduced);
@@ -70,6 +75,10 @@ static inline bool tl_node_is_constant(const tl_node *node) {
 }
 static inline bool tl_node_is_unknown(const tl_node *node) {
   return node->kind == TL_NODE_PARAMETER && !node->name;
+}
+// An unknown may bind axes too.
+static inline bool tl_node_reduces(const tl_node *node) {
+  return node->kind == TL_NODE_REDUCE || node->kind == TL_NODE_CONTRACT;
 }
 static inline bool tl_node_is_map(const tl_node *node, tl_function function) {
   return node->kind == TL_NODE_MAP && node->function == function;

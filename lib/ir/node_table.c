@@ -83,6 +83,8 @@ const tl_node *tl_node_intern(tl_program *program, tl_node node) {
     node.axes |= node.inputs[i]->axes & ~node.reduced;
     node.depth = tl_max(node.depth, node.inputs[i]->depth + 1);
   }
+  if (node.kind == TL_NODE_FINAL)
+    node.axes &= ~tl_axis_bit(node.axis);
   if (node.depth > MAX_DEPTH || program->nodes.count > MAX_NODES || ++program->work > MAX_WORK) {
     program->is_too_large = true;
     node = (tl_node){.type = node.type};
@@ -149,8 +151,26 @@ static void sort_terms(tl_node *node) {
     }
 }
 
+// The carries that are known to be needed are kept at the front, until they need no others.
+static void drop_dead_carries(tl_program *program) {
+  tl_carry *carries = program->carries.items;
+  int count = program->carries.count, live = 0;
+  do {
+    program->carries.count = live;
+    tl_nodes needed = tl_nodes_of_stores(program);
+    TL_EACH (node, needed)
+      for (int i = live; (*node)->kind == TL_NODE_STATE && i < count; i++)
+        if (carries[i].state == *node) {
+          tl_carry found = carries[i];
+          carries[i] = carries[live];
+          carries[live++] = found;
+        }
+  } while (live > program->carries.count);
+}
+
 void tl_program_compact(tl_program *program, tl_nodes preferred) {
   tl_arena *arena = program->arena;
+  drop_dead_carries(program);
   tl_nodes needed = tl_nodes_of_stores(program), roots = {0};
   bool *is_needed = TL_NEW_ARRAY(arena, bool, program->nodes.count + 1);
   TL_EACH (node, needed)

@@ -207,6 +207,55 @@ static bool read_reduction(reader *in, int input_count, tl_dtype type, const tl_
   return true;
 }
 
+static bool read_state(reader *in, const tl_node **node) {
+  const tl_node **inputs = in->operands.items;
+  tl_axes axes = 0;
+  for (int i = 1; i < in->operands.count; i++) {
+    if (inputs[i]->kind != TL_NODE_AXIS)
+      return FAIL(in, "`along` and `over` must list results of df.axis");
+    axes |= inputs[i]->axes;
+  }
+  if (inputs[0]->type == TL_I64 || inputs[0]->axes & inputs[1]->axes)
+    return FAIL(in, "a state starts as a float or a truth value that does not vary along its loop");
+  *node = tl_node_state(in->program, in->definitions.count, inputs[0], inputs[1]->axis, axes);
+  return true;
+}
+
+static bool read_final(reader *in, const tl_node **node) {
+  if (in->operands.items[0]->kind != TL_NODE_STATE)
+    return FAIL(in, "df.final takes the result of a df.state");
+  *node = tl_node_final(in->program, in->operands.items[0]);
+  return true;
+}
+
+static const tl_carry *carry_of(const tl_program *program, const tl_node *state) {
+  TL_EACH (carry, program->carries)
+    if (carry->state == state)
+      return carry;
+  return NULL;
+}
+
+static bool read_carry(reader *in) {
+  tl_carry carry = {in->operands.items[0], in->operands.items[1]};
+  if (carry.state->kind != TL_NODE_STATE || carry_of(in->program, carry.state))
+    return FAIL(in, "df.carry takes the result of a df.state that has no other");
+  if (carry.next->axes & ~carry.state->axes)
+    return FAIL(in, "a state's next value may vary only with the state's own axes");
+  tl_nodes needed = tl_nodes_below(in->job->arena, in->operands.items, 2);
+  TL_EACH (node, needed)
+    if ((*node)->kind == TL_NODE_FINAL && (*node)->axis == carry.state->axis)
+      return FAIL(in, "a state cannot depend on a final value of its own loop");
+  TL_APPEND(in->job->arena, in->program->carries, carry);
+  return true;
+}
+
+static bool check_carried(const reader *in) {
+  TL_EACH (node, in->program->nodes)
+    if ((*node)->kind == TL_NODE_STATE && !carry_of(in->program, *node))
+      return TL_FAIL(in->job, (*node)->location, "this state needs a df.carry");
+  return true;
+}
+
 static bool read_node(reader *in, tl_dtype type, const tl_node **node) {
   MlirOperation op = in->op;
   if (tl_op_is(op, "df.argument")) {
@@ -220,6 +269,8 @@ static bool read_node(reader *in, tl_dtype type, const tl_node **node) {
          : tl_op_is(op, "df.map")      ? read_map(in, type, node)
          : tl_op_is(op, "df.get")      ? read_load(in, node)
          : tl_op_is(op, "df.fold")     ? read_reduction(in, 1, type, node)
+         : tl_op_is(op, "df.state")    ? read_state(in, node)
+         : tl_op_is(op, "df.final")    ? read_final(in, node)
          : tl_op_is(op, "df.contract")
              ? read_reduction(in, 2, type, node)
              : FAIL(in, "%s cannot be part of a df.program", tl_op_name(in->job->arena, op));
@@ -242,6 +293,8 @@ static bool read_op(reader *in, MlirOperation op) {
     return read_storage(in);
   if (tl_op_is(op, "df.put"))
     return read_store(in);
+  if (tl_op_is(op, "df.carry"))
+    return read_carry(in);
   tl_dtype type = TL_I64;
   if (mlirOperationGetNumResults(op) &&
       !tl_dtype_of(mlirValueGetType(mlirOperationGetResult(op, 0)), &type))
@@ -302,7 +355,7 @@ bool tl_program_read(tl_job *job, MlirOperation module, tl_program **program,
                    version, TL_PROGRAM_VERSION);
   reader in = {job,
                tl_program_create(job->arena, tl_get_string(job->arena, op, "sym_name"), location)};
-  if (!read_body(&in, op))
+  if (!read_body(&in, op) || !check_carried(&in))
     return false;
   MlirOperation *ops = order_nodes(&in, op);
   if (node_ops)

@@ -91,6 +91,10 @@ MlirOperation tl_program_write(const tl_program *program, MlirOperation module) 
     tl_builder_locate(b, (*node)->location);
     out.values[(*node)->id] = write_node(&out, *node);
   }
+  TL_EACH (carry, program->carries) {
+    tl_builder_locate(b, carry->state->location);
+    tl_build(b, "df.carry", TL_OPERANDS(out.values[carry->state->id], out.values[carry->next->id]));
+  }
   TL_EACH (store, program->stores) {
     tl_builder_locate(b, store->location);
     tl_build(b, "df.put",

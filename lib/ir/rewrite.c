@@ -125,6 +125,15 @@ const tl_node *tl_substitute_axis(tl_program *program, const tl_node *node, int 
   return tl_substitute(program, node, &substitution);
 }
 
+const tl_node *tl_move_reduction(tl_program *program, const tl_node *reduction, int from, int to) {
+  const tl_node *inputs[2], *position = tl_node_axis(program, to);
+  tl_node_suggest_name(position, tl_node_axis(program, from)->name);
+  for (int i = 0; i < reduction->input_count; i++)
+    inputs[i] = tl_substitute_axis(program, reduction->inputs[i], from, position);
+  return tl_node_remake(program, reduction, inputs,
+                        (reduction->reduced & ~tl_axis_bit(from)) | tl_axis_bit(to));
+}
+
 const tl_node *tl_rewrite(tl_program *program, const tl_node *node, tl_axes outer,
                           tl_rewrite_rule *rule, void *context) {
   return run((rewriter){program, .outer = outer, .rule = rule, .context = context}, node);

@@ -15,6 +15,8 @@ const tl_node *tl_substitute(tl_program *program, const tl_node *node,
                              const tl_substitution *substitution);
 const tl_node *tl_substitute_axis(tl_program *program, const tl_node *node, int axis,
                                   const tl_node *value);
+// The same reduction over `to`, which it does not use, in place of `from`.
+const tl_node *tl_move_reduction(tl_program *program, const tl_node *reduction, int from, int to);
 
 // Gives what replaces a node whose inputs have been rewritten: the node itself to keep it.
 typedef const tl_node *tl_rewrite_rule(void *context, const tl_node *node);

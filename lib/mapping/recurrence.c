@@ -44,6 +44,14 @@ static void replace_states(tl_expander *x, tl_buffer *const *states, tl_loop *lo
       tl_add_map(x, loop, next[i], states[i], carries[i].next->location);
 }
 
+// Whether one block holds all of a state that the scope does not walk.
+static bool fits_scope(const tl_expander *x, const tl_node *state, const tl_loop *scope) {
+  TL_EACH_AXIS (axis, state->axes & ~tl_axis_bit(state->axis) & ~tl_open_axes(scope))
+    if (x->schedule->splits[axis].trips > 1)
+      return false;
+  return true;
+}
+
 // Runs the loop along `axis`, with the stores that are still to do and vary with all of
 // `store_axes`, if any are given.
 static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scope) {
@@ -52,7 +60,8 @@ static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scop
   tl_buffer **states = TL_NEW_ARRAY(x->arena, tl_buffer *, analysis->program->carries.count);
   for (int i = 0; i < analysis->program->carries.count; i++) {
     const tl_node *state = analysis->program->carries.items[i].state;
-    if (state->axis != axis || analysis->values[state->id].origin == TL_UNUSED)
+    if (state->axis != axis || analysis->values[state->id].origin == TL_UNUSED ||
+        !fits_scope(x, state, scope))
       continue;
     tl_orientation at = tl_natural_orientation(x, state->axes);
     tl_formula *initial = tl_formula_of(x, state->inputs[0], at, scope);
