@@ -61,7 +61,7 @@ static const tl_node *state_of(opener *open, const tl_node *term, const tl_node 
   program->here = element->location;
   const tl_node *state = tl_node_state(program, ++open->evaluator->last_key, first, step->axis,
                                        element->axes | (count ? count->axes : 0));
-  tl_node_suggest_name(state, term->name);
+  tl_node_suggest_name(state, element->name);
   const tl_node *next = tl_bind_self(program, tl_substitute(program, parts[TL_NEXT], &placed),
                                      tl_substitute(program, parts[TL_SELF], &placed), state);
   if (!next)

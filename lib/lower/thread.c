@@ -84,6 +84,13 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
   tl_end_region(b, NULL);
 }
 
+// No step has waited for the last value of a state that only its own loop needs.
+static void release(tl_thread *t, const tl_buffer *buffer) {
+  if (buffer->is_state)
+    tl_queue_block(t, "df.wait", buffer);
+  tl_queue(t, "df.pop", buffer, tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks));
+}
+
 static void lower_body(tl_thread *t, const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (!tl_is_only_thread(t) && !takes_part(t->mover, step))
@@ -94,7 +101,7 @@ static void lower_body(tl_thread *t, const tl_loop *loop) {
       lower_step(t, step, loop);
     for (const tl_buffer *buffer = t->schedule->buffers; buffer; buffer = buffer->next)
       if (t->mover == TL_COMPUTE_THREAD && buffer->last_use == step)
-        tl_queue(t, "df.pop", buffer, tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks));
+        release(t, buffer);
   }
 }
 

@@ -8,8 +8,7 @@ from product import CORPUS, TOOLS
 
 CHECK = runpy.run_path(str(CORPUS.parent / "check.py"))
 REFERENCES = runpy.run_path(str(CORPUS.parent / "references.py"))
-REFUSED = {"flash_attention", "flash_attention_causal", "mamba2_chunk_scan"}
-CASES = [case for case in CHECK["cases"](CORPUS) if case[0] not in REFUSED]
+CASES = list(CHECK["cases"](CORPUS))
 MACHINES = ["wormhole-n150", "blackhole-p150", "tpu-v5e", "tpu-v5p", "tpu-v5e-2x2"]
 
 
