@@ -79,22 +79,6 @@ void tl_rewrite_program(tl_program *program, tl_program_rule *rule, void *contex
     TL_APPEND(arena, program->carries, (tl_carry){made[carry->state->id], made[carry->next->id]});
 }
 
-void tl_drop_dead_carries(tl_program *program) {
-  __typeof__(program->carries) all = program->carries;
-  program->carries = (__typeof__(all)){0};
-  bool *is_kept = TL_NEW_ARRAY(program->arena, bool, all.count);
-  for (int known = -1; known != program->carries.count && all.count;) {
-    known = program->carries.count;
-    tl_nodes nodes = tl_nodes_of_stores(program);
-    TL_EACH (node, nodes)
-      for (int i = 0; (*node)->kind == TL_NODE_STATE && i < all.count; i++)
-        if (all.items[i].state == *node && !is_kept[i]) {
-          is_kept[i] = true;
-          TL_APPEND(program->arena, program->carries, all.items[i]);
-        }
-  }
-}
-
 static const bool *find_exact_nodes(const tl_program *program) {
   bool *is_exact = TL_NEW_ARRAY(program->arena, bool, program->nodes.count);
   TL_EACH (store, program->stores)

@@ -14,6 +14,5 @@ typedef const tl_node *tl_program_rule(tl_program *program, const tl_node *old, 
 // Applies the rule to all that the program needs, inputs first. The lists of stores and carries
 // are new, so a copy of the program keeps the old ones.
 void tl_rewrite_program(tl_program *program, tl_program_rule *rule, void *context);
-void tl_drop_dead_carries(tl_program *program);
 
 #endif

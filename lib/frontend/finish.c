@@ -144,6 +144,7 @@ static const tl_node *copy_node(const copier *out, const tl_node *node, const tl
 }
 
 tl_program *tl_finish_program(tl_program *draft) {
+  tl_drop_dead_carries(draft);
   fold_into_rows(draft);
   copier out = {draft, tl_program_create(draft->arena, draft->name, draft->location)};
   out.copy->storages = draft->storages;

@@ -103,6 +103,8 @@ tl_nodes tl_conjuncts(tl_arena *arena, const tl_node *predicate);
 // The nodes that the roots need, themselves included, in order of id.
 tl_nodes tl_nodes_below(tl_arena *arena, const tl_node *const *roots, int count);
 tl_nodes tl_nodes_of_stores(const tl_program *program);
+// Gives the program a new list of carries, without those that no store needs.
+void tl_drop_dead_carries(tl_program *program);
 
 // The arithmetic of the functions. `cast` and `select` are not among them, and a comparison gives
 // 0 or 1.

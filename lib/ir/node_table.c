@@ -151,26 +151,25 @@ static void sort_terms(tl_node *node) {
     }
 }
 
-// The carries that are known to be needed are kept at the front, until they need no others.
-static void drop_dead_carries(tl_program *program) {
-  tl_carry *carries = program->carries.items;
-  int count = program->carries.count, live = 0;
-  do {
-    program->carries.count = live;
-    tl_nodes needed = tl_nodes_of_stores(program);
-    TL_EACH (node, needed)
-      for (int i = live; (*node)->kind == TL_NODE_STATE && i < count; i++)
-        if (carries[i].state == *node) {
-          tl_carry found = carries[i];
-          carries[i] = carries[live];
-          carries[live++] = found;
-        }
-  } while (live > program->carries.count);
+void tl_drop_dead_carries(tl_program *program) {
+  __typeof__(program->carries) all = program->carries;
+  program->carries = (__typeof__(all)){0};
+  bool *is_needed = TL_NEW_ARRAY(program->arena, bool, program->nodes.count + 1);
+  for (int known = -1; known != program->carries.count && all.count;) {
+    known = program->carries.count;
+    tl_nodes nodes = tl_nodes_of_stores(program);
+    TL_EACH (node, nodes)
+      is_needed[(*node)->id] = true;
+    program->carries.count = 0;
+    TL_EACH (carry, all)
+      if (is_needed[carry->state->id])
+        TL_APPEND(program->arena, program->carries, *carry);
+  }
 }
 
 void tl_program_compact(tl_program *program, tl_nodes preferred) {
   tl_arena *arena = program->arena;
-  drop_dead_carries(program);
+  tl_drop_dead_carries(program);
   tl_nodes needed = tl_nodes_of_stores(program), roots = {0};
   bool *is_needed = TL_NEW_ARRAY(arena, bool, program->nodes.count + 1);
   TL_EACH (node, needed)

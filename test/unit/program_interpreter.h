@@ -11,9 +11,14 @@ typedef union {
 } number;
 
 typedef struct {
+  number value;
+  bool is_known;
+} entry;
+
+typedef struct {
   const tl_program *program;
   const tl_contents *contents;
-  number **tables; // by node id
+  entry **tables; // by node id
   int64_t point[TL_MAX_AXES];
   int64_t faults;
 } interpreter;
@@ -28,13 +33,21 @@ static bool next_point(interpreter *run, tl_axes axes) {
   return false;
 }
 
-static number *entry_of(const interpreter *run, const tl_node *node) {
+static number run_node(interpreter *run, const tl_node *node);
+
+// Filled on demand, since a state needs values that come after it, at the step before.
+static const number *entry_of(interpreter *run, const tl_node *node) {
   int64_t at = 0, step = 1;
   TL_EACH_AXIS (axis, node->axes) {
     at += step * run->point[axis];
     step *= run->program->axes.items[axis].extent;
   }
-  return &run->tables[node->id][at];
+  if (!run->tables[node->id])
+    run->tables[node->id] = TL_NEW_ARRAY(run->program->arena, entry, step);
+  entry *found = &run->tables[node->id][at];
+  if (!found->is_known)
+    *found = (entry){run_node(run, node), true};
+  return &found->value;
 }
 
 static number apply(tl_function function, tl_dtype type, number a, number b) {
@@ -53,7 +66,7 @@ static number convert(number value, tl_dtype from, tl_dtype to) {
   return value;
 }
 
-static number run_map(const interpreter *run, const tl_node *node) {
+static number run_map(interpreter *run, const tl_node *node) {
   tl_dtype type = node->inputs[0]->type;
   number a = *entry_of(run, node->inputs[0]);
   if (node->function == TL_FN_SELECT)
@@ -67,6 +80,11 @@ static number run_reduction(interpreter *run, const tl_node *node) {
   tl_function combiner = node->kind == TL_NODE_CONTRACT ? TL_FN_ADD : node->function;
   number total = {0};
   bool is_first = true;
+  int64_t outer[TL_MAX_AXES];
+  TL_EACH_AXIS (axis, node->reduced) {
+    outer[axis] = run->point[axis];
+    run->point[axis] = 0;
+  }
   do {
     number term = *entry_of(run, node->inputs[0]);
     if (node->kind == TL_NODE_CONTRACT)
@@ -74,6 +92,8 @@ static number run_reduction(interpreter *run, const tl_node *node) {
     total = is_first ? term : apply(combiner, node->type, total, term);
     is_first = false;
   } while (next_point(run, node->reduced));
+  TL_EACH_AXIS (axis, node->reduced)
+    run->point[axis] = outer[axis];
   return convert(total, node->type, node->type);
 }
 
@@ -93,6 +113,18 @@ static number run_load(interpreter *run, const tl_node *node) {
                                  : (number){tl_element_integer(type, data, offset)};
 }
 
+static number state_after(interpreter *run, const tl_node *state, int64_t steps) {
+  const tl_node *source = state->inputs[0];
+  TL_EACH (carry, run->program->carries)
+    if (steps && carry->state == state)
+      source = carry->next;
+  int64_t outer = run->point[state->axis];
+  run->point[state->axis] = steps - 1;
+  number value = *entry_of(run, source);
+  run->point[state->axis] = outer;
+  return value;
+}
+
 static number run_node(interpreter *run, const tl_node *node) {
   switch (node->kind) {
   case TL_NODE_AXIS: return (number){run->point[node->axis]};
@@ -100,6 +132,9 @@ static number run_node(interpreter *run, const tl_node *node) {
   case TL_NODE_LOAD: return run_load(run, node);
   case TL_NODE_REDUCE:
   case TL_NODE_CONTRACT: return run_reduction(run, node);
+  case TL_NODE_STATE: return state_after(run, node, run->point[node->axis]);
+  case TL_NODE_FINAL:
+    return state_after(run, node->inputs[0], run->program->axes.items[node->axis].extent);
   default:
     if (tl_dtype_is_float(node->type))
       return (number){.real = tl_round_real(node->type, node->real)};
@@ -127,15 +162,11 @@ static void run_store(interpreter *run, const tl_store *store) {
 // Returns how many accesses left their storage, or values their node's range.
 static int64_t interpret(const tl_program *program, const tl_contents *contents) {
   interpreter run = {program, contents,
-                     TL_NEW_ARRAY(program->arena, number *, program->nodes.count)};
+                     TL_NEW_ARRAY(program->arena, entry *, program->nodes.count)};
   TL_EACH (item, program->nodes) {
     const tl_node *node = *item;
-    int64_t size = 1;
-    TL_EACH_AXIS (axis, node->axes)
-      size *= program->axes.items[axis].extent;
-    run.tables[node->id] = TL_NEW_ARRAY(program->arena, number, size);
     do {
-      number value = *entry_of(&run, node) = run_node(&run, node);
+      number value = *entry_of(&run, node);
       run.faults += !tl_dtype_is_float(node->type) &&
                     (value.integer < node->low || value.integer > node->high);
     } while (next_point(&run, node->axes));

@@ -76,10 +76,12 @@ static void check_source(const char *path, const char *launch_path) {
 
 static const char *const launches[] = {"conv2d_bn_relu.small",
                                        "embedding.edge",
+                                       "flash_attention.small",
                                        "flash_attention_causal.small",
                                        "flash_decode_gqa.small",
                                        "layer_norm.edge",
                                        "layer_norm.small",
+                                       "mamba2_chunk_scan.small",
                                        "matmul_2d.small",
                                        "matmul_batched.small",
                                        "matmul_bias_gelu.edge",
