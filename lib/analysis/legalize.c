@@ -35,6 +35,25 @@ static const tl_node *legal_contraction(tl_program *program, const tl_node *node
   return tl_node_reduce(program, TL_FN_ADD, product, node->reduced);
 }
 
+static const tl_node *without_casts(const tl_node *node) {
+  while (tl_node_is_map(node, TL_FN_CAST) && tl_dtype_is_float(node->inputs[0]->type))
+    node = node->inputs[0];
+  return node;
+}
+
+// A sum of products whose factors each have an axis of their own is a matrix product, however the
+// source wrote it.
+static const tl_node *legal_sum(tl_program *program, const tl_node *sum) {
+  const tl_node *product = without_casts(sum->inputs[0]);
+  if (!tl_node_is_map(product, TL_FN_MUL))
+    return sum;
+  const tl_node *lhs = without_casts(product->inputs[0]), *rhs = without_casts(product->inputs[1]);
+  if (sum->reduced & ~(lhs->axes & rhs->axes) || !(lhs->axes & ~rhs->axes) ||
+      !(rhs->axes & ~lhs->axes) || lhs->type != rhs->type)
+    return sum;
+  return tl_node_contract(program, sum->type, lhs, rhs, sum->reduced);
+}
+
 static const tl_node *legal_node(tl_program *program, const tl_node *old, const tl_node *node,
                                  void *context) {
   const rules *chosen = context;
@@ -44,7 +63,11 @@ static const tl_node *legal_node(tl_program *program, const tl_node *old, const 
     return legal_contraction(program, node, chosen->keep_contractions);
   if (tl_node_is_map(node, TL_FN_DIV) && !chosen->is_exact[old->id])
     return legal_division(program, node);
-  if (node->kind != TL_NODE_REDUCE || node->function != TL_FN_MIN || !tl_dtype_is_float(node->type))
+  if (node->kind != TL_NODE_REDUCE || !tl_dtype_is_float(node->type))
+    return node;
+  if (node->function == TL_FN_ADD && chosen->keep_contractions && !chosen->is_exact[old->id])
+    return legal_sum(program, node);
+  if (node->function != TL_FN_MIN)
     return node;
   const tl_node *negated = tl_node_unary(program, TL_FN_NEG, node->inputs[0]);
   return tl_node_unary(program, TL_FN_NEG,
