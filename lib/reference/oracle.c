@@ -6,15 +6,17 @@
 #include "frontend/signature.h"
 #include "ir/builder.h"
 #include "reference/translate.h"
+#include "reference/wide_sums.h"
 
 #include <mlir-c/ExecutionEngine.h>
 #include <mlir-c/RegisterEverything.h>
 
-static const char to_loops[] =
+static const char to_buffers[] =
     "convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},"
-    "convert-bufferization-to-memref,scf-forall-to-for,convert-linalg-to-loops,"
-    "affine-expand-index-ops,lower-affine";
+    "convert-bufferization-to-memref,linalg-generalize-named-ops";
+static const char to_loops[] =
+    "scf-forall-to-for,convert-linalg-to-loops,affine-expand-index-ops,lower-affine";
 static const char to_llvm[] = "arith-expand,convert-scf-to-cf,convert-to-llvm";
 
 static void insert_guard(MlirOperation before, const char *name, const MlirValue *operand) {
@@ -40,11 +42,18 @@ static MlirWalkResult guard_loop(MlirOperation op, void *data) {
   return MlirWalkResultAdvance;
 }
 
+static bool lower_to_loops(tl_job *job, MlirOperation module) {
+  if (!tl_run_upstream_passes(job, module, to_buffers))
+    return false;
+  tl_ref_widen_sums(module);
+  return tl_run_upstream_passes(job, module, to_loops);
+}
+
 static bool write_program(tl_ref_runtime *runtime, MlirOperation source_module,
                           MlirOperation source_entry, const char **text) {
   tl_job *job = runtime->job;
   MlirOperation module = mlirOperationClone(source_module), entry;
-  bool ok = tl_op_is(source_entry, "tt.func") || tl_run_upstream_passes(job, module, to_loops);
+  bool ok = tl_op_is(source_entry, "tt.func") || lower_to_loops(job, module);
   if (ok)
     mlirOperationWalk(module, guard_loop, NULL, MlirWalkPostOrder);
   ok = ok && tl_run_upstream_passes(job, module, "convert-scf-to-cf") &&

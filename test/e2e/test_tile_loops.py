@@ -1,0 +1,24 @@
+"""Products written by hand in MLIR."""
+
+from product import ROOT, answer
+
+PROGRAM = [ROOT / "test/e2e/Inputs/tile_loops.mlir", "--hw", "wormhole-n150"]
+
+
+def error_of(entry, *flags):
+    (check,) = answer("run", *PROGRAM, "--entry", entry, *flags, "--check")["check"]
+    return check["norm_error"]
+
+
+def test_the_reference_rounds_a_narrow_sum_once():
+    assert error_of("long_narrow_sum") < 0.004
+
+
+def test_ragged_tiles_of_dynamic_memrefs():
+    shapes = ["--arg=a=bf16:70x100", "--arg=b=bf16:50x100", "--arg=c=bf16:70x50"]
+    assert error_of("dynamic_transposed", *shapes) < 0.005
+
+
+def test_scalar_loops_reach_the_matrix_unit():
+    assert answer("plan", *PROGRAM, "--entry", "scalar_loops")["plans"][0]["padding_waste"] > 0
+    assert error_of("scalar_loops") < 0.002
