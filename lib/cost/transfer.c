@@ -60,7 +60,10 @@ static double fill_cycles(const tl_schedule *schedule, const tl_stream *stream) 
   double bytes = tl_block_tiles(stream->buffer) * stream->buffer->tile_bytes;
   if (stream->buffer->holds == TL_HOLDS_ROWS && stream->orientation.row < 0)
     bytes /= schedule->problem->analysis->tile_size;
-  return word_cycles(schedule->problem->machine, (1 - kept) * bytes);
+  // A lone thread has the vector unit's stores; a mover writes a word at a time.
+  const tl_machine *machine = schedule->problem->machine;
+  return machine->is_single_threaded ? (1 - kept) * bytes / machine->matrix.pack_bytes_per_cycle
+                                     : word_cycles(machine, (1 - kept) * bytes);
 }
 
 static bool rows_are_aligned(const tl_schedule *schedule, const tl_stream *stream) {

@@ -19,6 +19,15 @@ static bool is_used(const tl_problem *problem, int storage) {
   return problem->analysis->storages[storage].read || problem->analysis->storages[storage].written;
 }
 
+static const char *format_names(tl_arena *arena, const tl_machine *machine) {
+  const char *names[TL_DTYPE_COUNT];
+  int count = 0;
+  for (tl_dtype type = 0; type < TL_DTYPE_COUNT; type++)
+    if (machine->stored_as[type] != TL_DTYPE_COUNT)
+      names[count++] = tl_dtype_name(type);
+  return tl_join_names(arena, names, count);
+}
+
 bool tl_check_problem(tl_job *job, const tl_problem *problem) {
   const tl_program *program = problem->analysis->program;
   const tl_machine *machine = problem->machine;
@@ -42,8 +51,9 @@ bool tl_check_problem(tl_job *job, const tl_problem *problem) {
     const tl_storage *storage = &program->storages.items[i];
     tl_dtype format = tl_storage_format(problem, i);
     if (format == TL_DTYPE_COUNT)
-      return TL_FAIL(job, program->location, "%s has no format for the %s of '%s'", machine->name,
-                     tl_dtype_name(storage->store_as), storage->name);
+      return TL_FAIL(job, program->location, "%s has no format for the %s of '%s'; use %s",
+                     machine->name, tl_dtype_name(storage->store_as), storage->name,
+                     format_names(job->arena, machine));
     if (format != storage->store_as && is_used(problem, i))
       TL_REMARK(job, program->location, "%s stores %s as %s", machine->name,
                 tl_dtype_name(storage->store_as), tl_dtype_name(format));
@@ -87,6 +97,20 @@ static bool check_storages(tl_job *job, const tl_schedule *schedule) {
                 tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
 }
 
+// A kernel that multicasts is also told where each row and column of its cores lies.
+static int arguments_to_multicast(const tl_schedule *schedule) {
+  const tl_problem *problem = schedule->problem;
+  const tl_program *program = problem->analysis->program;
+  int count = 0;
+  for (int d = 0; d < problem->machine->dimension_count; d++)
+    count += 1 + schedule->cores[d];
+  for (int i = 0; i < program->storages.count; i++)
+    count += is_used(problem, i);
+  TL_EACH (node, program->nodes)
+    count += (*node)->kind == TL_NODE_PARAMETER;
+  return count;
+}
+
 static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_location location) {
   const tl_machine *machine = schedule->problem->machine;
   unsigned busy_networks = 0;
@@ -103,7 +127,12 @@ static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_locati
                     machine->networks[network].name);
     busy_networks |= 1U << network;
   }
-  return true;
+  int arguments = busy_networks ? arguments_to_multicast(schedule) : 0;
+  return arguments <= machine->local.argument_limit ||
+         REFUSE(job, location,
+                "the plan needs %d run-time arguments and a core has %d; use fewer cores, or plan "
+                "without `share`",
+                arguments, machine->local.argument_limit);
 }
 
 bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
@@ -127,7 +156,7 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   if (schedule->local_bytes > tl_usable_local_bytes(problem))
     return REFUSE(job, location,
                   "the buffers need %" PRId64 " B of local memory and a core of %s has %" PRId64
-                  " B free; use smaller blocks or shallower buffers, or free %" PRId64 " B more",
+                  " B free; they would fit with %" PRId64 " B more",
                   schedule->local_bytes, machine->name, tl_usable_local_bytes(problem),
                   schedule->local_bytes - tl_usable_local_bytes(problem));
   if (schedule->buffer_count > machine->local.buffer_limit)

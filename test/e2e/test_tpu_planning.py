@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from product import CORPUS, answer, batched_matmul, run
+from product import CORPUS, answer, batched_matmul, corpus_case, run
 
 
 def matmul(side):
@@ -73,3 +73,14 @@ def test_what_does_not_fit_gives_its_sizes():
     assert "B of local memory" in run(*command, *matmul(4096), *plan, status=1).stderr
     small = ["--set", "offchip_memory.bank_size=64MiB"]
     assert "take 96.0 MiB" in run(*command, *matmul(4096), *small, status=1).stderr
+
+
+def test_the_model_prices_a_ragged_sum_as_it_runs():
+    result = answer("run", *corpus_case("matmul_2d"), "--hw", "tpu-v5e", "--timing-only")
+    assert result["model_us"] == pytest.approx(result["sim_us"], rel=0.3)
+
+
+def test_a_missing_format_names_the_others():
+    tensor = json.dumps({"dtype": "fp16", "shape": [256, 96], "store_as": "bfp8"})
+    command = ["plan", *corpus_case("matmul_2d"), "--hw", "tpu-v5e", f"--arg=a={tensor}"]
+    assert "bf16" in run("tileloom", *command, status=1).stderr.partition("bfp8 of 'a'; use")[2]
