@@ -69,6 +69,16 @@ static bool run_oracle(const tl_request *request, const storages *all, tl_conten
   return ok;
 }
 
+// The default tolerance is for the default precision.
+static const char *precision_advice(const tl_manifest *manifest) {
+  bool lowered = false;
+  TL_EACH (storage, manifest->storages)
+    lowered |= tl_dtype_is_block(storage->format);
+  TL_EACH (kernel, manifest->kernels)
+    lowered |= kernel->fidelity <= TL_HIFI2 || kernel->approximate || !kernel->wide_accumulator;
+  return lowered ? "; the precision that was asked for may need a larger tolerance" : "";
+}
+
 // Whatever differs is compared too, so that a store which the compiler lost cannot pass.
 static bool compare(const storages *all, const tl_contents *expected, double tolerance,
                     tl_comparisons *comparisons) {
@@ -83,9 +93,9 @@ static bool compare(const storages *all, const tl_contents *expected, double tol
                       comparisons);
   TL_EACH (comparison, *comparisons)
     if (!comparison->matches)
-      return TL_FAIL_RUN(all->job, TL_NOWHERE,
-                         "'%s' does not match the CPU reference within --tolerance %g: %s",
-                         comparison->name, tolerance, comparison->summary);
+      return TL_FAIL_RUN(
+          all->job, TL_NOWHERE, "'%s' does not match the CPU reference within --tolerance %g: %s%s",
+          comparison->name, tolerance, comparison->summary, precision_advice(&all->manifest));
   return true;
 }
 

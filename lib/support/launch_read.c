@@ -430,7 +430,9 @@ static bool read_argument_flag(const reader *r, const char *text) {
   const char *equals = strchr(text, '=');
   node at = {flag_value(equals ? equals + 1 : text),
              equals ? tl_copy_string(r->job->arena, text, equals - text) : NULL};
-  bool ok = read_argument(r, at);
+  bool ok = equals || !json_is_string(at.value) || read_number(at.value, &(tl_argument){0})
+                ? read_argument(r, at)
+                : TL_FAIL_USAGE(r->job, "--arg takes NAME=VALUE, as in M=4096, not '%s'", text);
   json_decref(at.value);
   return ok;
 }

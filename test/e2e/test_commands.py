@@ -85,6 +85,15 @@ def test_a_mismatch_is_shown_and_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_mismatch_at_lowered_precision_says_so():
+    assert "may need a larger tolerance" in tileloom("run", "--check", "--fidelity", "lofi").stderr
+
+
+def test_an_argument_without_a_value_is_a_usage_error():
+    done = tileloom("plan", "--arg", "K")
+    assert done.returncode == 2 and "NAME=VALUE" in done.stderr
+
+
 def test_measuring_takes_the_fastest_of_the_best():
     spellings = [plan["plan"] for plan in report("plan", "--top-k", "3")["plans"]]
     times = [report("run", "--timing-only", "--plan", plan)["sim_us"] for plan in spellings]
@@ -100,6 +109,7 @@ def test_measuring_takes_the_fastest_of_the_best():
         ["x.cores=7", "y.cores=1", "network.wrap=true"],
         ["dimension.cores=1"],
         ["local_memory.size=96KiB"],
+        ["local_memory.arguments=5"],
         ["network.link_bandwidth=2"],
         ["network.multicast=false", "offchip_memory.banks=1"],
     ],
