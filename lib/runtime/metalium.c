@@ -95,12 +95,14 @@ static bool run_host(tl_job *job, const tl_run *run, const stack *found,
   const char *host = tl_metalium_host(job, workspace, run->files, found->home);
   if (!host)
     return false;
-  // Metalium builds firmware and kernels in its cache without a lock, so each run has its own.
+  // Metalium builds in its cache and empties its log folder without a lock, so each run has its
+  // own.
   const char *command[] = {
       "env",
       tl_format(job->arena, "TT_METAL_HOME=%s", found->home),
       tl_format(job->arena, "TT_METAL_CACHE=%s/cache", workspace->folder),
       tl_format(job->arena, "TILELOOM_FIRMWARE=%s", firmware_folder(job->arena, found, host)),
+      tl_format(job->arena, "TT_METAL_INSPECTOR_LOG_PATH=%s/inspector", workspace->folder),
       tl_format(job->arena, "TMPDIR=%s", workspace->folder),
       tl_format(job->arena, "%s=%s", found->simulator_variable,
                 found->simulator ? found->simulator : ""),

@@ -135,8 +135,6 @@ static bool choose_device(const char *architecture, options *given) {
   if (!home || !*home)
     setenv("TT_METAL_HOME", home = METALIUM_HOME, true);
   setenv("TT_METAL_RUNTIME_ROOT", home, false);
-  // Every run would empty the inspector's one log folder, and fail if another run is doing so.
-  setenv("TT_METAL_INSPECTOR", "0", false);
   if (!simulator || !*simulator) {
     if (getenv("TT_METAL_SIMULATOR"))
       return true;
