@@ -61,10 +61,12 @@ def Df_ThreadOp : Df_ScopeOp<"thread", [HasParent<"KernelOp">]> {
   let summary = "Code for one of the machine's movers or, without `mover`, its compute thread";
   let description = [{
     Besides the operations below, a thread holds `scf.for` and `scf.if` (a loop's `label` names
-    its variable) and scalar `arith`. Spans and elements pass through the `scratch` buffer.
+    its variable) and scalar `arith`. Spans and elements pass through the `scratch` buffer. A
+    thread of `scalar_code` has the operations at the end too; a mover keeps its arrays in `arrays`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, OptionalAttr<Df_Size>:$mover,
-                       OptionalAttr<FlatSymbolRefAttr>:$scratch);
+                       OptionalAttr<FlatSymbolRefAttr>:$scratch, UnitAttr:$scalar_code,
+                       OptionalAttr<FlatSymbolRefAttr>:$arrays);
 }
 
 def Df_CoordinateOp : Df_Op<"coordinate"> {
@@ -316,4 +318,41 @@ def Df_ApplyOp : Df_Op<"apply", [HasParent<"MapTilesOp">]> {
   let arguments = (ins StrAttr:$function, Variadic<AnyTypeOf<[Df_Register, F32]>>:$inputs);
   let results = (outs Df_Register:$result);
   let assemblyFormat = "$function $inputs attr-dict `:` type($inputs)";
+}
+
+//===--- Scalar code, which also has `scf.while` loops that carry nothing ---===//
+
+def Df_Scalar : AnyTypeOf<[I1, I32, I64, F32]>;
+
+def Df_ArrayOp : Df_Op<"array"> {
+  let summary = "Names the 32-bit words from `start` of the memory that a thread keeps arrays in";
+  let arguments = (ins Df_Size:$start, Df_Count:$words);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$words `at` $start attr-dict";
+}
+
+def Df_GetLocalOp : Df_Op<"get_local"> {
+  let summary = "Reads an element of an array; an i64 takes two words, and the others one";
+  let arguments = (ins I32:$array, I32:$index);
+  let results = (outs Df_Scalar:$result);
+  let assemblyFormat = "$array `[` $index `]` attr-dict `:` type($result)";
+}
+
+def Df_SetLocalOp : Df_Op<"set_local"> {
+  let summary = "Writes an element of an array";
+  let arguments = (ins I32:$array, I32:$index, Df_Scalar:$value);
+  let assemblyFormat = "$array `[` $index `]` `=` $value attr-dict `:` type($value)";
+}
+
+def Df_FunctionOp : Df_Op<"function"> {
+  let summary = "A function of ir/scalar_code.h";
+  let arguments = (ins StrAttr:$function, Variadic<Df_Scalar>:$inputs);
+  let results = (outs Df_Scalar:$result);
+  let assemblyFormat = "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)";
+}
+
+def Df_RequireOp : Df_Op<"require"> {
+  let summary = "Ends the thread unless the condition holds; a simulator reports the message";
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
 }

@@ -100,7 +100,8 @@ def Df_VecFunctionOp : Df_PartOp<"vec_function", "VecOp"> {
 
 def Df_ScalarUnitOp : Df_Op<"scalar", [HasParent<"CoreOp">]> {
   let summary = "The processor that runs each thread";
-  let arguments = (ins F64Attr:$operation_cycles, F64Attr:$word_cycles, F64Attr:$queue_cycles);
+  let arguments = (ins F64Attr:$operation_cycles, F64Attr:$word_cycles, F64Attr:$queue_cycles,
+                       F64Attr:$float_cycles);
   let assemblyFormat = "attr-dict";
 }
 

@@ -105,3 +105,14 @@ def Df_PutOp : Df_InProgramOp<"put"> {
   let arguments = (ins FlatSymbolRefAttr:$tensor, I64:$offset, I1:$predicate, Df_Value:$value);
   let assemblyFormat = "$tensor `[` $offset `]` `if` $predicate `=` $value attr-dict `:` type($value)";
 }
+
+def Df_ScalarCodeOp : Df_InProgramOp<"scalar_code", [NoTerminator, SingleBlock]> {
+  let summary = "Stands in for the stores of a program that they cannot express";
+  let description = [{
+    The body is a thread's scalar code, and runs once for each i32 in [0, `programs`): in that order
+    if it is `ordered`. Its loads see earlier stores.
+  }];
+  let arguments = (ins Df_Size:$programs, UnitAttr:$ordered);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "attr-dict-with-keyword $body";
+}

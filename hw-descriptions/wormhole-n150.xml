@@ -102,8 +102,9 @@
   </vector_unit>
 
   <!-- Estimates, not measured: an in-order RISC-V core that issues one instruction a cycle [isa],
-       waits several for local memory, and needs a few such accesses for a queue operation. -->
-  <scalar_unit operation="1 cycle" word="8 cycles" queue="20 cycles"/>
+       waits several for local memory, and needs a few such accesses for a queue operation. It
+       has no float instructions, so a float operation is a call of a library routine. -->
+  <scalar_unit operation="1 cycle" word="8 cycles" queue="20 cycles" float_operation="70 cycles"/>
 
   <!-- [metal]. Its fp16 cannot be reduced or packed from fp32 sums, so bf16 stands in. -->
   <format name="bf16" stored_as="bf16"/>

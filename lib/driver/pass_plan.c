@@ -4,6 +4,7 @@
 #include "driver/passes.h"
 #include "hw/hw.h"
 #include "ir/builder.h"
+#include "ir/scalar_code.h"
 #include "lower/lower.h"
 #include "mapping/limits.h"
 #include "mapping/stages.h"
@@ -125,6 +126,9 @@ static bool read_request(tl_job *job, const tl_options *options, const tl_proble
               TL_STRATEGY_COUNT, &strategy) ||
       !read_count(job, options, "top-k", 1, &top_count))
     return false;
+  if (tl_asks_for_scalar_code(options))
+    return TL_FAIL(job, problem->analysis->program->location,
+                   "this is a tile program; for scalar code, give --df-raise strategy=scalar");
   *request = (tl_plan_request){.strategy = strategy, .top_count = top_count};
   const char **pins;
   int pin_count = tl_option_values(job->arena, options, "pin", &pins);
@@ -159,15 +163,44 @@ static void record_plan(MlirOperation program, const tl_problem *problem, const 
 
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options) {
   (void)options;
-  return tl_annotate_reuse(compilation->job, compilation->module);
+  return !mlirOperationIsNull(tl_find_scalar_code(compilation->module)) ||
+         tl_annotate_reuse(compilation->job, compilation->module);
+}
+
+static bool plan_tile_program(tl_job *job, const tl_options *options, tl_program *whole,
+                              MlirOperation program, tl_problem *problem, tl_ranking *ranking) {
+  tl_stages stages;
+  tl_plan_request request;
+  if (!divide(job, whole, problem, &stages) || !read_request(job, options, problem, &request) ||
+      !tl_rank_plans(job, problem, &request, ranking) ||
+      !plan_earlier_stages(job, &stages, program, ranking))
+    return false;
+  warn_of_unsafe_fidelity(job, problem);
+  TL_EACH (path, ranking->slow_paths)
+    TL_REMARK(job, path->location, "%s, which is slow", path->what);
+  return true;
+}
+
+static bool plan_scalar_code(tl_job *job, const tl_options *options, tl_program *whole,
+                             MlirOperation code, tl_problem *problem, tl_ranking *ranking) {
+  int strategy = TL_STRATEGY_SCALAR;
+  tl_scalar_plan plan;
+  if (tl_option_value(options, "pin") ||
+      (tl_option_value(options, "plan") && !tl_asks_for_scalar_code(options)))
+    return TL_FAIL(job, whole->location, "scalar code has one plan, 'scalar', and nothing to pin");
+  if (!choose(job, "strategy", tl_option_value(options, "strategy"), tl_strategy_names,
+              TL_STRATEGY_COUNT, &strategy) ||
+      !tl_plan_scalar_code(job, whole, code, problem, &plan))
+    return false;
+  tl_rank_scalar_code(job->arena, &plan, ranking);
+  return true;
 }
 
 bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
   tl_job *job = compilation->job;
   tl_problem *problem;
   tl_program *whole;
-  tl_stages stages;
-  tl_plan_request request;
+  MlirOperation code = tl_find_scalar_code(compilation->module);
   MlirOperation program = tl_find_child(compilation->module, "df.program");
   tl_ranking *ranking = TL_NEW(job->arena, tl_ranking);
   if (!read_problem(compilation, &problem, &whole) ||
@@ -175,16 +208,30 @@ bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
                      tl_option_value(options, "accumulate"),
                      tl_option_value(options, "approximate"), problem) ||
       !read_count(job, options, "reserve", 0, &problem->reserved_bytes) ||
-      !divide(job, whole, problem, &stages) || !read_request(job, options, problem, &request) ||
-      !tl_rank_plans(job, problem, &request, ranking) ||
-      !plan_earlier_stages(job, &stages, program, ranking))
+      !(mlirOperationIsNull(code)
+            ? plan_tile_program(job, options, whole, program, problem, ranking)
+            : plan_scalar_code(job, options, whole, code, problem, ranking)))
     return false;
-  warn_of_unsafe_fidelity(job, problem);
-  TL_EACH (path, ranking->slow_paths)
-    TL_REMARK(job, path->location, "%s, which is slow", path->what);
   record_plan(program, problem, ranking->plans.items[0].spelling);
   compilation->ranking = ranking;
   return true;
+}
+
+static bool lower(tl_job *job, tl_program *whole, MlirOperation program, tl_problem *problem,
+                  MlirOperation module) {
+  MlirOperation code = tl_find_scalar_code(module);
+  tl_scalar_plan scalar;
+  tl_stages stages;
+  if (!mlirOperationIsNull(code))
+    return tl_plan_scalar_code(job, whole, code, problem, &scalar) &&
+           tl_lower_scalar_code(job, &scalar, module);
+  if (!divide(job, whole, problem, &stages))
+    return false;
+  const tl_schedule **schedules = TL_NEW_ARRAY(job->arena, const tl_schedule *, stages.count);
+  for (int i = 0; i < stages.count; i++)
+    if (!expand_stage(job, &stages, i, program, &schedules[i]))
+      return false;
+  return tl_lower(job, schedules, stages.count, module);
 }
 
 bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
@@ -201,17 +248,10 @@ bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
       tl_get_integer(program, "df.plan_version", PLAN_VERSION) != PLAN_VERSION)
     return TL_FAIL(job, tl_op_location(job->arena, program),
                    "the program has no plan that this release reads; run --df-plan first");
-  tl_stages stages;
   if (!set_precision(job, tl_get_string(job->arena, program, "df.fidelity"),
                      tl_get_string(job->arena, program, "df.accumulate"),
                      tl_has_attribute(program, "df.approximate"), problem) ||
-      !divide(job, whole, problem, &stages))
-    return false;
-  const tl_schedule **schedules = TL_NEW_ARRAY(job->arena, const tl_schedule *, stages.count);
-  for (int i = 0; i < stages.count; i++)
-    if (!expand_stage(job, &stages, i, program, &schedules[i]))
-      return false;
-  if (!tl_lower(job, schedules, stages.count, compilation->module))
+      !lower(job, whole, program, problem, compilation->module))
     return false;
   mlirOperationDestroy(program);
   return true;

@@ -1,6 +1,10 @@
 #include "driver/passes.h"
 #include "frontend/raise.h"
+#include "frontend/scalar/scalar.h"
 #include "frontend/signature.h"
+#include "ir/builder.h"
+#include "ir/scalar_code.h"
+#include "support/text.h"
 
 // The entry's callees are part of the program by now, and other functions are not compiled.
 static void remove_functions(MlirOperation module) {
@@ -12,18 +16,53 @@ static void remove_functions(MlirOperation module) {
   }
 }
 
+bool tl_asks_for_scalar_code(const tl_options *options) {
+  const char *plan = tl_option_value(options, "plan");
+  const char *asked = plan ? plan : tl_option_value(options, "strategy");
+  return asked && tl_find_name((const char *[]){TL_SCALAR_PLAN}, 1, asked) == 0;
+}
+
+tl_location tl_remark_on_scalar_code(tl_job *job, const tl_job *refused) {
+  tl_location location = TL_NOWHERE;
+  TL_EACH (diagnostic, refused->diagnostics)
+    if (diagnostic->severity == TL_ERROR)
+      location = diagnostic->location;
+  TL_REMARK(job, location,
+            "the whole kernel runs as scalar code, which is slow, because in a tile program %s",
+            tl_job_error(refused));
+  return location;
+}
+
+static bool raise_or_fall_back(tl_compilation *compilation, MlirOperation entry) {
+  tl_job *job = compilation->job, trial = {job->arena};
+  tl_program *program;
+  bool is_raised = tl_raise(&trial, entry, &compilation->launch, &program);
+  if (is_raised || trial.is_final || !tl_op_is(entry, "tt.func")) {
+    tl_job_adopt(job, &trial);
+    if (is_raised)
+      tl_program_write(program, compilation->module);
+    return is_raised;
+  }
+  if (!tl_raise_to_scalar_code(job, entry, &compilation->launch, compilation->module))
+    return false;
+  tl_builder b = {mlirOperationGetContext(entry)};
+  tl_builder_locate(&b, tl_remark_on_scalar_code(job, &trial));
+  mlirOperationSetLocation(tl_find_scalar_code(compilation->module), b.location);
+  return true;
+}
+
 bool tl_pass_raise(tl_compilation *compilation, const tl_options *options) {
   tl_job *job = compilation->job;
   tl_launch_request request = {tl_option_value(options, "launch"),
                                tl_option_value(options, "grid")};
   request.arguments.count = tl_option_values(job->arena, options, "arg", &request.arguments.items);
   MlirOperation entry;
-  tl_program *program;
   if (!tl_find_entry(job, compilation->module, tl_option_value(options, "entry"), &entry) ||
       !tl_launch_for_entry(job, entry, &request, &compilation->launch) ||
-      !tl_raise(job, entry, &compilation->launch, &program))
+      !(tl_asks_for_scalar_code(options)
+            ? tl_raise_to_scalar_code(job, entry, &compilation->launch, compilation->module)
+            : raise_or_fall_back(compilation, entry)))
     return false;
   remove_functions(compilation->module);
-  tl_program_write(program, compilation->module);
   return true;
 }

@@ -3,8 +3,8 @@
 const tl_pass tl_passes[] = {
     {"df-load-hardware", "Load a hardware description as a df.system", "hw set",
      tl_pass_load_hardware},
-    {"df-raise", "Replace the source by the tile program of one launch", "entry launch grid arg",
-     tl_pass_raise},
+    {"df-raise", "Replace the source by the tile program of one launch",
+     "entry launch grid arg strategy plan", tl_pass_raise},
     {"df-annotate-reuse", "Mark each load with the axes along which its data is reused", "",
      tl_pass_annotate_reuse},
     {"df-plan", "Rank plans for the tile program, and record the best",

@@ -26,6 +26,11 @@ typedef struct {
 // In pipeline order, and ended by a NULL name.
 extern const tl_pass tl_passes[];
 
+// Whether the strategy or the plan is `scalar`.
+bool tl_asks_for_scalar_code(const tl_options *options);
+// Tells the user of the error that the tile program met, and gives its place.
+tl_location tl_remark_on_scalar_code(tl_job *job, const tl_job *refused);
+
 bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_raise(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options);

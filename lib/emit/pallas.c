@@ -306,6 +306,12 @@ bool tl_pallas_emit(tl_job *job, const tl_executable_info *executable, tl_files 
                    "Pallas kernels need single-threaded cores with 128 x 128 tiles, which '%s' "
                    "lacks; use a TPU such as tpu-v5e",
                    machine->name);
+  TL_EACH (kernel, executable->kernels)
+    TL_EACH (thread, kernel->threads)
+      if (tl_has_attribute(thread->op, "scalar_code"))
+        return TL_FAIL_AT(job, thread->op,
+                          "scalar code has no Pallas form; use --emit tpu, or change the kernel so "
+                          "that a tile program expresses it");
   tl_code file = {arena, {arena}, 0, reserved_names};
   tl_text_print(&file.text,
                 "# %s for %s, printed by TileLoom.\n"

@@ -5,8 +5,6 @@
 
 enum { LONGEST_INLINED = 48 };
 
-static bool print_block(tl_printer *printer, MlirBlock block);
-
 const char *tl_c_type(MlirValue value) {
   switch (tl_integer_bits(value)) {
   case 1: return "bool";
@@ -145,7 +143,7 @@ static void join_paths(tl_printer *printer, MlirOperation op) {
 static bool print_region(tl_printer *printer, MlirOperation op, int region) {
   MlirBlock block = tl_op_block(op, region);
   tl_code_indent(&printer->code);
-  if (!print_block(printer, block))
+  if (!tl_print_block(printer, block))
     return false;
   assign_results(printer, op, mlirBlockGetTerminator(block));
   join_paths(printer, op);
@@ -199,7 +197,7 @@ static bool print_control(tl_printer *printer, MlirOperation op) {
   if (!check_types(printer, op))
     return false;
   if (tl_is_decided(&printer->values, op, &only))
-    return print_block(printer, only);
+    return tl_print_block(printer, only);
   join_paths(printer, op);
   declare_results(printer, op);
   if (!(tl_op_is(op, "scf.for") ? print_loop(printer, op) : print_branch(printer, op)))
@@ -216,12 +214,16 @@ bool tl_print_operation(tl_printer *printer, MlirOperation op) {
     printed = print_control(printer, op);
   else if (!strncmp(tl_op_name(printer->job->arena, op), "arith.", strlen("arith.")))
     printed = print_arithmetic(printer, op);
+  else if (printer->is_scalar_code)
+    printed = tl_print_scalar_operation(printer, op);
   else
     printed = printer->print_operation(printer, op);
   return printed && printer->job->status == TL_OK;
 }
 
-static bool print_block(tl_printer *printer, MlirBlock block) {
+bool tl_print_block(tl_printer *printer, MlirBlock block) {
+  if (printer->is_scalar_code)
+    tl_print_scalar_work(printer, block);
   TL_EACH_OP (op, block)
     if (!tl_print_operation(printer, op))
       return false;
@@ -231,8 +233,9 @@ static bool print_block(tl_printer *printer, MlirBlock block) {
 bool tl_print_thread(tl_printer *printer, MlirOperation thread, const int64_t *cores,
                      int dimension_count) {
   MlirBlock body = tl_op_block(thread, 0);
+  printer->is_scalar_code = tl_has_attribute(thread, "scalar_code");
   printer->values = (tl_values){printer->job->arena};
   tl_find_ranges(&printer->values, body, cores, dimension_count);
   tl_count_uses(&printer->values, body);
-  return print_block(printer, body);
+  return tl_print_block(printer, body);
 }

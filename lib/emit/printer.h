@@ -11,6 +11,7 @@ struct tl_printer {
   tl_code code;
   tl_values values;
   bool uses_scalar_helpers; // the code needs tileloom_scalar.h
+  bool is_scalar_code;      // it needs tileloom_scalar_code.h, and a `tl_arrays` for any arrays
 
   void *target;
   // Prints an operation that is neither `scf` nor `arith`.
@@ -31,7 +32,10 @@ tl_c_expression tl_print_operand(tl_printer *printer, MlirOperation op, int inde
 void tl_declare_result(tl_printer *printer, MlirOperation op, const char *wish, const char *text);
 tl_c_expression tl_float_literal(tl_printer *printer, float value);
 
-// For printer.c and arithmetic.c alone.
+// For printer.c, arithmetic.c and scalar_code.c alone.
+bool tl_print_block(tl_printer *printer, MlirBlock block);
+bool tl_print_scalar_operation(tl_printer *printer, MlirOperation op);
+void tl_print_scalar_work(tl_printer *printer, MlirBlock block);
 const char *tl_c_type(MlirValue value);
 bool tl_arithmetic_expression(tl_printer *printer, MlirOperation op, tl_c_expression *expression);
 

@@ -1,6 +1,8 @@
 // One kernel's file, and the operations that neither move nor compute.
 #include "emit/tpu.h"
 
+#include "ir/scalar_code.h"
+#include "support/integer.h"
 #include "support/resource.h"
 
 #include <inttypes.h>
@@ -114,8 +116,10 @@ static void print_heading(tl_tpu_thread *thread, tl_code *code, tl_files *files)
                   machine->name, cores.data);
   tl_code_comment(code, "Plan: %s", kernel->plan);
   include(code, files, "tileloom_tpu.h");
-  if (thread->printer.uses_scalar_helpers)
+  if (thread->printer.uses_scalar_helpers || thread->printer.is_scalar_code)
     include(code, files, "tileloom_scalar.h");
+  if (thread->printer.is_scalar_code)
+    include(code, files, "tileloom_scalar_code.h");
   if (thread->staging.is_used)
     include(code, files, "tileloom_tpu_spans.h");
   if (thread->exchanges)
@@ -125,6 +129,8 @@ static void print_heading(tl_tpu_thread *thread, tl_code *code, tl_files *files)
 static bool print_file(tl_tpu_thread *thread, const tl_thread_info *info, tl_files *files) {
   tl_arena *arena = thread->arena;
   tl_tpu_choose_names(thread);
+  int64_t array_words = tl_round_up(tl_local_words(info->op), TL_TPU_LINE_BYTES / 4);
+  thread->smem_bytes = tl_multiply(array_words, 4);
   if (!tl_print_thread(&thread->printer, info->op, thread->kernel->cores,
                        thread->executable->machine->dimension_count))
     return false;
@@ -138,6 +144,9 @@ static bool print_file(tl_tpu_thread *thread, const tl_thread_info *info, tl_fil
   tl_code_indent(&file);
   if (!tl_tpu_declare(thread, &file))
     return false;
+  if (array_words)
+    tl_code_line(&file, "const tl_memory tl_arrays = tl_smem(\"arrays\", \"i32\", %" PRId64 ");",
+                 array_words);
   tl_code_gap(&file);
   tl_text_append(&file.text, thread->code->text.data, thread->code->text.length);
   tl_code_close(&file);

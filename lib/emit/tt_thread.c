@@ -1,6 +1,7 @@
 // One thread's file: its heading, its declarations, and the operations that every thread has.
 #include "emit/tt.h"
 
+#include "ir/scalar_code.h"
 #include "support/integer.h"
 #include "support/resource.h"
 
@@ -181,6 +182,19 @@ static bool declare_arguments(tl_tt_thread *thread, tl_code *code, tl_code *file
   return true;
 }
 
+static bool declare_arrays(tl_tt_thread *thread, tl_code *code) {
+  MlirOperation op = thread->info->op;
+  int64_t words = tl_local_words(op);
+  if (!words)
+    return true;
+  const tl_buffer_info *arrays =
+      tl_has_attribute(op, "arrays") ? tl_tt_buffer(thread, op, "arrays", TL_IN_SCRATCH) : NULL;
+  if (!arrays || words > arrays->tiles * arrays->tile_bytes / 4)
+    return TL_FAIL_AT(thread->job, op, "'arrays' must name a buffer of %" PRId64 " words", words);
+  tl_code_line(code, "const tl_memory tl_arrays = get_write_ptr(%s);", tl_tt_cb(thread, arrays));
+  return true;
+}
+
 static void declare_indices(tl_tt_thread *thread, tl_code *code) {
   tl_text buffers = {thread->arena}, semaphores = {thread->arena};
   TL_EACH (buffer, thread->kernel->buffers)
@@ -230,6 +244,10 @@ static void print_heading(tl_tt_thread *thread, tl_code *code, tl_files *files) 
     include(thread, code, files, "tileloom_elements.h");
   if (thread->uses_spans)
     include(thread, code, files, "tileloom_rows.h");
+  if (thread->printer.is_scalar_code) {
+    add_header(thread->job, files, "tileloom_scalar.h");
+    include(thread, code, files, "tileloom_scalar_code.h");
+  }
 }
 
 // A kernel must not end with transfers in flight.
@@ -255,7 +273,7 @@ static bool print_file(tl_tt_thread *thread, tl_files *files) {
   print_heading(thread, &file, files);
   tl_code_gap(&file);
   if ((thread->uses_spans && !tl_tt_declare_scratch(thread, &arguments)) ||
-      !declare_arguments(thread, &arguments, &file))
+      !declare_arguments(thread, &arguments, &file) || !declare_arrays(thread, &arguments))
     return false;
   tl_code_gap(&file);
   tl_code_line(&file, "TL_KERNEL {");

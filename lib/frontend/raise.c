@@ -26,6 +26,7 @@ static bool check_reach(tl_job *job, tl_program *program, const char *kind,
   int64_t reach;
   if (!tl_find_escape(program, access->offset, access->predicate, storage->elements, &reach))
     return true;
+  job->is_final = true;
   return TL_FAIL(job, access->location,
                  "this %s reaches element %" PRId64 " of '%s', which has %" PRId64
                  " elements; check the launch's grid, sizes and strides, or mask the %s",

@@ -155,6 +155,8 @@ static const tl_field scalar[] = {
     {"operation", "time of an integer operation", DELAY, HELD(tl_scalar_unit, operation_cycles)},
     {"word", "time to load or store a local word", DELAY, HELD(tl_scalar_unit, word_cycles)},
     {"queue", "time of a queue or semaphore operation", DELAY, HELD(tl_scalar_unit, queue_cycles)},
+    {"float_operation", "time of a float operation", DELAY, HELD(tl_scalar_unit, float_cycles),
+     .fallback = "operation"},
 };
 
 static const tl_field format[] = {

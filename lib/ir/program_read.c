@@ -291,6 +291,8 @@ static bool read_op(reader *in, MlirOperation op) {
   }
   if (tl_op_is(op, "df.tensor"))
     return read_storage(in);
+  if (tl_op_is(op, "df.scalar_code"))
+    return true;
   if (tl_op_is(op, "df.put"))
     return read_store(in);
   if (tl_op_is(op, "df.carry"))

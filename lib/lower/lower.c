@@ -1,6 +1,7 @@
 // The declarations of the per-core program: storages, buffers and semaphores.
 #include "lower/lower.h"
 
+#include "ir/scalar_code.h"
 #include "lower/thread.h"
 #include "mapping/sharding.h"
 #include "mapping/spelling.h"
@@ -117,15 +118,16 @@ static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_lo
   }
 }
 
-// Returns a builder inside the kernel.
-static tl_builder declare_kernel(tl_job *job, const tl_builder *b, const tl_schedule *schedule,
-                                 const char *name, const int64_t *cores) {
+tl_builder tl_declare_kernel(tl_job *job, const tl_builder *b, const tl_schedule *schedule,
+                             const char *name, const int64_t *cores) {
   const tl_problem *problem = schedule->problem;
   MlirOperation kernel = tl_build(
       b, "df.kernel", .region_count = 1,
       TL_ATTRIBUTES(tl_label(b, "sym_name", name),
                     tl_integers(b, "cores", cores, problem->machine->dimension_count),
-                    tl_label(b, "plan", tl_spell_plan(job->arena, problem, schedule->plan)),
+                    tl_label(b, "plan",
+                             schedule->plan ? tl_spell_plan(job->arena, problem, schedule->plan)
+                                            : TL_SCALAR_PLAN),
                     tl_label(b, "fidelity", tl_fidelity_names[problem->precision.fidelity]),
                     tl_flag(b, "approximate", problem->precision.approximate),
                     tl_flag(b, "wide_accumulator", !problem->precision.narrow)));
@@ -138,7 +140,7 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_
   int64_t cores[TL_MAX_DIMENSIONS];
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     cores[d] = schedule->cores[d];
-  tl_builder b = declare_kernel(job, executable, schedule, name, cores);
+  tl_builder b = tl_declare_kernel(job, executable, schedule, name, cores);
   name_buffers(job->arena, schedule);
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
     if (!buffer->lender)
@@ -150,8 +152,8 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_
 }
 
 // Between shards and working copies, before the main kernel or after it.
-static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
-                                const tl_schedule *schedule, const char *stem, bool collects) {
+void tl_add_exchange_kernel(tl_job *job, const tl_builder *executable, const tl_schedule *schedule,
+                            const char *stem, bool collects) {
   const tl_machine *machine = schedule->problem->machine;
   const tl_analysis *analysis = schedule->problem->analysis;
   if (machine->chip_count == 1)
@@ -160,7 +162,7 @@ static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
   for (int d = 0; d < machine->dimension_count; d++)
     cores[d] = machine->dimensions[d].spans_chips ? machine->dimensions[d].size : 1;
   const char *name = tl_format(job->arena, "%s_%s", stem, collects ? "collect" : "gather");
-  tl_builder b = declare_kernel(job, executable, schedule, name, cores);
+  tl_builder b = tl_declare_kernel(job, executable, schedule, name, cores);
   b = tl_builder_in(
       tl_build(&b, "df.thread", TL_ATTRIBUTES(tl_label(&b, "sym_name", "core")), .region_count = 1),
       0);
@@ -170,7 +172,8 @@ static void add_exchange_kernel(tl_job *job, const tl_builder *executable,
                TL_ATTRIBUTES(tl_symbol(&b, "storage", analysis->program->storages.items[i].name)));
 }
 
-bool tl_lower(tl_job *job, const tl_schedule *const *schedules, int count, MlirOperation module) {
+tl_builder tl_declare_executable(const tl_schedule *const *schedules, int count,
+                                 MlirOperation module) {
   const tl_program *program = schedules[count - 1]->problem->analysis->program;
   tl_builder b = tl_builder_in(module, 0);
   tl_builder_locate(&b, program->location);
@@ -181,12 +184,19 @@ bool tl_lower(tl_job *job, const tl_schedule *const *schedules, int count, MlirO
   b = tl_builder_in(executable, 0);
   for (int i = 0; i < program->storages.count; i++)
     declare_storage(&b, schedules, count, i);
+  return b;
+}
+
+bool tl_lower(tl_job *job, const tl_schedule *const *schedules, int count, MlirOperation module) {
+  const tl_program *program = schedules[count - 1]->problem->analysis->program;
+  tl_builder b = tl_declare_executable(schedules, count, module);
+  MlirOperation executable = mlirBlockGetParentOperation(b.block);
   for (int i = 0; i < count; i++) {
     const char *name =
         i + 1 == count ? program->name : tl_format(job->arena, "%s_stage%d", program->name, i + 1);
-    add_exchange_kernel(job, &b, schedules[i], name, false);
+    tl_add_exchange_kernel(job, &b, schedules[i], name, false);
     add_main_kernel(job, &b, schedules[i], name);
-    add_exchange_kernel(job, &b, schedules[i], name, true);
+    tl_add_exchange_kernel(job, &b, schedules[i], name, true);
   }
   return tl_verify(job, executable) && tl_tidy_arithmetic(job, executable);
 }

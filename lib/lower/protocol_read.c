@@ -251,9 +251,19 @@ static bool read_control(reader *r, MlirOperation op) {
   return true;
 }
 
+static bool read_while(reader *r, MlirOperation op) {
+  int start = r->thread->code.count;
+  return read_block(r, tl_op_block(op, 0)) && read_block(r, tl_op_block(op, 1)) &&
+         (!synchronises(r, start) ||
+          TL_FAIL(r->job, tl_op_location(r->job->arena, op),
+                  "synchronisation in an scf.while cannot be verified; use scf.for"));
+}
+
 static bool read_op(reader *r, MlirOperation op) {
   if (tl_op_is(op, "scf.for") || tl_op_is(op, "scf.if"))
     return read_control(r, op);
+  if (tl_op_is(op, "scf.while"))
+    return read_while(r, op);
   for (int i = 0; i < TL_LENGTH(simple_ops); i++)
     if (tl_op_is(op, simple_ops[i].name))
       return read_simple(r, op, simple_ops[i].action);

@@ -93,6 +93,7 @@ typedef struct {
 typedef struct {
   double operation_cycles, word_cycles; // one integer operation; one word of local memory
   double queue_cycles;                  // one queue or semaphore operation
+  double float_cycles;                  // one float operation
 } tl_scalar_unit;
 
 typedef struct tl_machine {

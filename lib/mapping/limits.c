@@ -61,7 +61,7 @@ bool tl_check_problem(tl_job *job, const tl_problem *problem) {
   return true;
 }
 
-static bool check_storages(tl_job *job, const tl_schedule *schedule) {
+bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_program *program = problem->analysis->program;
   const tl_offchip_memory *offchip = &problem->machine->offchip;
@@ -168,7 +168,7 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
     return REFUSE(job, location,
                   "the plan needs %d semaphores and a core has %d; share fewer loads",
                   schedule->semaphore_count, machine->local.semaphore_limit);
-  return check_multicasts(job, schedule, location) && check_storages(job, schedule);
+  return check_multicasts(job, schedule, location) && tl_check_storages(job, schedule);
 }
 
 bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *plan,

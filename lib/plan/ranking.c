@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {"search", "naive"};
+const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {"search", "naive", "scalar"};
 
 static double now_ms(void) {
   struct timespec time;

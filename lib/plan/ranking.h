@@ -3,6 +3,7 @@
 #define TL_PLAN_RANKING_H
 
 #include "cost/slow_paths.h"
+#include "mapping/scalar_code.h"
 #include "mapping/spelling.h"
 
 typedef struct {
@@ -24,7 +25,12 @@ typedef struct tl_ranking {
   tl_slow_paths slow_paths;      // of the best
 } tl_ranking;
 
-typedef enum { TL_STRATEGY_SEARCH, TL_STRATEGY_NAIVE, TL_STRATEGY_COUNT } tl_strategy;
+typedef enum {
+  TL_STRATEGY_SEARCH,
+  TL_STRATEGY_NAIVE,
+  TL_STRATEGY_SCALAR,
+  TL_STRATEGY_COUNT
+} tl_strategy;
 extern const char *const tl_strategy_names[TL_STRATEGY_COUNT];
 
 typedef struct {
@@ -36,5 +42,6 @@ typedef struct {
 
 bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,
                    tl_ranking *ranking);
+void tl_rank_scalar_code(tl_arena *arena, const tl_scalar_plan *plan, tl_ranking *ranking);
 
 #endif

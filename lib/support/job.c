@@ -40,6 +40,12 @@ const char *tl_job_error(const tl_job *job) {
   return "";
 }
 
+void tl_job_adopt(tl_job *job, const tl_job *trial) {
+  TL_EACH (diagnostic, trial->diagnostics)
+    tl_report(job, diagnostic->severity, trial->status, diagnostic->location, "%s",
+              diagnostic->message);
+}
+
 void tl_job_flush(tl_job *job, FILE *stream) {
   static const char *const severities[] = {"remark", "warning", "error"};
   TL_EACH (diagnostic, job->diagnostics) {

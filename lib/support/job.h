@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   tl_arena *arena;
   tl_status status;
+  bool is_final; // the error is a fault of the program or the launch, which no other path mends
   TL_LIST(tl_diagnostic) diagnostics;
 } tl_job;
 
@@ -53,6 +54,8 @@ static inline bool tl_failure(void) {
 
 // The error's text without its location, or "".
 const char *tl_job_error(const tl_job *job);
+// Takes over the outcome of a trial, which is a job in the same arena.
+void tl_job_adopt(tl_job *job, const tl_job *trial);
 // Prints `file:line:col: error: ...` for each diagnostic, and forgets them.
 void tl_job_flush(tl_job *job, FILE *stream);
 

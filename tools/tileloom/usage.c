@@ -54,7 +54,7 @@ const flag flags[] = {
     {"tolerance", FOR_RUN, FLAG_NONNEGATIVE, "ERROR", "relative error that --check allows (0.02)"},
     {"timing-only", FOR_RUN, FLAG_SWITCH, NULL, "take the time without computing the data"},
     {"strategy", FOR_PLANNING, FLAG_TEXT, "NAME",
-     "search (the default), or a baseline such as naive"},
+     "search (the default), a baseline such as naive, or scalar"},
     {"plan", FOR_PLANNING, FLAG_TEXT, "SPELLING", "use this plan, as `plan` spells it"},
     {"pin", FOR_PLANNING, FLAG_TEXT, "KEY=VALUE", "fix one decision of the plan; repeatable"},
     {"fidelity", FOR_PLANNING, FLAG_CHOICE, "lofi|hifi2|hifi3|hifi4",

@@ -46,6 +46,8 @@ typedef struct {
   X(void, store, (T, U address, U value, U bytes))                                                 \
   X(void, copy, (T, U to, U from, U bytes))                                                        \
   X(void, fill, (T, U address, U word, U bytes))                                                   \
+  X(void, work, (T, U integers, U floats))                                                         \
+  X(void, stop, (T, const char *message))                                                          \
   X(uint64_t, page_address, (T, tl_tensor tensor, U page, U offset))                               \
   X(uint64_t, core_address, (T, U x, U y, U address))                                              \
   X(uint64_t, box_address, (T, U x0, U y0, U x1, U y1, U address))                                 \
@@ -119,6 +121,8 @@ static const tl_sim_calls *tl_sim;
 #define tl_l1_store(address, value, bytes) TL_MOVER(store, address, value, bytes)
 #define tl_l1_copy(to, from, bytes) TL_MOVER(copy, to, from, bytes)
 #define tl_l1_fill(address, word, bytes) TL_MOVER(fill, address, word, bytes)
+#define tl_work(integers, floats) TL_MOVER(work, integers, floats)
+#define tl_stop(message) TL_MOVER(stop, message)
 
 #define tl_dram(base, page_bytes) ((tl_tensor){base, page_bytes})
 #define tl_page_address(tensor, page, offset) TL_MOVER(page_address, tensor, page, offset)

@@ -57,6 +57,8 @@ typedef struct {
   X(int64_t, get_integer, (C, tl_ref flat, int64_t index))                                         \
   X(void, set_real, (C, tl_ref flat, int64_t index, float value))                                  \
   X(void, set_integer, (C, tl_ref flat, int64_t index, int64_t value))                             \
+  X(void, work, (C, int32_t integers, int32_t floats))                                             \
+  X(void, stop, (C, const char *message))                                                          \
   X(tl_value, splat, (C, float value))                                                             \
   X(tl_value, transpose, (C, tl_value value))                                                      \
   X(tl_value, repeat, (C, tl_value value, int64_t times, int32_t axis))                            \
@@ -124,6 +126,8 @@ static const tl_tpu_calls *tl_calls;
 #define tl_get_integer(...) TL_CALL(get_integer, __VA_ARGS__)
 #define tl_set_real(...) TL_CALL(set_real, __VA_ARGS__)
 #define tl_set_integer(...) TL_CALL(set_integer, __VA_ARGS__)
+#define tl_work(...) TL_CALL(work, __VA_ARGS__)
+#define tl_stop(...) TL_CALL(stop, __VA_ARGS__)
 #define tl_splat(...) TL_CALL(splat, __VA_ARGS__)
 #define tl_transpose(...) TL_CALL(transpose, __VA_ARGS__)
 #define tl_repeat(...) TL_CALL(repeat, __VA_ARGS__)

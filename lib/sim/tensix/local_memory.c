@@ -161,3 +161,12 @@ void tl_tensix_fill(tl_tensix_thread *thread, uint32_t address, uint32_t word, u
       memory[at] = (uint8_t)(word >> at % 4 * 8);
   charge_words(thread, (bytes + 3) / 4);
 }
+
+void tl_tensix_work(tl_tensix_thread *thread, uint32_t integers, uint32_t floats) {
+  const tl_scalar_unit *scalar = &thread->chip->machine->scalar;
+  thread->mover.clock += integers * scalar->operation_cycles + floats * scalar->float_cycles;
+}
+
+void tl_tensix_stop(tl_tensix_thread *thread, const char *message) {
+  tl_violation(thread, "stops at %s", message);
+}

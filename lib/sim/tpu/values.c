@@ -244,3 +244,12 @@ void tl_tpu_set_integer(tl_tpu_core *core, tl_ref flat, int64_t index, int64_t v
   if (element)
     tl_element_set_integer(flat.format, element, 0, value);
 }
+
+void tl_tpu_work(tl_tpu_core *core, int32_t integers, int32_t floats) {
+  const tl_scalar_unit *unit = &core->slice->machine->scalar;
+  core->clock += integers * unit->operation_cycles + floats * unit->float_cycles;
+}
+
+void tl_tpu_stop(tl_tpu_core *core, const char *message) {
+  tl_tpu_violation(core, "stops at %s", message);
+}
