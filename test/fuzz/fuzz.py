@@ -120,7 +120,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for seed in seeds:
             folder = (options.keep or Path(scratch)) / f"seed{seed}"
-            folder.mkdir(parents=True, exist_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
             done = try_seed(seed, folder, options.hw or MACHINES)
             if done.returncode:
                 failed.append(seed)

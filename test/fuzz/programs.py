@@ -294,8 +294,9 @@ class Generator:
             if self.chance(0.5):
                 return v.scan(self.real(dims, depth - 1), dims[-1])
             require(len(dims) < 3)
-            over = Dim(-1, "step", self.pick(2, 5, 19), 1, "program", False)
-            require(over.name not in [dim.name for dim in dims])
+            steps = self.pick(2, 5, 19)
+            over = Dim(-1, f"steps{steps}", steps, 1, "program", False)
+            require(dims[0].rank >= 0)
             return v.decay(v.unary("abs", self.real((over, *dims), depth - 1)), over)
         a = self.real(dims, depth - 1)
         if kind == "cast":
