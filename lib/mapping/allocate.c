@@ -27,6 +27,8 @@ static void find_lives(walk *w, const tl_loop *loop) {
     step->end = ++w->place;
     if (step->stream && step->stream->buffer)
       step->stream->buffer->is_moved = true;
+    if (step->kind == TL_STEP_LOAD && step->next && step->next->kind == TL_STEP_TILIZE)
+      step->stream->buffer->tilized_stream = step->stream;
     if (step->into && !step->into->born)
       step->into->born = step->end;
     if (step->into && step->into->is_state)
@@ -64,20 +66,47 @@ static tl_buffer *find_lender(const tl_schedule *schedule, const tl_buffer *borr
   return NULL;
 }
 
+// Rows are taken in the order that one mover brings them, so several of its streams can use one
+// queue. It then cannot run as far ahead.
+static bool can_follow(const tl_buffer *leader, const tl_buffer *buffer) {
+  const tl_stream *first = leader->tilized_stream, *second = buffer->tilized_stream;
+  return first && second && !leader->lender && first->mover == second->mover &&
+         first->group_size == 1 && second->group_size == 1 && leader->format == buffer->format &&
+         tl_block_tiles(leader) == tl_block_tiles(buffer) && leader->depth >= buffer->depth;
+}
+
+static void share_buffers(tl_schedule *schedule) {
+  const tl_machine *machine = schedule->problem->machine;
+  for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
+    if (buffer->last_use)
+      buffer->dies = buffer->last_use->end;
+    buffer->lender = can_share(buffer) ? find_lender(schedule, buffer) : NULL;
+    schedule->buffer_count += !buffer->lender;
+  }
+  for (tl_buffer *buffer = schedule->buffers;
+       buffer && schedule->buffer_count > machine->local.buffer_limit &&
+       !machine->is_single_threaded;
+       buffer = buffer->next)
+    for (tl_buffer *leader = schedule->buffers; leader != buffer && !buffer->lender;
+         leader = leader->next)
+      if (can_follow(leader, buffer)) {
+        buffer->lender = leader;
+        schedule->buffer_count--;
+      }
+}
+
 void tl_allocate_buffers(tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_machine *machine = problem->machine;
   walk w;
   w.place = 0;
   find_lives(&w, &schedule->root);
+  share_buffers(schedule);
   int64_t tile = problem->analysis->tile_size;
   int64_t alignment = tl_max(machine->local.alignment_bytes, machine->offchip.read_alignment_bytes);
   int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
-    if (buffer->last_use)
-      buffer->dies = buffer->last_use->end;
-    buffer->lender = can_share(buffer) ? find_lender(schedule, buffer) : NULL;
     if (buffer->lender) {
       buffer->lender->is_lent = true;
       continue;
@@ -85,7 +114,6 @@ void tl_allocate_buffers(tl_schedule *schedule) {
     buffer->address = tl_round_up(end, alignment);
     int64_t tiles = tl_multiply(tl_block_tiles(buffer) * buffer->depth, buffer->blocks);
     end = tl_add(buffer->address, tl_multiply(tiles, buffer->tile_bytes));
-    schedule->buffer_count++;
   }
   schedule->local_bytes = end - base;
 }

@@ -58,3 +58,13 @@ int tl_plan_wave_order(const tl_problem *problem, const tl_plan *plan, int *axes
   }
   return count;
 }
+
+void tl_hold_lanes_whole(const tl_problem *problem, tl_axes tiled, tl_plan *plan) {
+  const tl_analysis *analysis = problem->analysis;
+  TL_EACH_AXIS (axis, tiled & ~analysis->parallel) {
+    const tl_axis *source = &analysis->program->axes.items[axis];
+    int64_t block = tl_round_up(source->extent, analysis->tile_size);
+    if (source->source_block >= source->extent && block <= TL_MAX_BLOCK)
+      plan->block[axis] = block;
+  }
+}

@@ -54,5 +54,8 @@ int tl_plan_dimension_cores(const tl_plan *plan, int dimension);
 int tl_plan_sharers(const tl_plan *plan, int dimension, tl_axes axes);
 // The parallel axes, outermost first; returns how many.
 int tl_plan_wave_order(const tl_problem *problem, const tl_plan *plan, int *axes);
+// Gives one block to each of the tile axes that a core walks and that the source holds whole. Each
+// further pass along such an axis would make its values again, in buffers of their own.
+void tl_hold_lanes_whole(const tl_problem *problem, tl_axes tiled, tl_plan *plan);
 
 #endif

@@ -46,8 +46,9 @@ typedef struct tl_buffer {
   int64_t blocks;
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
-  bool is_state; // holds one value that steps replace
-  bool is_moved; // a mover fills or drains it
+  bool is_state;                          // holds one value that steps replace
+  bool is_moved;                          // a mover fills or drains it
+  const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
   // Compute's own buffers are live between two places in the order of steps. One whose life is over
   // lends its memory and its queue to a later one.
   int born, dies;
@@ -82,7 +83,7 @@ typedef struct tl_formula {
 } tl_formula;
 
 // Blocks moving between off-chip memory, or a mover's own arithmetic, and a buffer.
-typedef struct {
+typedef struct tl_stream {
   const tl_access *access;   // NULL unless it is a load or a store
   const tl_pattern *pattern; // likewise, or of a mask that is one span of each row
   const tl_node *value;      // what the mover works out, element by element

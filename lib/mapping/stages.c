@@ -4,6 +4,7 @@
 #include "analysis/in_place.h"
 #include "analysis/legalize.h"
 #include "ir/node.h"
+#include "mapping/limits.h"
 #include "mapping/schedule.h"
 #include "support/integer.h"
 
@@ -165,9 +166,10 @@ static bool copy_earlier(divider *d, int storage, tl_location location) {
       tl_format(program->arena, "copies '%s' (it is updated in place)", original.name));
 }
 
-// Whether the smallest blocks of some tiling leave enough buffers.
+// Whether the first blocks that the search tries leave enough buffers, in some tiling.
 static bool has_enough_buffers(const tl_problem *problem) {
   const tl_analysis *analysis = problem->analysis;
+  int limit = problem->machine->local.buffer_limit;
   tl_arena *arena = tl_arena_create();
   bool enough = false;
   TL_EACH (tiling, analysis->tilings) {
@@ -177,8 +179,11 @@ static bool has_enough_buffers(const tl_problem *problem) {
       int64_t least = analysis->unsplit & tl_axis_bit(axis) ? tl_min(extent, TL_MAX_BLOCK) : 1;
       plan.block[axis] = tl_round_up(least, analysis->tile_size);
     }
-    enough = enough || tl_expand_plan(arena, problem, *tiling, &plan)->buffer_count <=
-                           problem->machine->local.buffer_limit;
+    enough = enough || tl_expand_plan(arena, problem, *tiling, &plan)->buffer_count <= limit;
+    tl_hold_lanes_whole(problem, (*tiling)->axes, &plan);
+    const tl_schedule *whole = enough ? NULL : tl_expand_plan(arena, problem, *tiling, &plan);
+    enough = enough ||
+             (whole->buffer_count <= limit && whole->local_bytes <= tl_usable_local_bytes(problem));
   }
   tl_arena_destroy(arena);
   return enough;

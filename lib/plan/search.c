@@ -171,6 +171,11 @@ static void probe_placements(tl_trials *trials, tl_axes tiled, candidate *kept) 
     tl_apply_pins(&trials->pins, &plan);
     candidate best = {0};
     consider(trials, &plan, &best);
+    if (trials->problem->analysis->sequential || !tl_trial_fits(best.trial)) {
+      tl_hold_lanes_whole(trials->problem, tiled, &plan);
+      consider(trials, &plan, &best);
+      plan = best.plan;
+    }
     share_everything(trials->problem, &plan);
     if (tl_trial_fits(tl_try_plan(trials, &plan)))
       best = (candidate){plan, tl_try_plan(trials, &plan)};
