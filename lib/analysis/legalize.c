@@ -54,11 +54,31 @@ static const tl_node *legal_sum(tl_program *program, const tl_node *sum) {
   return tl_node_contract(program, sum->type, lhs, rhs, sum->reduced);
 }
 
+// A position that equals something is a span of one, which a mover fills without testing each lane.
+static const tl_node *legal_equality(tl_program *program, const tl_node *node) {
+  const tl_node *a = node->inputs[0], *b = node->inputs[1];
+  if (a->type != TL_I64 || !a->axes || !b->axes)
+    return node;
+  const tl_node *difference = tl_node_add_scaled(program, a, b, -1);
+  TL_EACH_AXIS (axis, a->axes ^ b->axes) {
+    int64_t stride = tl_coefficient_of(difference, tl_node_axis(program, axis));
+    if (stride != 1 && stride != -1)
+      continue;
+    const tl_node *same =
+        tl_node_binary(program, TL_FN_AND, tl_node_binary(program, TL_FN_LE, a, b),
+                       tl_node_binary(program, TL_FN_LE, b, a));
+    return node->function == TL_FN_EQ ? same : tl_node_unary(program, TL_FN_NOT, same);
+  }
+  return node;
+}
+
 static const tl_node *legal_node(tl_program *program, const tl_node *old, const tl_node *node,
                                  void *context) {
   const rules *chosen = context;
   if (node->kind == TL_NODE_LOAD)
     return legal_load(program, node);
+  if (tl_node_is_map(node, TL_FN_EQ) || tl_node_is_map(node, TL_FN_NE))
+    return legal_equality(program, node);
   if (node->kind == TL_NODE_CONTRACT)
     return legal_contraction(program, node, chosen->keep_contractions);
   if (tl_node_is_map(node, TL_FN_DIV) && !chosen->is_exact[old->id])

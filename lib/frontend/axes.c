@@ -197,6 +197,52 @@ static void adopt_tiles(const tl_evaluator *evaluator, tl_scope *scope) {
   tl_scope_substitute(scope, &tiled);
 }
 
+static const tl_node *guard_moved_load(void *context, const tl_node *node) {
+  const tl_scope *moved = context;
+  if (node->kind != TL_NODE_LOAD || !(node->axes & moved->axes))
+    return node;
+  return tl_node_load(
+      moved->program, node->storage, node->inputs[TL_OFFSET],
+      tl_node_binary(moved->program, TL_FN_AND, node->inputs[TL_PREDICATE], moved->roots[0]),
+      node->inputs[TL_FILL]);
+}
+
+// Exchanges `inner` for an axis that runs over inner + shift * outer.
+static void skew(tl_scope *scope, const tl_node *outer, const tl_node *inner, int64_t shift) {
+  tl_program *program = scope->program;
+  tl_axis window = program->axes.items[inner->axis];
+  const tl_node *whole = tl_scope_add_axis(scope, window.extent + shift * outer->high,
+                                           window.source_block, inner->name);
+  tl_substitution skewed = {0};
+  skewed.of[inner->axis] = tl_node_add_scaled(program, whole, outer, -shift);
+  tl_scope_substitute(scope, &skewed);
+  const tl_node *inside = tl_is_within(program, skewed.of[inner->axis], tl_node_integer(program, 0),
+                                       tl_node_integer(program, window.extent));
+  for (int i = 1; i < scope->root_count; i++)
+    scope->roots[i] = tl_rewrite(program, scope->roots[i], inside->axes, guard_moved_load,
+                                 &(tl_scope){program, {inside}, 1, whole->axes});
+  scope->roots[1] = tl_node_binary(program, TL_FN_AND, scope->roots[1], inside);
+}
+
+// Where the windows of an atomic overlap, the axis that moves the window leaves the address.
+static bool skew_a_window(tl_scope *scope) {
+  tl_axes free = scope->axes & ~scope->fixed;
+  TL_EACH_AXIS (slow, free)
+    TL_EACH_AXIS (fast, free & ~tl_axis_bit(slow)) {
+      const tl_node *outer = tl_node_axis(scope->program, slow);
+      const tl_node *inner = tl_node_axis(scope->program, fast);
+      int64_t move = tl_coefficient_of(scope->roots[0], outer);
+      int64_t step = tl_coefficient_of(scope->roots[0], inner);
+      if (step <= 0 || move < step || move % step || move / step > inner->high ||
+          (move == step && outer->high > inner->high) ||
+          tl_multiply(move / step, outer->high) > INT32_MAX)
+        continue;
+      skew(scope, outer, inner, move / step);
+      return true;
+    }
+  return false;
+}
+
 // The points that share an address become a reduction.
 static void gather_atomic(tl_scope *scope, const tl_effect *effect) {
   tl_program *program = scope->program;
@@ -226,6 +272,8 @@ void tl_normalize_store(const tl_evaluator *evaluator, tl_effect *effect) {
   program->here = store->location;
   adopt_tiles(evaluator, &scope);
   normalize(&scope);
+  for (int i = 0; effect->is_atomic && i < TL_MAX_AXES && skew_a_window(&scope); i++)
+    normalize(&scope);
   if (effect->is_atomic)
     gather_atomic(&scope, effect);
   // Trimming an outer reduction can bring the masks of an inner one within reach.

@@ -104,7 +104,9 @@ static void count_trips(const tl_site *site, tl_loop *loop) {
   else if (tl_has_attribute(site->op, "unsignedCmp") &&
            (loop->lower->low < 0 || loop->upper->low < 0))
     loop->refusal = tl_refuse(site, "an unsigned loop's bounds must be known to be below 2^31");
-  else if (is_loaded ? widest > MAX_DATA_TRIPS : loop->most_trips > MAX_TRIPS)
+  else if (is_loaded && widest > MAX_DATA_TRIPS)
+    loop->most_trips = tl_trips_within_tensors(loop, MAX_DATA_TRIPS);
+  if (!loop->refusal && loop->most_trips > MAX_TRIPS)
     loop->refusal =
         tl_refuse(site, "this loop's trip count has no known limit; take the minimum of "
                         "its end and a value that the launch gives");

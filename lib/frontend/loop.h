@@ -32,6 +32,9 @@ const tl_loop *tl_loop_of(tl_evaluator *evaluator, const tl_frame *outside, Mlir
 // The frame of one iteration, or of all of them along an axis that is not among `taken`.
 const tl_frame *tl_iteration(const tl_loop *loop, int64_t counter);
 tl_frame *tl_all_iterations(const tl_loop *loop, tl_axes taken);
+// The most trips, if under `most`, that keep each iteration's loads inside their tensors; otherwise
+// INT64_MAX.
+int64_t tl_trips_within_tensors(const tl_loop *loop, int64_t most);
 // Whether the loop gets as far as that iteration.
 const tl_node *tl_loop_reaches(const tl_loop *loop, const tl_node *counter);
 

@@ -83,6 +83,9 @@ static bool contradict(const tl_node *a, const tl_node *b) {
   int64_t total; // two negative integers sum to -2 at most
   if (is_bound(a) && is_bound(b))
     return are_opposite(a->inputs[0], b->inputs[0], &total) && total > -2;
+  if ((tl_node_is_map(a, TL_FN_EQ) && tl_node_is_map(b, TL_FN_NE)) ||
+      (tl_node_is_map(a, TL_FN_NE) && tl_node_is_map(b, TL_FN_EQ)))
+    return a->inputs[0] == b->inputs[0] && a->inputs[1] == b->inputs[1];
   return (tl_node_is_map(a, TL_FN_NOT) && a->inputs[0] == b) ||
          (tl_node_is_map(b, TL_FN_NOT) && b->inputs[0] == a);
 }

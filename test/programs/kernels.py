@@ -15,7 +15,7 @@ KERNELS = []
 
 
 def launch(grid, **arguments):
-    """A tensor is (dtype, shape) or (dtype, shape, range); constants have upper-case names."""
+    """A tensor is (dtype, shape) and perhaps a range or its values; constants are in upper case."""
 
     def register(function):
         KERNELS.append((triton.jit(function), grid, arguments))
@@ -98,7 +98,7 @@ def dropout(x, out, n, seed, B: tl.constexpr):
     tl.store(out + i, tl.where(keep, tl.load(x + i, mask=i < n), 0.0), mask=i < n)
 
 
-@launch([4], x=("fp32", [4, 400]), lengths=("i32", [4], [0, 400]), out=("fp32", [4]), capacity=400, B=16)
+@launch([4], x=("fp32", [4, 400]), lengths=("i32", [4], range(400)), out=("fp32", [4]), capacity=400, B=16)
 def loaded_lengths(x, lengths, out, capacity, B: tl.constexpr):
     r = tl.program_id(0)
     n = tl.minimum(tl.load(lengths + r), capacity)
@@ -109,7 +109,7 @@ def loaded_lengths(x, lengths, out, capacity, B: tl.constexpr):
     tl.store(out + r, total)
 
 
-@launch([2], a=("fp32", [16]), b=("fp32", [16]), ids=("i32", [2], [0, 9]), table=("fp32", [9, 16]),
+@launch([2], a=("fp32", [16]), b=("fp32", [16]), ids=("i32", [2], range(9)), table=("fp32", [9, 16]),
         out=("fp32", [2, 16]), B=16)
 def chosen_pointers(a, b, ids, table, out, B: tl.constexpr):
     p = tl.program_id(0)
@@ -134,11 +134,179 @@ def scaled_update(a, b, c, m, n, k, beta, B: tl.constexpr):
     tl.store(c + i * n + j[None, :], acc, mask=live)
 
 
+@launch([3, 2], q=("fp16", [2, 150, 64]), k=("fp16", [2, 150, 64]), v=("fp16", [2, 150, 64]),
+        out=("fp16", [2, 150, 64]), d_out=("fp16", [2, 150, 64]), lse=("fp32", [2, 150], range(4, 6)),
+        dq=("fp32", [2, 150, 64]), dk=("fp16", [2, 150, 64]), dv=("fp16", [2, 150, 64]), scale=0.125,
+        seq=150, D=64, BM=32, BN=64)
+def attention_backward(q, k, v, out, d_out, lse, dq, dk, dv, scale, seq,
+                       D: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr):
+    """Causal. A program owns a block of keys, and adds its share to the queries' gradient."""
+    first_key, head = tl.program_id(0) * BN, tl.program_id(1)
+    n = first_key + tl.arange(0, BN)
+    d = tl.arange(0, D)
+    keys = (head * seq + n[:, None]) * D + d[None, :]
+    ks = tl.load(k + keys, mask=n[:, None] < seq, other=0.0)
+    vs = tl.load(v + keys, mask=n[:, None] < seq, other=0.0)
+    k_sum = tl.zeros([BN, D], tl.float32)
+    v_sum = tl.zeros([BN, D], tl.float32)
+    for m0 in range(first_key, seq, BM):
+        m = m0 + tl.arange(0, BM)
+        live = m < seq
+        rows = (head * seq + m[:, None]) * D + d[None, :]
+        qs = tl.load(q + rows, mask=live[:, None], other=0.0)
+        grads = tl.load(d_out + rows, mask=live[:, None], other=0.0)
+        outs = tl.load(out + rows, mask=live[:, None], other=0.0)
+        delta = tl.sum(outs.to(tl.float32) * grads.to(tl.float32), 1)
+        norm = tl.load(lse + head * seq + m, mask=live, other=0.0)
+        p = tl.exp(tl.dot(qs, tl.trans(ks)) * scale - norm[:, None])
+        p = tl.where(m[:, None] >= n[None, :], p, 0.0)
+        v_sum += tl.dot(tl.trans(p.to(tl.float16)), grads)
+        ds = (p * (tl.dot(grads, tl.trans(vs)) - delta[:, None]) * scale).to(tl.float16)
+        k_sum += tl.dot(tl.trans(ds), qs)
+        tl.atomic_add(dq + rows, tl.dot(ds, ks), mask=live[:, None])
+    tl.store(dk + keys, k_sum, mask=n[:, None] < seq)
+    tl.store(dv + keys, v_sum, mask=n[:, None] < seq)
+
+
+@launch([3], logits=("bf16", [3, 128256]), labels=("i64", [3], [77, -100, 128255]),
+        losses=("fp32", [3]), vocabulary=128256, ignored=-100, weight=0.5, B=8192)
+def cross_entropy(logits, labels, losses, vocabulary, ignored, weight, B: tl.constexpr):
+    """Leaves the gradient where the logits were."""
+    row = tl.program_id(0).to(tl.int64)
+    logits += row * vocabulary
+    label = tl.load(labels + row)
+    if label == ignored:
+        for start in range(0, vocabulary, B):
+            c = start + tl.arange(0, B)
+            tl.store(logits + c, 0.0, mask=c < vocabulary)
+        return
+    chosen = tl.load(logits + label).to(tl.float32)
+    peak = float("-inf")
+    total = 0.0
+    for start in range(0, vocabulary, B):
+        c = start + tl.arange(0, B)
+        x = tl.load(logits + c, mask=c < vocabulary, other=float("-inf")).to(tl.float32)
+        new_peak = tl.maximum(peak, tl.max(x))
+        total = total * tl.exp(peak - new_peak) + tl.sum(tl.exp(x - new_peak))
+        peak = new_peak
+    for start in range(0, vocabulary, B):
+        c = start + tl.arange(0, B)
+        x = tl.load(logits + c, mask=c < vocabulary, other=float("-inf")).to(tl.float32)
+        share = tl.exp(x - peak) / total
+        tl.store(logits + c, tl.where(c == label, share - 1, share) * weight, mask=c < vocabulary)
+    tl.debug_barrier()
+    tl.store(losses + row, (peak + tl.log(total) - chosen) * weight)
+
+
+@launch([3, 2], q=("fp16", [3, 8, 64]), cache=("fp16", [20, 2, 16, 2, 64]), table=("i32", [3, 6], range(20)),
+        lengths=("i32", [3], [96, 1, 41]), out=("fp16", [3, 8, 64]), scale=0.125, pages=6, page_stride=4096,
+        value_offset=2048, token_stride=128, head_stride=64, G=4, BG=16, D=64, PAGE=16)
+def paged_attention(q, cache, table, lengths, out, scale, pages, page_stride, value_offset, token_stride,
+                    head_stride, G: tl.constexpr, BG: tl.constexpr, D: tl.constexpr, PAGE: tl.constexpr):
+    """One step of decoding. Keys and values alternate in one cache, and only data bounds the loop."""
+    sequence, kv_head = tl.program_id(0), tl.program_id(1)
+    g, d, slot = tl.arange(0, BG), tl.arange(0, D), tl.arange(0, PAGE)
+    heads = ((sequence * tl.num_programs(1) + kv_head) * G + g[:, None]) * D + d[None, :]
+    qs = tl.load(q + heads, mask=g[:, None] < G, other=0.0)
+    length = tl.load(lengths + sequence)
+    peak = tl.full([BG], float("-inf"), tl.float32)
+    total = tl.zeros([BG], tl.float32)
+    acc = tl.zeros([BG, D], tl.float32)
+    for j in range(tl.cdiv(length, PAGE)):
+        page = tl.load(table + sequence * pages + j).to(tl.int64)
+        tokens = cache + page * page_stride + kv_head * head_stride + slot * token_stride
+        live = j * PAGE + slot < length
+        ks = tl.load(tokens[None, :] + d[:, None], mask=live[None, :], other=0.0)
+        vs = tl.load(tokens[:, None] + value_offset + d[None, :], mask=live[:, None], other=0.0)
+        s = tl.where(live[None, :], tl.dot(qs, ks) * scale, float("-inf"))
+        new_peak = tl.maximum(peak, tl.max(s, 1))
+        p = tl.exp(s - new_peak[:, None])
+        decay = tl.exp(peak - new_peak)
+        total = total * decay + tl.sum(p, 1)
+        acc = acc * decay[:, None] + tl.dot(p.to(tl.float16), vs)
+        peak = new_peak
+    tl.store(out + heads, acc / total[:, None], mask=g[:, None] < G)
+
+
+# 40 tokens choose 2 of 4 experts. Each expert's choices are padded to whole blocks with 80.
+CHOICES = [[c for c in range(80) if (0, 2, 2, 3, 2, 0, 2)[c % 7] == expert] for expert in range(4)]
+SORTED = [c for group in CHOICES for c in group + [80] * (-len(group) % 32)]
+EXPERTS = [expert for expert, group in enumerate(CHOICES) for _ in range(0, len(group), 32)]
+
+
+@launch([10], x=("bf16", [40, 80]), w=("bf16", [4, 192, 80]), out=("bf16", [80, 96]), gates=("fp32", [80]),
+        choices=("i32", [160], SORTED + [80] * 32), experts=("i32", [5], [*EXPERTS, -1]),
+        used=("i32", [1], [len(SORTED)]), n=96, k=80, count=80, TOP=2, BM=32, BN=64, BK=32)
+def mixture_of_experts(x, w, out, gates, choices, experts, used, n, k, count,
+                       TOP: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
+    """Gathers each group's tokens, applies its expert's gated projection, and scatters the rows."""
+    block, column_block = tl.program_id(0) // tl.cdiv(n, BN), tl.program_id(0) % tl.cdiv(n, BN)
+    if block * BM >= tl.load(used):
+        return
+    choice = tl.load(choices + block * BM + tl.arange(0, BM)).to(tl.int64)
+    real = choice < count
+    columns = column_block * BN + tl.arange(0, BN)
+    depth = tl.arange(0, BK)
+    tokens = x + choice[:, None] // TOP * k + depth[None, :]
+    weights = w + tl.load(experts + block).to(tl.int64) * 2 * n * k + (columns % n)[None, :] * k + depth[:, None]
+    gate = tl.zeros([BM, BN], tl.float32)
+    up = tl.zeros([BM, BN], tl.float32)
+    for done in range(0, k, BK):
+        xs = tl.load(tokens, mask=real[:, None] & (depth[None, :] < k - done), other=0.0)
+        gate += tl.dot(xs, tl.load(weights, mask=depth[:, None] < k - done, other=0.0))
+        up += tl.dot(xs, tl.load(weights + n * k, mask=depth[:, None] < k - done, other=0.0))
+        tokens += BK
+        weights += BK
+    y = gate * tl.sigmoid(gate) * up * tl.load(gates + choice, mask=real, other=0.0)[:, None]
+    tl.store(out + choice[:, None] * n + columns[None, :], y, mask=real[:, None] & (columns[None, :] < n))
+
+
+@triton.jit
+def larger(a, b):
+    return tl.maximum(a, b)
+
+
+@launch([2], x=("fp32", [2, 5, 32]), sums=("fp32", [2, 5, 32]), peaks=("fp32", [2, 5, 32]), last=("fp32", [2, 32]),
+        steps=5, B=32)
+def coupled_states(x, sums, peaks, last, steps, B: tl.constexpr):
+    """Scans inside a loop whose states need each other."""
+    i = tl.arange(0, B)
+    before = 0.0
+    position, speed = tl.zeros([B], tl.float32), tl.full([B], 1.0, tl.float32)
+    for t in range(steps):
+        at = (tl.program_id(0) * steps + t) * B + i
+        v = tl.load(x + at)
+        tl.store(sums + at, before + tl.cumsum(v, 0, reverse=True))
+        tl.store(peaks + at, tl.associative_scan(v, 0, larger) + position)
+        before += tl.sum(v)
+        position, speed = position + 0.5 * speed, speed + v - 0.5 * position
+    tl.store(last + tl.program_id(0) * B + i, speed)
+
+
+@launch([2], k=("fp32", [2, 96, 32]), v=("fp32", [2, 96, 64]), out=("fp32", [2, 96, 64]),
+        last=("fp32", [2, 32, 64]), seq=96, K=32, V=64, C=32)
+def delta_rule(k, v, out, last, seq, K: tl.constexpr, V: tl.constexpr, C: tl.constexpr):
+    """Each element of the state reads a whole column of it."""
+    i, j = tl.arange(0, K), tl.arange(0, V)
+    memory = tl.zeros([K, V], tl.float32)
+    for t0 in range(0, seq, C):
+        t = tl.program_id(0) * seq + t0 + tl.arange(0, C)[:, None]
+        ks = tl.load(k + t * K + i[None, :]) * 0.125
+        error = tl.load(v + t * V + j[None, :]) - tl.dot(ks, memory)
+        tl.store(out + t * V + j[None, :], error)
+        memory += tl.dot(tl.trans(ks), error)
+    tl.store(last + (tl.program_id(0) * K + i[:, None]) * V + j[None, :], memory)
+
+
 def describe(value):
     if not isinstance(value, tuple):
         return "fp32" if isinstance(value, float) else "i32", value
-    ranged = {"init": "randint", "range": value[2]} if len(value) > 2 else {}
-    return "*" + value[0], {"dtype": value[0], "shape": value[1], **ranged}
+    tensor = {"dtype": value[0], "shape": value[1]}
+    if len(value) > 2 and isinstance(value[2], range):
+        tensor |= {"init": "randint", "range": [value[2].start, value[2].stop]}
+    elif len(value) > 2:
+        tensor |= {"init": "values", "values": value[2]}
+    return "*" + value[0], tensor
 
 
 def write(kernel, grid, arguments):
