@@ -162,7 +162,7 @@ static void normalize(tl_scope *scope) {
   scope->fixed = tl_axes_of_states(scope);
   for (int changes = 0; changes < MAX_CHANGES && !scope->program->is_too_large; changes++)
     if (!merge_two_axes(scope) && !tl_trim_an_axis(scope) && !tl_unswizzle_an_axis(scope) &&
-        !split_an_axis(scope))
+        !split_an_axis(scope) && !tl_drop_a_mask(scope))
       return;
 }
 

@@ -31,6 +31,7 @@ const tl_node *tl_digits_of(tl_scope *scope, tl_nodes nodes, const tl_node *posi
 
 // Each makes one change if it can, and says whether it did.
 bool tl_trim_an_axis(tl_scope *scope);
+bool tl_drop_a_mask(tl_scope *scope);
 bool tl_unswizzle_an_axis(tl_scope *scope);
 
 // Renames the axes of a store's reductions so that data that is used twice is one node.

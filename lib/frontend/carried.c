@@ -189,11 +189,35 @@ static const tl_node *owner_by(const question *asked, const tl_node *bound, tl_n
   return owner;
 }
 
+// Iterations that are dealt tiles in turn, as cores are over waves, have a bound of the form
+// (position - size * counter) % period < size. Only one of them meets it, if all fit in a period.
+static const tl_node *owner_in_turn(const question *asked, const tl_node *bound) {
+  tl_program *program = asked->program;
+  if (!tl_node_is_map(bound, TL_FN_LT) || bound->inputs[0]->type != TL_I64 ||
+      needs_old(asked, bound))
+    return NULL;
+  tl_sum sum = tl_sum_of(&bound->inputs[0]);
+  if (sum.count != 1 || sum.coefficients[0] != 1 || !tl_node_is_map(sum.terms[0], TL_FN_REM))
+    return NULL;
+  const tl_node *dividend = sum.terms[0]->inputs[0], *period = sum.terms[0]->inputs[1];
+  int64_t size = tl_multiply(-1, tl_coefficient_of(dividend, asked->counter));
+  const tl_node *position = tl_node_add_scaled(program, dividend, asked->counter, size);
+  if (size <= 0 || sum.constant < -size || dividend->low < 0 || !tl_node_is_constant(period) ||
+      tl_multiply(size, asked->counter->high + 1) > period->integer ||
+      position->axes & asked->counter->axes)
+    return NULL;
+  note_tile_size(asked, position, size);
+  return tl_node_binary(program, TL_FN_DIV, tl_node_binary(program, TL_FN_REM, position, period),
+                        tl_node_integer(program, size));
+}
+
 static const tl_node *owner_among(const question *asked, tl_nodes conditions) {
   TL_EACH (condition, conditions) {
     tl_nodes bounds = tl_conjuncts(asked->program->arena, *condition);
     TL_EACH (bound, bounds) {
       const tl_node *owner = owner_by(asked, *bound, conditions);
+      if (!owner && conditions.count == 1)
+        owner = owner_in_turn(asked, *bound);
       if (owner)
         return owner;
     }

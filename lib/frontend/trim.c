@@ -1,6 +1,7 @@
 // Shortening an axis whose last points do nothing, which makes the masks on it always true.
 #include "frontend/axes.h"
 #include "frontend/reduction.h"
+#include "ir/points.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -116,4 +117,39 @@ bool tl_trim_an_axis(tl_scope *scope) {
     if (trim(scope, axis))
       return true;
   return !scope->reduction && pin_an_axis(scope);
+}
+
+// Algebra misses some masks of divisions and remainders, such as those of a last, partial wave.
+static bool holds_at_every_point(tl_program *program, const tl_node *test) {
+  enum { MOST_POINTS = 1 << 16 };
+  tl_calculator calculator;
+  if (!tl_node_is_map(test, TL_FN_LT) || tl_axes_count(test->axes) != 1 ||
+      !tl_calculator_make(program, test, test, &calculator))
+    return false;
+  bool divides = false;
+  TL_EACH (node, calculator.nodes) {
+    if ((*node)->kind == TL_NODE_STATE)
+      return false;
+    divides |= tl_node_is_map(*node, TL_FN_DIV) || tl_node_is_map(*node, TL_FN_REM);
+  }
+  int axis = __builtin_ctz(test->axes);
+  int64_t point[TL_MAX_AXES] = {0}, extent = program->axes.items[axis].extent, unused;
+  if (!divides || extent > MOST_POINTS)
+    return false;
+  while (point[axis] < extent && tl_calculate(&calculator, point, &unused))
+    point[axis]++;
+  return point[axis] == extent;
+}
+
+bool tl_drop_a_mask(tl_scope *scope) {
+  tl_program *program = scope->program;
+  tl_nodes nodes = tl_scope_nodes(scope, scope->axes);
+  TL_EACH (test, nodes) {
+    if (!holds_at_every_point(program, *test))
+      continue;
+    for (int i = 0; i < scope->root_count; i++)
+      scope->roots[i] = tl_replace(program, scope->roots[i], *test, tl_node_truth(program, true));
+    return true;
+  }
+  return false;
 }

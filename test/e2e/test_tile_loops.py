@@ -1,6 +1,6 @@
 """Products written by hand in MLIR."""
 
-from product import ROOT, answer
+from product import ROOT, answer, run
 
 PROGRAM = [ROOT / "test/e2e/Inputs/tile_loops.mlir", "--hw", "wormhole-n150"]
 
@@ -22,3 +22,9 @@ def test_ragged_tiles_of_dynamic_memrefs():
 def test_scalar_loops_reach_the_matrix_unit():
     assert answer("plan", *PROGRAM, "--entry", "scalar_loops")["plans"][0]["padding_waste"] > 0
     assert error_of("scalar_loops") < 0.002
+
+
+def test_tiles_dealt_to_cores_in_waves_become_plain_axes():
+    raised = run("tileloom-opt", PROGRAM[0], "--df-raise=entry=waves").stdout
+    assert raised.count("df.axis") == 3 and '"rem"' not in raised
+    assert error_of("waves") < 0.002

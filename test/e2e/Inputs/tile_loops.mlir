@@ -49,3 +49,28 @@ func.func @dynamic_transposed(%a: memref<?x?xbf16>, %b: memref<?x?xbf16>, %c: me
   }
   return
 }
+
+// Five rows of tiles and four columns, dealt in turn to 2 x 3 cores.
+func.func @waves(%a: memref<150x64xbf16>, %b: memref<64x110xbf16>, %c: memref<150x110xf32>) {
+  %M = arith.constant 150 : index
+  %N = arith.constant 110 : index
+  %K = arith.constant 64 : index
+  affine.parallel (%x, %y) = (0, 0) to (2, 3) {
+    affine.for %i = affine_map<(x) -> (32 * x)>(%x) to 150 step 64 {
+      affine.for %j = affine_map<(y) -> (32 * y)>(%y) to 110 step 96 {
+        %m = affine.min #rest(%i)[%M]
+        %n = affine.min #rest(%j)[%N]
+        %a_tile = memref.subview %a[%i, 0] [%m, %K] [1, 1]
+            : memref<150x64xbf16> to memref<?x?xbf16, strided<[64, 1], offset: ?>>
+        %b_tile = memref.subview %b[0, %j] [%K, %n] [1, 1]
+            : memref<64x110xbf16> to memref<?x?xbf16, strided<[110, 1], offset: ?>>
+        %c_tile = memref.subview %c[%i, %j] [%m, %n] [1, 1]
+            : memref<150x110xf32> to memref<?x?xf32, strided<[110, 1], offset: ?>>
+        linalg.matmul ins(%a_tile, %b_tile : memref<?x?xbf16, strided<[64, 1], offset: ?>>,
+                                             memref<?x?xbf16, strided<[110, 1], offset: ?>>)
+                      outs(%c_tile : memref<?x?xf32, strided<[110, 1], offset: ?>>)
+      }
+    }
+  }
+  return
+}
