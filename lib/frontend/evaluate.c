@@ -219,6 +219,9 @@ static const tl_node *compute(const tl_site *site, MlirValue value) {
   if (mlirValueIsABlockArgument(value))
     return block_argument(site, value);
   const tl_rule *rule = tl_rule_for(site->op);
+  if (!rule && tl_is_loop(site->op))
+    return tl_refuse(site, "this %s may not reduce; carry the value in a sequential loop",
+                     tl_op_name(site->evaluator->arena, site->op));
   if (!rule)
     return tl_refuse(site, "%s is not supported; docs/programs.md lists the operations that are",
                      tl_op_name(site->evaluator->arena, site->op));

@@ -28,3 +28,8 @@ def test_tiles_dealt_to_cores_in_waves_become_plain_axes():
     raised = run("tileloom-opt", PROGRAM[0], "--df-raise=entry=waves").stdout
     assert raised.count("df.axis") == 3 and '"rem"' not in raised
     assert error_of("waves") < 0.002
+
+
+def test_a_parallel_loop_that_reduces_is_explained():
+    done = run("tileloom-opt", PROGRAM[0], "--df-raise=entry=parallel_sum", status=1)
+    assert "carry the value in a sequential loop" in done.stderr

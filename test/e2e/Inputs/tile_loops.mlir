@@ -74,3 +74,12 @@ func.func @waves(%a: memref<150x64xbf16>, %b: memref<64x110xbf16>, %c: memref<15
   }
   return
 }
+
+func.func @parallel_sum(%x: memref<64xf32>, %total: memref<f32>) {
+  %sum = affine.parallel (%i) = (0) to (64) reduce ("addf") -> f32 {
+    %term = affine.load %x[%i] : memref<64xf32>
+    affine.yield %term : f32
+  }
+  affine.store %sum, %total[] : memref<f32>
+  return
+}
