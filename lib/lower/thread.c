@@ -79,7 +79,10 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
       wave ? tl_name_value(b, tl_scale_add(b, trip, t->schedule->splits[loop->axis].cores, outer),
                            tl_format(arena, "%s_block", name))
            : trip;
+  bool is_conditional = tl_begin_live_trip(t, loop);
   lower_body(t, loop);
+  if (is_conditional)
+    tl_end_region(b, NULL);
   t->blocks[loop->axis] = outer;
   tl_end_region(b, NULL);
 }

@@ -47,6 +47,10 @@ MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset);
 void tl_lower_read(tl_thread *t, const tl_stream *stream);
 void tl_lower_write(tl_thread *t, const tl_stream *stream);
 
+// idle.c: each returns whether it has opened a region, which the caller then ends.
+bool tl_begin_live_trip(tl_thread *t, const tl_loop *loop);
+bool tl_begin_live_read(tl_thread *t, const tl_stream *stream);
+
 // multicast.c
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
 

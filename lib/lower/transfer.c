@@ -262,6 +262,7 @@ static void move_rows(const transfer *x) {
 }
 
 void tl_lower_read(tl_thread *t, const tl_stream *stream) {
+  bool is_conditional = tl_begin_live_read(t, stream);
   transfer x = begin_transfer(t, stream, false);
   if (stream->buffer->holds == TL_HOLDS_ROWS) {
     move_rows(&x);
@@ -271,6 +272,8 @@ void tl_lower_read(tl_thread *t, const tl_stream *stream) {
     MlirValue none = tl_int(x.b, 0);
     fill_outside(&x, none, none, stream->constant);
   }
+  if (is_conditional)
+    tl_end_region(x.b, NULL);
 }
 
 void tl_lower_write(tl_thread *t, const tl_stream *stream) {

@@ -1,4 +1,5 @@
 // Sequential loops. Each carried value has a buffer that every trip replaces.
+#include "ir/node.h"
 #include "mapping/expander.h"
 
 static tl_axes carried_axes(const tl_program *program, int axis) {
@@ -52,11 +53,40 @@ static bool fits_scope(const tl_expander *x, const tl_node *state, const tl_loop
   return true;
 }
 
+static bool is_conjunct(const tl_node *condition, const tl_node *predicate) {
+  if (!tl_node_is_map(predicate, TL_FN_AND))
+    return predicate == condition;
+  return is_conjunct(condition, predicate->inputs[0]) ||
+         is_conjunct(condition, predicate->inputs[1]);
+}
+
+// Where the state changes; NULL if it always may.
+static const tl_node *gate_of(tl_carry carry) {
+  bool is_gated = tl_node_is_map(carry.next, TL_FN_SELECT) && carry.next->inputs[2] == carry.state;
+  return is_gated ? carry.next->inputs[0] : NULL;
+}
+
+// `gates` has the predicate of each thing that the loop does, or NULL.
+static void find_conditions(tl_expander *x, tl_nodes gates, tl_loop *loop) {
+  if (!gates.count || !gates.items[0] || x->schedule->is_too_deep)
+    return;
+  tl_nodes candidates = tl_conjuncts(x->arena, gates.items[0]);
+  TL_EACH (condition, candidates) {
+    bool is_common = !((*condition)->axes & x->tiled) &&
+                     x->analysis->values[gates.items[0]->id].origin == TL_GENERATED;
+    TL_EACH (gate, gates)
+      is_common = is_common && *gate && is_conjunct(*condition, *gate);
+    if (is_common)
+      TL_APPEND(x->arena, loop->conditions, *condition);
+  }
+}
+
 // Runs the loop along `axis`, with the stores that are still to do and vary with all of
 // `store_axes`, if any are given.
 static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scope) {
   const tl_analysis *analysis = x->analysis;
   tl_loop *loop = tl_open_loops(x, scope, tl_axis_bit(axis));
+  tl_nodes gates = {0};
   tl_buffer **states = TL_NEW_ARRAY(x->arena, tl_buffer *, analysis->program->carries.count);
   for (int i = 0; i < analysis->program->carries.count; i++) {
     const tl_node *state = analysis->program->carries.items[i].state;
@@ -70,10 +100,14 @@ static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scop
     tl_add_map(x, scope, initial, states[i], state->location);
     tl_remember(x, (tl_made){state, loop, states[i]});
     tl_remember(x, (tl_made){state, scope, states[i]});
+    TL_APPEND(x->arena, gates, gate_of(analysis->program->carries.items[i]));
   }
   for (int i = 0; store_axes && i < analysis->accesses.count; i++)
-    if (!(store_axes & ~analysis->accesses.items[i].axes))
+    if (analysis->accesses.items[i].value && !(store_axes & ~analysis->accesses.items[i].axes)) {
       tl_expand_store(x, i, loop);
+      TL_APPEND(x->arena, gates, analysis->accesses.items[i].predicate);
+    }
+  find_conditions(x, gates, loop);
   replace_states(x, states, loop);
   tl_close_loops(x, loop, scope);
 }

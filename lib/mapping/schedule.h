@@ -23,6 +23,8 @@ typedef struct tl_loop {
   struct tl_loop *parent;
   tl_step *first, *last;
   bool first_trip_differs; // some step runs on its first trip only
+  // A trip of a sequential loop changes nothing unless these hold. None varies along a tile.
+  TL_LIST(const tl_node *) conditions;
 } tl_loop;
 
 // The axes along a block's rows and columns. Without one, only the first row or column is used.

@@ -3,6 +3,7 @@
 
 #include "analysis/in_place.h"
 #include "analysis/legalize.h"
+#include "analysis/tiling.h"
 #include "ir/node.h"
 #include "mapping/limits.h"
 #include "mapping/schedule.h"
@@ -90,16 +91,19 @@ static tl_dtype type_to_hold(const tl_node *node) {
 }
 
 // Has an earlier stage store a value at every point of its axes, and loads it from there instead.
-static bool store_earlier(divider *d, const tl_node *node, const char *reason) {
+// The axes `contiguous` vary fastest.
+static bool store_earlier(divider *d, const tl_node *node, tl_axes contiguous, const char *reason) {
   tl_program *program = d->program;
   program->here = node->location;
   const tl_node *offset = tl_node_integer(program, 0), *always = tl_node_truth(program, true);
   int64_t elements = 1, columns = 1;
-  TL_EACH_AXIS (axis, node->axes) {
-    columns = program->axes.items[axis].extent;
-    elements = tl_multiply(elements, columns);
-    offset = tl_node_add_scaled(program, tl_node_axis(program, axis), offset, columns);
-  }
+  const tl_axes groups[] = {node->axes & ~contiguous, contiguous};
+  for (int i = 0; i < TL_LENGTH(groups); i++)
+    TL_EACH_AXIS (axis, groups[i]) {
+      columns = program->axes.items[axis].extent;
+      elements = tl_multiply(elements, columns);
+      offset = tl_node_add_scaled(program, tl_node_axis(program, axis), offset, columns);
+    }
   if (elements > INT32_MAX)
     return TL_FAIL(d->job, node->location,
                    "this value must be stored (%s) and is too large; use a smaller launch", reason);
@@ -238,6 +242,25 @@ static bool store_half_earlier(divider *d, const tl_analysis *analysis) {
                      "does this store (one kernel would need too many buffers)");
 }
 
+// A load that a sequential loop would gather across rows of a tensor that are worth transposing.
+static const tl_access *find_strided_load(const tl_analysis *analysis) {
+  enum { SHORTEST_ROW = 16 };
+  const tl_tiling *tiling = analysis->tilings.items[0];
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    const tl_access *access = &analysis->accesses.items[i];
+    if (!access->load || !(access->axes & analysis->sequential) ||
+        tl_axes_count(access->axes & tiling->axes) != 1 ||
+        tiling->patterns[i].granularity != TL_BY_ELEMENTS)
+      continue;
+    tl_sum sum = tl_sum_of(&access->offset);
+    for (int term = 0; term < sum.count; term++)
+      if (sum.terms[term]->kind == TL_NODE_AXIS && sum.coefficients[term] == 1 &&
+          !(sum.terms[term]->axes & tiling->axes) && sum.terms[term]->high + 1 >= SHORTEST_ROW)
+        return access;
+  }
+  return NULL;
+}
+
 // Leaves `problem` without an analysis if it has moved some work to an earlier stage.
 static bool analyse_or_divide(divider *d, tl_problem *problem) {
   tl_job *job = d->job;
@@ -250,7 +273,7 @@ static bool analyse_or_divide(divider *d, tl_problem *problem) {
                    "an integer, a mask or an address in a loop cannot depend on a float that the "
                    "loop carries; use a select on the floats instead");
   if (analysis->obstacle)
-    return store_earlier(d, analysis->obstacle, "an integer, a mask or an address needs it");
+    return store_earlier(d, analysis->obstacle, 0, "an integer, a mask or an address needs it");
   const tl_access *overtaking = tl_find_overtaking_store(job->arena, analysis);
   if (overtaking)
     return copy_earlier(d, overtaking->storage, overtaking->location);
@@ -258,6 +281,10 @@ static bool analyse_or_divide(divider *d, tl_problem *problem) {
   if (fits ? !tl_analyse(job, program, d->setting->machine->matrix.tile_rows, &analysis)
            : !tl_survey(job, program, &analysis))
     return false;
+  const tl_access *strided = fits ? find_strided_load(analysis) : NULL;
+  if (strided)
+    return store_earlier(d, strided->load, strided->axes & analysis->tilings.items[0]->axes,
+                         "a loop would read it one element at a time");
   tl_problem whole = *problem;
   whole.analysis = analysis;
   if (!fits || !has_enough_buffers(&whole)) {
@@ -265,7 +292,7 @@ static bool analyse_or_divide(divider *d, tl_problem *problem) {
       return store_half_earlier(d, analysis);
     const tl_node *middle = program->stores.count ? find_middle(analysis) : NULL;
     if (middle)
-      return store_earlier(d, middle, "one kernel would need too many buffers");
+      return store_earlier(d, middle, 0, "one kernel would need too many buffers");
   }
   *problem = whole;
   return fits || TL_FAIL(job, program->location,
