@@ -298,6 +298,28 @@ def delta_rule(k, v, out, last, seq, K: tl.constexpr, V: tl.constexpr, C: tl.con
     tl.store(last + (tl.program_id(0) * K + i[:, None]) * V + j[None, :], memory)
 
 
+@triton.jit
+def smooth(x, level, rising, first, stop, B: tl.constexpr):
+    for t in range(first, stop):
+        v = tl.load(x + t * B + tl.arange(0, B))
+        rising = (v > 0) != rising
+        level = level * 0.75 + tl.where(rising, v, -v)
+    return level, rising
+
+
+@launch([3], x=("fp32", [24, 32]), out=("fp32", [3, 20, 32]), last=("fp32", [3, 32]), rounds=20, B=32)
+def nested_states(x, out, last, rounds, B: tl.constexpr):
+    """Loops with state inside one another and one after another, whose lengths vary."""
+    p, i = tl.program_id(0), tl.arange(0, B)
+    level, rising = smooth(x, tl.zeros([B], tl.float32), i < 7, 0, 2 + p, B)
+    for r in range(rounds - p):
+        inner, _ = smooth(x, level, rising, r, r + 3, B)
+        level = 0.5 * inner
+        tl.store(out + (p * rounds + r) * B + i, level)
+    level, _ = smooth(x, level, rising, p, 6, B)
+    tl.store(last + p * B + i, level)
+
+
 def describe(value):
     if not isinstance(value, tuple):
         return "fp32" if isinstance(value, float) else "i32", value
