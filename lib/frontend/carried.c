@@ -338,7 +338,7 @@ static const tl_node *recurrence(const question *asked) {
   const tl_node *value =
       tl_recurrence(asked->loop->evaluator,
                     &(tl_probed){asked->loop->op, asked->state, whole.counter, whole.old,
-                                 initial(&whole), next, mixed, asked->index, whole.next->name},
+                                 initial(&whole), next, mixed, asked->index},
                     asked->count);
   return value ? value : refuse_state(asked);
 }

@@ -46,6 +46,11 @@ static const tl_node *misplace(opener *open, const tl_node *element) {
   return tl_node_number(open->program, element->type, 0);
 }
 
+// A select without a name only keeps the state past the loop's end.
+static const char *name_of(const tl_node *next) {
+  return !next->name && tl_node_is_map(next, TL_FN_SELECT) ? next->inputs[1]->name : next->name;
+}
+
 // The state along `step` of a term's element. It stops after `count` steps, unless that is NULL.
 static const tl_node *state_of(opener *open, const tl_node *term, const tl_node *step,
                                const tl_node *count) {
@@ -61,7 +66,7 @@ static const tl_node *state_of(opener *open, const tl_node *term, const tl_node 
   program->here = element->location;
   const tl_node *state = tl_node_state(program, ++open->evaluator->last_key, first, step->axis,
                                        element->axes | (count ? count->axes : 0));
-  tl_node_suggest_name(state, element->name);
+  tl_node_suggest_name(state, name_of(parts[TL_NEXT]));
   const tl_node *next = tl_bind_self(program, tl_substitute(program, parts[TL_NEXT], &placed),
                                      tl_substitute(program, parts[TL_SELF], &placed), state);
   if (!next)

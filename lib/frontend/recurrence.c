@@ -141,7 +141,6 @@ const tl_node *tl_recurrence(tl_evaluator *evaluator, const tl_probed *probed,
       program, term(program, TL_ROLE_DEFINITION, made.lineage, self->type, parts, TL_LENGTH(parts)),
       parts, self->axes);
   const tl_node *element = term_at(&made, TL_ROLE_ELEMENT, definition, probed->positions->at);
-  tl_node_suggest_name(element, probed->name);
   return term(program, count ? TL_ROLE_BEFORE : TL_ROLE_AFTER, made.lineage, self->type,
               (const tl_node *[]){element, count}, count ? 2 : 1);
 }

@@ -43,7 +43,6 @@ typedef struct {
   const tl_node *counter, *old, *first, *next;
   unsigned mixed;            // a bit for each dimension where `old` is at a lane
   const tl_index *positions; // of the element that is wanted
-  const char *name;          // the source's for the next value, or NULL
 } tl_probed;
 
 // A bit for each dimension along which `next` reads another element than `old`.
