@@ -102,7 +102,8 @@ static tl_tensix_chip *build_chip(tl_arena *arena, tl_trial *trial,
   chip->fabric = tl_fabric_create(arena, machine, &chip->engine);
   chip->arithmetic = tl_fastest_tile_arithmetic();
   chip->with_data = trial->with_data;
-  chip->random_state = trial->run->options.seed;
+  chip->delay_state = trial->run->options.seed;
+  chip->landing_state = ~trial->run->options.seed;
   chip->register_count = kernel->wide_accumulator ? unit->wide_registers : unit->narrow_registers;
   chip->operands = new_tiles(arena, 2 * (chip->register_count + 1));
   chip->core_count = 1;

@@ -143,7 +143,7 @@ struct tl_tensix_chip {
   tl_tile *operands;                             // room for the operands of one operation
   const char *function_names[TL_FUNCTION_COUNT]; // as the kernel last spelled them
   tl_event *spare_signals;
-  uint64_t random_state;
+  uint64_t delay_state, landing_state; // apart, so that a run without data has the same delays
   double end_time;
   tl_engine engine;
 };

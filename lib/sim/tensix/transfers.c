@@ -13,8 +13,8 @@ enum {
 };
 
 // SplitMix64.
-static uint64_t next_random(tl_tensix_chip *chip) {
-  uint64_t mixed = chip->random_state += UINT64_C(0x9e3779b97f4a7c15);
+static uint64_t next_random(uint64_t *state) {
+  uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
   mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
   mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
   return mixed ^ mixed >> 31;
@@ -36,7 +36,7 @@ void tl_issue(tl_tensix_thread *thread, tl_transfer transfer) {
     tl_violation(thread, "has started %d transfers without a barrier", OPEN_LIMIT);
   transfer.start = mover->clock += thread->issue_cycles;
   if (is_random(chip))
-    transfer.start += (double)(next_random(chip) % RANDOM_DELAY_CYCLES);
+    transfer.start += (double)(next_random(&chip->delay_state) % RANDOM_DELAY_CYCLES);
   tl_fabric_send(chip->fabric, &transfer);
   if (!transfer.completed->waiter && transfer.completed->pending > PACKET_LIMIT)
     await_tally(thread, transfer.completed);
@@ -45,7 +45,7 @@ void tl_issue(tl_tensix_thread *thread, tl_transfer transfer) {
 }
 
 static void plan_move(tl_tensix_thread *thread, tl_moves *moves, tl_move move) {
-  if (is_random(thread->chip) && next_random(thread->chip) % 2)
+  if (is_random(thread->chip) && next_random(&thread->chip->landing_state) % 2)
     memcpy(move.to, move.from, move.bytes);
   else
     TL_APPEND(thread->chip->arena, *moves, move);
