@@ -103,7 +103,7 @@ void tl_allocate_buffers(tl_schedule *schedule) {
   find_lives(&w, &schedule->root);
   share_buffers(schedule);
   int64_t tile = problem->analysis->tile_size;
-  int64_t alignment = tl_max(machine->local.alignment_bytes, machine->offchip.read_alignment_bytes);
+  int64_t alignment = tl_max(machine->local.alignment_bytes, tl_offchip_alignment(machine));
   int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);

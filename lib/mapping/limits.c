@@ -28,6 +28,38 @@ static const char *format_names(tl_arena *arena, const tl_machine *machine) {
   return tl_join_names(arena, names, count);
 }
 
+// Tiles lie end to end in a buffer, and each is a transfer of its own.
+static bool check_alignment(tl_job *job, const tl_problem *problem, tl_dtype format) {
+  int64_t tile = problem->analysis->tile_size, tile_bytes = tl_dtype_bytes(format, tile * tile);
+  int64_t alignment = tl_offchip_alignment(problem->machine);
+  return tile_bytes % alignment == 0 ||
+         TL_FAIL(job, problem->analysis->program->location,
+                 "the off-chip alignment of %s, %" PRId64 " B, must divide a %s tile's %" PRId64
+                 " B",
+                 problem->machine->name, alignment, tl_dtype_name(format), tile_bytes);
+}
+
+static bool check_formats(tl_job *job, const tl_problem *problem) {
+  const tl_program *program = problem->analysis->program;
+  const tl_machine *machine = problem->machine;
+  if (!check_alignment(job, problem, TL_BF16))
+    return false;
+  for (int i = 0; i < program->storages.count; i++) {
+    const tl_storage *storage = &program->storages.items[i];
+    tl_dtype format = tl_storage_format(problem, i);
+    if (format == TL_DTYPE_COUNT)
+      return TL_FAIL(job, program->location, "%s has no format for the %s of '%s'; use %s",
+                     machine->name, tl_dtype_name(storage->store_as), storage->name,
+                     format_names(job->arena, machine));
+    if (tl_dtype_is_block(format) && !check_alignment(job, problem, format))
+      return false;
+    if (format != storage->store_as && is_used(problem, i))
+      TL_REMARK(job, program->location, "%s stores %s as %s", machine->name,
+                tl_dtype_name(storage->store_as), tl_dtype_name(format));
+  }
+  return true;
+}
+
 bool tl_check_problem(tl_job *job, const tl_problem *problem) {
   const tl_program *program = problem->analysis->program;
   const tl_machine *machine = problem->machine;
@@ -37,28 +69,14 @@ bool tl_check_problem(tl_job *job, const tl_problem *problem) {
                    " B to share out",
                    problem->reserved_bytes, machine->name,
                    machine->local.size_bytes - machine->local.reserved_bytes);
-  int64_t tile = problem->analysis->tile_size;
-  if (tl_dtype_bytes(TL_BF16, tile * tile) % machine->offchip.read_alignment_bytes)
-    return TL_FAIL(
-        job, program->location,
-        "the read alignment of %s, %" PRId64 " B, must divide a 16-bit tile's %" PRId64 " B",
-        machine->name, machine->offchip.read_alignment_bytes, tl_dtype_bytes(TL_BF16, tile * tile));
   TL_EACH (axis, program->axes)
     if (axis->extent > LONGEST_AXIS)
       return TL_FAIL(job, program->location, "axis '%s' is %" PRId64 " long; at most %d works",
                      axis->name, axis->extent, LONGEST_AXIS);
-  for (int i = 0; i < program->storages.count; i++) {
-    const tl_storage *storage = &program->storages.items[i];
-    tl_dtype format = tl_storage_format(problem, i);
-    if (format == TL_DTYPE_COUNT)
-      return TL_FAIL(job, program->location, "%s has no format for the %s of '%s'; use %s",
-                     machine->name, tl_dtype_name(storage->store_as), storage->name,
-                     format_names(job->arena, machine));
-    if (format != storage->store_as && is_used(problem, i))
-      TL_REMARK(job, program->location, "%s stores %s as %s", machine->name,
-                tl_dtype_name(storage->store_as), tl_dtype_name(format));
-  }
-  return true;
+  // Scalar code would only hide that the launch asks for a format that the machine cannot hold.
+  bool has_formats = check_formats(job, problem);
+  job->is_final |= !has_formats;
+  return has_formats;
 }
 
 bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {

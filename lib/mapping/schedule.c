@@ -6,12 +6,16 @@ tl_dtype tl_storage_format(const tl_problem *problem, int storage) {
   return problem->machine->stored_as[problem->analysis->program->storages.items[storage].store_as];
 }
 
+int64_t tl_offchip_alignment(const tl_machine *machine) {
+  return tl_max(machine->offchip.read_alignment_bytes, machine->offchip.write_alignment_bytes);
+}
+
 int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage) {
   int64_t tile = problem->analysis->tile_size;
   tl_view view = tiling->views[storage];
   return tl_round_up(
       tl_dtype_bytes(tl_storage_format(problem, storage), view.tiled ? tile * tile : view.columns),
-      problem->machine->offchip.read_alignment_bytes);
+      tl_offchip_alignment(problem->machine));
 }
 
 unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension) {

@@ -151,6 +151,8 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
 
 // The format of a storage on the device.
 tl_dtype tl_storage_format(const tl_problem *problem, int storage);
+// What suits transfers in both directions.
+int64_t tl_offchip_alignment(const tl_machine *machine);
 int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage);
 // Where in its group the sender of a stream lies along `dimension`, for the group that holds the
 // core at `coordinates`: the sum of the coordinates in the returned set, modulo the group's size.

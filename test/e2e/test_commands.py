@@ -60,8 +60,9 @@ def test_run_labels_its_times_and_errors():
         assert label in printed
 
 
-def test_timing_only_takes_the_same_time():
-    full, timed = report("run"), report("run", "--timing-only")
+@pytest.mark.parametrize("seed", ["0", "3"])
+def test_timing_only_takes_the_same_time(seed):
+    full, timed = report("run", "--seed", seed), report("run", "--seed", seed, "--timing-only")
     assert full.keys() == timed.keys() == PLAN_KEYS | {"sim_us", "plan_ms", "sim_ms"}
     assert full["sim_us"] == timed["sim_us"] >= full["bound_us"]
 
@@ -92,6 +93,17 @@ def test_a_mismatch_at_lowered_precision_says_so():
 def test_an_argument_without_a_value_is_a_usage_error():
     done = tileloom("plan", "--arg", "K")
     assert done.returncode == 2 and "NAME=VALUE" in done.stderr
+
+
+def test_buffers_are_aligned_for_writes_too():
+    settings = ["--set=offchip_memory.write_alignment=256", "--set=local_memory.reserved=65568"]
+    assert report("run", "--check", *settings)["check"][0]["matches"]
+
+
+def test_tiles_that_would_break_the_alignment_are_refused():
+    tensor = json.dumps({"dtype": "fp16", "shape": [256, 96], "store_as": "bfp8"})
+    done = tileloom("plan", f"--arg=a={tensor}", "--set=offchip_memory.read_alignment=128")
+    assert done.returncode == 1 and "must divide a bfp8 tile's 1088 B" in done.stderr
 
 
 def test_measuring_takes_the_fastest_of_the_best():
