@@ -345,7 +345,7 @@ def write(kernel, grid, arguments):
         target, options, backend.get_codegen_implementation(options), backend.get_module_map(), context
     )
     backend.make_ttir(module, {}, options, 90)
-    path = Path(__file__).with_name(kernel.__name__)
+    path = Path(kernel.fn.__code__.co_filename).with_name(kernel.__name__)
     path.with_suffix(".ttir").write_text(re.sub(r'"/[^"]*/', '"', str(module)))
     values = {name: value for name, (_, value) in given.items()}
     path.with_suffix(".json").write_text(json.dumps({"grid": grid, "args": values}) + "\n")
