@@ -247,6 +247,9 @@ TL_SHARED void tl_reconfig_data_format(uint32_t srca, uint32_t srcb) {
 ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
 #if TL_METALIUM_0_59
   binary_op_init_common(srca, srcb, out);
+  // That leaves the registers' width to the unpacker, which a first fill does not wait for.
+  MATH((cfg_reg_rmw_tensix<ALU_ACC_CTRL_Fp32_enabled_RMW>(DST_ACCUM_MODE)));
+  MATH((cfg_reg_rmw_tensix<ALU_ACC_CTRL_SFPU_Fp32_enabled_RMW>(DST_ACCUM_MODE)));
 #else
   compute_kernel_hw_startup(srca, srcb, out);
 #endif
