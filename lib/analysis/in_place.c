@@ -37,7 +37,7 @@ static bool may_overtake(tl_arena *arena, const tl_analysis *analysis, const tl_
          !is_consumed_first(arena, analysis, load, access);
 }
 
-const tl_access *tl_find_overtaking_store(tl_arena *arena, const tl_analysis *analysis) {
+const tl_node *tl_find_overtaken_load(tl_arena *arena, const tl_analysis *analysis) {
   tl_nodes nodes = tl_nodes_of_stores(analysis->program);
   TL_EACH (access, analysis->accesses) {
     if (access->load || !analysis->storages[access->storage].read)
@@ -45,7 +45,7 @@ const tl_access *tl_find_overtaking_store(tl_arena *arena, const tl_analysis *an
     TL_EACH (node, nodes)
       if ((*node)->kind == TL_NODE_LOAD && (*node)->storage == access->storage &&
           may_overtake(arena, analysis, access, *node))
-        return access;
+        return *node;
   }
   return NULL;
 }

@@ -4,8 +4,8 @@
 
 #include "analysis/analysis.h"
 
-// A store that some plan would let overtake a load of the same elements, or NULL. This adds nodes
+// A load that some plan would let a store to the same elements overtake, or NULL. This adds nodes
 // to the program, which must be surveyed again before it is planned.
-const tl_access *tl_find_overtaking_store(tl_arena *arena, const tl_analysis *analysis);
+const tl_node *tl_find_overtaken_load(tl_arena *arena, const tl_analysis *analysis);
 
 #endif

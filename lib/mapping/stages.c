@@ -261,6 +261,17 @@ static const tl_access *find_strided_load(const tl_analysis *analysis) {
   return NULL;
 }
 
+// A load of a few elements, such as one from each row, is not worth a copy of them all.
+static bool load_earlier(divider *d, const tl_node *load) {
+  enum { SMALL_PART = 4 };
+  int64_t points = SMALL_PART;
+  TL_EACH_AXIS (axis, load->axes)
+    points = tl_multiply(points, d->program->axes.items[axis].extent);
+  return points <= d->program->storages.items[load->storage].elements
+             ? store_earlier(d, load, 0, "its tensor is updated in place")
+             : copy_earlier(d, load->storage, load->location);
+}
+
 // Leaves `problem` without an analysis if it has moved some work to an earlier stage.
 static bool analyse_or_divide(divider *d, tl_problem *problem) {
   tl_job *job = d->job;
@@ -274,9 +285,9 @@ static bool analyse_or_divide(divider *d, tl_problem *problem) {
                    "loop carries; use a select on the floats instead");
   if (analysis->obstacle)
     return store_earlier(d, analysis->obstacle, 0, "an integer, a mask or an address needs it");
-  const tl_access *overtaking = tl_find_overtaking_store(job->arena, analysis);
-  if (overtaking)
-    return copy_earlier(d, overtaking->storage, overtaking->location);
+  const tl_node *overtaken = tl_find_overtaken_load(job->arena, analysis);
+  if (overtaken)
+    return load_earlier(d, overtaken);
   bool fits = analysis->accesses.count <= TL_MAX_ACCESSES;
   if (fits ? !tl_analyse(job, program, d->setting->machine->matrix.tile_rows, &analysis)
            : !tl_survey(job, program, &analysis))

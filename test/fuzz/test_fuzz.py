@@ -50,6 +50,12 @@ def loss_beside_a_gradient_in_place():
     ]
 
 
+def one_element_a_row_in_place():
+    x = tensor("x")
+    label = v.load(tensor("labels", "i64", [40], (0, 69, 1)), AT[:1])
+    return [Store(x, AT, v.binary("sub", v.load(x, AT), v.load(x, [AT[0], label])))]
+
+
 def swap_in_place():
     left, right = halves()
     return [Store(left, AT, v.load(right, AT)), Store(right, AT, v.load(left, AT))]
@@ -113,6 +119,7 @@ CASES = {
     rotation_in_place: False,
     one_half_from_the_other: False,
     loss_beside_a_gradient_in_place: False,
+    one_element_a_row_in_place: True,
     swap_in_place: True,
     mirror_in_place: True,
     integers_in_place: True,
