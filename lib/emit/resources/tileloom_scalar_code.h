@@ -12,6 +12,13 @@
 #define tl_stop(message) (void)0
 #else
 #define tl_stop(message) noc_async_write_barrier()
+// Metalium's -ffast-math would reorder sums, and assume that there is no NaN.
+#pragma GCC optimize("no-fast-math", "no-math-errno")
+// The C library's own would take half of a mover's 2 KiB for data.
+extern "C" __attribute__((used)) int *__errno(void) {
+  static int ignored;
+  return &ignored;
+}
 #endif
 #endif
 
@@ -173,10 +180,41 @@ TL_ONCE int64_t tl_scalar_integer_power(int64_t base, int64_t exponent) {
 #define tl_scalar_exp10(x) __builtin_powf(10, x)
 #define tl_scalar_ldexp(x, n) __builtin_scalbnf(x, (int)tl_scalar_to_signed(n, 16))
 #define tl_scalar_fma(x, y, z) ((float)((double)(x) * (double)(y) + (double)(z)))
-#define tl_scalar_sinpi(x) __builtin_sinf(TL_PI *__builtin_remainderf(x, 2))
-#define tl_scalar_cospi(x) __builtin_cosf(TL_PI *__builtin_remainderf(x, 2))
+#define tl_scalar_sinpi(x) tl_scalar_sin(TL_PI *__builtin_remainderf(x, 2))
+#define tl_scalar_cospi(x) tl_scalar_cos(TL_PI *__builtin_remainderf(x, 2))
 #define tl_scalar_normcdf(x) (__builtin_erfcf((x) / -TL_ROOT_2) / 2)
 #define tl_scalar_normcdfinv(p) (-TL_ROOT_2 * tl_scalar_erfcinv(2 * (p)))
+
+// The sine of x + quarters * pi / 2. The C library's has a table that takes the other half.
+TL_ONCE float tl_shifted_sine(float x, uint32_t quarters) {
+  static const uint32_t two_over_pi[] = {0,          0xa2f9836e, 0x4e441529, 0xfc2757d1,
+                                         0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab};
+  uint32_t magnitude = tl_magnitude(x);
+  if (magnitude >= 0x7f800000)
+    return TL_NAN;
+  if (magnitude >= 0x3f400000) {
+    // Quarter turns modulo 4, with 62 bits of fraction, from the 96 bits of 2 / pi that matter.
+    uint32_t first = (magnitude >> 23) - 120, window[3];
+    for (uint32_t i = 0, at = first / 32; i < 3; i++, at++)
+      window[i] = ((uint64_t)two_over_pi[at] << 32 | two_over_pi[at + 1]) >> (32 - first % 32);
+    uint64_t mantissa = (magnitude & 0x7fffff) | 0x800000;
+    uint64_t turns =
+        (mantissa * window[0] << 32) + mantissa * window[1] + (mantissa * window[2] >> 32);
+    turns = tl_fp32_bits(x) >> 31 ? -turns : turns;
+    quarters += (turns + ((uint64_t)1 << 61)) >> 62;
+    x = (float)(int64_t)(turns << 2) * (TL_PI * 0x1p-65f);
+  }
+  // Taylor's series, of the cosine for an odd quarter.
+  float sum = 1;
+  for (int32_t n = 11 - quarters % 2; n > 1; n -= 2)
+    sum = 1 - sum * x * x / (float)(n * (n - 1));
+  sum = quarters % 2 ? sum : x * sum;
+  return quarters & 2 ? -sum : sum;
+}
+
+#define tl_scalar_sin(x) tl_shifted_sine(x, 0)
+#define tl_scalar_cos(x) tl_shifted_sine(x, 1)
+#define tl_scalar_tan(x) (tl_scalar_sin(x) / tl_scalar_cos(x))
 
 // Beyond 8 the product loses its precision, and the asymptotic series has enough.
 TL_ONCE float tl_scalar_erfcx(float x) {
