@@ -37,13 +37,18 @@ static bool raise_or_fall_back(tl_compilation *compilation, MlirOperation entry)
   tl_job *job = compilation->job, trial = {job->arena};
   tl_program *program;
   bool is_raised = tl_raise(&trial, entry, &compilation->launch, &program);
-  if (is_raised || trial.is_final || !tl_op_is(entry, "tt.func")) {
+  if (is_raised || trial.is_final) {
     tl_job_adopt(job, &trial);
     if (is_raised)
       tl_program_write(program, compilation->module);
     return is_raised;
   }
-  if (!tl_raise_to_scalar_code(job, entry, &compilation->launch, compilation->module))
+  tl_job scalar = {job->arena};
+  bool is_scalar =
+      tl_raise_to_scalar_code(&scalar, entry, &compilation->launch, compilation->module);
+  // Upstream passes rewrite tile loops first, so the earlier error is nearer to the user's text.
+  tl_job_adopt(job, is_scalar || tl_op_is(entry, "tt.func") ? &scalar : &trial);
+  if (!is_scalar)
     return false;
   tl_builder b = {mlirOperationGetContext(entry)};
   tl_builder_locate(&b, tl_remark_on_scalar_code(job, &trial));

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from product import answer, corpus_case, run
+from product import ROOT, answer, corpus_case, run
 
 OPERATIONS = Path(__file__).parent / "Inputs/reference/operations-3.6.ttir"
+SOURCES = Path(__file__).parent / "Inputs/scalar_code"
 CHIPS = ["wormhole-n150", "tpu-v5e"]
 
 
@@ -123,6 +124,28 @@ def test_independent_programs_share_a_chips_cores(hardware):
     result = check(*corpus_case("vector_add"), "--hw", hardware, "--plan", "scalar")
     assert result["cores_used"] > 1
     assert 0.3 < result["model_us"] / result["sim_us"] < 3
+
+
+@pytest.mark.parametrize("hardware", CHIPS)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "branches.ttir --grid 3 --arg x=i32:48 --arg y=i32:48 --arg z=i32:48",
+        "casts.ttir --grid 1 --arg x=i32:16 --arg y=fp16:64 --arg z=i1:16",
+        "loops.mlir --entry recurrence",
+        "loops.mlir --entry products",
+    ],
+    ids=lambda words: words.split(" --grid")[0],
+)
+def test_falls_back_by_itself(words, hardware):
+    name, *flags = words.split()
+    assert check(SOURCES / name, *flags, "--hw", hardware)["plan"] == "scalar"
+
+
+@pytest.mark.parametrize("name", ["dropout", "chosen_pointers", "early_return"])
+def test_kernels_that_need_no_scalar_code_agree(name):
+    program = ROOT / "test/programs" / f"{name}.ttir"
+    check(program, "--launch", program.with_suffix(".json"), "--hw", CHIPS[0], "--plan", "scalar")
 
 
 def test_a_refused_kernel_falls_back_and_says_why(tmp_path):

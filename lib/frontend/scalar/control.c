@@ -2,6 +2,7 @@
 // a variable, which is an array in local memory.
 #include "frontend/scalar/writer.h"
 #include "frontend/signature.h"
+#include "support/integer.h"
 
 enum { MAX_DEPTH = 48, MAX_OPERATIONS = 20000 };
 
@@ -59,6 +60,14 @@ static tl_sc_values write_block(tl_sc_writer *w, MlirBlock block) {
 
 //===--- Structured control flow ---===//
 
+static MlirValue open_counted(tl_sc_writer *w, const MlirValue bounds[3]) {
+  tl_sc_require(w, tl_sc_compare(w, TL_SC_LT, tl_sc_zero(w, TL_I64), bounds[2]),
+                "this loop's step must be positive");
+  // The printer refuses a step that is known to be wrong, even where it is never reached.
+  tl_sc_open_for(w, (MlirValue[]){bounds[0], bounds[1], tl_sc_with(w, "maxsi", bounds[2], 1)}, 0);
+  return mlirBlockGetArgument(w->b.block, 0);
+}
+
 static void write_for(tl_sc_writer *w) {
   MlirBlock body = tl_op_block(w->op, 0);
   tl_sc_values carried = argument_variables(w, body, 1);
@@ -72,15 +81,29 @@ static void write_for(tl_sc_writer *w) {
                              !tl_has_attribute(w->op, "unsignedCmp"));
     origins |= tl_sc_operand(w, i)->origins;
   }
-  tl_sc_require(w, tl_sc_compare(w, TL_SC_LT, tl_sc_zero(w, TL_I64), bounds[2]),
-                "this loop's step must be positive");
-  tl_sc_open_for(w, bounds, 0);
-  MlirValue counter = tl_sc_resize(w, mlirBlockGetArgument(w->b.block, 0), TL_I64, type, true);
+  MlirValue counter = tl_sc_resize(w, open_counted(w, bounds), TL_I64, type, true);
   tl_sc_binding_of(w, mlirBlockGetArgument(body, 0))->value =
       tl_sc_uniform(w, type, 1, counter, origins);
   tl_sc_assign(w, carried, write_block(w, body));
   tl_sc_close(w);
   define_results(w, carried);
+}
+
+static void write_parallel(tl_sc_writer *w) {
+  MlirBlock body = tl_op_block(w->op, 0);
+  int count = (int)mlirBlockGetNumArguments(body);
+  if (mlirOperationGetNumResults(w->op))
+    tl_sc_refuse(w, "write a reduction as an scf.for");
+  for (int d = 0; d < count; d++) {
+    MlirValue bounds[3];
+    for (int i = 0; i < 3; i++)
+      bounds[i] = tl_sc_get_at(w, tl_sc_operand(w, i * count + d), 0);
+    tl_sc_binding_of(w, mlirBlockGetArgument(body, d))->value =
+        tl_sc_uniform(w, TL_I64, 1, open_counted(w, bounds), 0);
+  }
+  write_block(w, body);
+  while (count--)
+    tl_sc_close(w);
 }
 
 static void write_if(tl_sc_writer *w) {
@@ -248,16 +271,21 @@ static void write_call(tl_sc_writer *w) {
     define_results(w, tl_sc_write_region(w, mlirOperationGetRegion(callee, 0), all_operands(w, 0)));
 }
 
-static void write_grid_query(tl_sc_writer *w) {
-  const int64_t *grid = w->launch->grid;
-  int64_t axis = tl_get_integer(w->op, "axis", 0), faster = 1;
+tl_sc_value *tl_sc_program_id(tl_sc_writer *w, int64_t axis) {
+  int64_t faster = 1;
   for (int d = 0; d < axis; d++)
-    faster *= grid[d];
-  bool is_id = tl_op_is(w->op, "tt.get_program_id");
-  MlirValue value =
-      is_id ? tl_sc_digit_of(w, w->program, faster ? faster : 1, grid[axis] ? grid[axis] : 1)
-            : tl_sc_integer(w, TL_I32, grid[axis]);
-  tl_sc_define(w, 0, tl_sc_uniform(w, TL_I32, 1, value, is_id ? TL_SC_FROM_GRID : 0));
+    faster *= tl_max(w->launch->grid[d], 1);
+  MlirValue id = tl_sc_digit_of(w, w->program, faster, tl_max(w->launch->grid[axis], 1));
+  return tl_sc_uniform(w, TL_I32, 1, id, TL_SC_FROM_GRID);
+}
+
+static void write_grid_query(tl_sc_writer *w) {
+  int64_t axis = tl_get_integer(w->op, "axis", 0);
+  tl_sc_define(
+      w, 0,
+      tl_op_is(w->op, "tt.get_program_id")
+          ? tl_sc_program_id(w, axis)
+          : tl_sc_uniform(w, TL_I32, 1, tl_sc_integer(w, TL_I32, w->launch->grid[axis]), 0));
 }
 
 static void write_assertion(tl_sc_writer *w) {
@@ -280,6 +308,7 @@ static void write_print(tl_sc_writer *w) {
 
 static const tl_sc_rule control_rules[] = {
     {"scf.for", write_for},
+    {"scf.parallel", write_parallel},
     {"scf.if", write_if},
     {"scf.while", write_while},
     {"tt.call", write_call},
@@ -291,11 +320,13 @@ static const tl_sc_rule control_rules[] = {
     {"tt.print", write_print},
     {"gpu.barrier", write_nothing}, // a program is one thread
     {"llvm.intr.assume", write_nothing},
+    {"memref.dealloc", write_nothing},
     {NULL},
 };
 
 static void write_operation(tl_sc_writer *w) {
-  static const tl_sc_rule *const tables[] = {control_rules, tl_sc_tensor_rules, tl_sc_memory_rules};
+  static const tl_sc_rule *const tables[] = {control_rules, tl_sc_tensor_rules, tl_sc_memory_rules,
+                                             tl_sc_memref_rules};
   if (++w->operations > MAX_OPERATIONS)
     tl_sc_refuse(w, "the program is too long once its calls are written out; split it");
   for (int i = 0; i < TL_LENGTH(tables); i++)

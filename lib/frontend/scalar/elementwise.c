@@ -159,6 +159,8 @@ static void write_result(tl_sc_writer *w, tl_sc_values inputs, int result) {
   TL_EACH (input, inputs) {
     is_uniform &= (*input)->kind == TL_SC_UNIFORM;
     value->cost += (*input)->cost;
+    if ((*input)->local)
+      tl_sc_refuse(w, "a temporary memref cannot be chosen");
   }
   if (is_uniform)
     value = tl_sc_uniform(w, shape.type, shape.count, tl_sc_get_at(w, value, 0), value->origins);

@@ -264,6 +264,18 @@ static void write_store(tl_sc_writer *w) {
   write_access(w, &a, store_one);
 }
 
+MlirValue tl_sc_move_at(tl_sc_writer *w, const tl_sc_value *pointer, MlirValue address,
+                        tl_dtype type, const MlirValue *element) {
+  access a = {{type}, pointer};
+  if (element)
+    a.values = tl_sc_uniform(w, type, 1, *element, 0);
+  else
+    a.result = tl_sc_scratch_array(w, type, 1, "loaded");
+  reach(w, &a, address, tl_sc_zero(w, TL_I32), element ? store_one : load_one);
+  w->needs_order = true;
+  return element ? *element : tl_sc_get_at(w, a.result, 0);
+}
+
 static void update_one(tl_sc_writer *w, const access *a, place at, MlirValue index) {
   MlirValue old = fetch(w, a, at, index), value = tl_sc_get(w, a->values, index);
   store(w, at, a->combiner ? tl_sc_arithmetic(w, a->combiner, at.type, old, value) : value);

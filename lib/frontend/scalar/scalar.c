@@ -2,6 +2,7 @@
 #include "frontend/scalar/scalar.h"
 
 #include "frontend/scalar/writer.h"
+#include "frontend/signature.h"
 #include "ir/program.h"
 #include "support/integer.h"
 #include "support/number.h"
@@ -34,12 +35,16 @@ static tl_sc_value *argument_value(tl_sc_writer *w, MlirValue source, const tl_a
   }
   if (argument->kind == TL_ARGUMENT_SCALAR)
     return tl_sc_uniform(w, shape.type, 1, tl_sc_integer(w, shape.type, argument->integer), 0);
+  if (argument->kind == TL_ARGUMENT_PROGRAM_ID)
+    return tl_sc_program_id(w, argument->integer);
   bool is_null = argument->kind != TL_ARGUMENT_TENSOR;
   int64_t address = is_null ? 0
                             : ((int64_t)(argument->storage + 1) << TL_SC_STORAGE_SHIFT) +
                                   tl_dtype_bytes(argument->type, argument->offset);
   tl_sc_value *pointer = tl_sc_uniform(w, TL_I64, 1, tl_sc_integer(w, TL_I64, address),
                                        is_null ? 0 : (tl_sc_origins)1 << argument->storage);
+  if (shape.is_view && !mlirTypeIsAOpaque(mlirValueGetType(source)))
+    return tl_sc_memref_argument(w, source, argument, pointer);
   return shape.is_view ? descriptor_argument(w, source, argument, pointer) : pointer;
 }
 
@@ -69,13 +74,13 @@ static MlirOperation write_code(tl_sc_writer *w, MlirOperation entry, MlirOperat
   return code;
 }
 
-bool tl_raise_to_scalar_code(tl_job *job, MlirOperation entry, const tl_launch *launch,
-                             MlirOperation module) {
+static bool write_program(tl_job *job, MlirOperation entry, const tl_launch *launch,
+                          MlirOperation module) {
   tl_arena *arena = job->arena;
   tl_location location = tl_op_location(arena, entry);
   int64_t programs = tl_multiply(tl_multiply(launch->grid[0], launch->grid[1]), launch->grid[2]);
-  if (!tl_op_is(entry, "tt.func"))
-    return TL_FAIL(job, location, "only a Triton kernel can run as scalar code");
+  if (mlirBlockGetNumArguments(tl_op_block(entry, 0)) != launch->arguments.count)
+    return TL_FAIL(job, location, "as scalar code, a function may return only tensors");
   if (launch->storages.count > TL_SC_MAX_STORAGES || programs > INT32_MAX / 2)
     return TL_FAIL(job, location, "scalar code takes at most %d tensors and 2^30 programs",
                    TL_SC_MAX_STORAGES);
@@ -95,4 +100,43 @@ bool tl_raise_to_scalar_code(tl_job *job, MlirOperation entry, const tl_launch *
     return false;
   tl_sc_place_arrays(arena, code);
   return tl_run_upstream_passes(job, program, "cse");
+}
+
+// Tensors are values, so bufferization must not update an argument in place.
+static void protect_tensor_arguments(tl_arena *arena, MlirOperation entry) {
+  tl_builder b = tl_builder_in(entry, 0);
+  MlirNamedAttribute fixed =
+      tl_named(&b, "bufferization.writable", mlirBoolAttrGet(b.context, false));
+  intptr_t count = mlirBlockGetNumArguments(b.block);
+  MlirAttribute *attributes = TL_NEW_ARRAY(arena, MlirAttribute, count);
+  for (intptr_t i = 0; i < count; i++)
+    attributes[i] = mlirDictionaryAttrGet(
+        b.context, mlirTypeIsATensor(mlirValueGetType(mlirBlockGetArgument(b.block, i))), &fixed);
+  tl_set_attribute(entry,
+                   tl_named(&b, "arg_attrs", mlirArrayAttrGet(b.context, count, attributes)));
+}
+
+bool tl_raise_to_scalar_code(tl_job *job, MlirOperation entry, const tl_launch *launch,
+                             MlirOperation module) {
+  // Results become further arguments, as they are in the launch.
+  static const char to_strided_loops[] =
+      "inline,convert-elementwise-to-linalg,empty-tensor-to-alloc-tensor,"
+      "one-shot-bufferize{bufferize-function-boundaries "
+      "function-boundary-type-conversion=identity-layout-map},convert-bufferization-to-memref,"
+      "canonicalize,buffer-results-to-out-params{hoist-static-allocs modify-public-functions},"
+      "scf-forall-to-for,convert-linalg-to-loops,expand-strided-metadata,"
+      "affine-expand-index-ops,lower-affine,cse,canonicalize";
+  if (tl_op_is(entry, "tt.func"))
+    return write_program(job, entry, launch, module);
+  const char *name = tl_get_string(job->arena, entry, "sym_name");
+  MlirOperation copy = mlirOperationClone(module);
+  bool ok = tl_find_entry(job, copy, name, &entry);
+  if (ok) {
+    protect_tensor_arguments(job->arena, entry);
+    mlirOperationRemoveAttributeByName(entry, mlirStringRefCreateFromCString("sym_visibility"));
+  }
+  ok = ok && tl_run_upstream_passes(job, copy, to_strided_loops) &&
+       tl_find_entry(job, copy, name, &entry) && write_program(job, entry, launch, module);
+  mlirOperationDestroy(copy);
+  return ok;
 }

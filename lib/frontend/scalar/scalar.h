@@ -1,4 +1,4 @@
-// The last resort: a Triton kernel as scalar code, one element at a time and in the source's order.
+// The last resort: a program as scalar code, one element at a time and in the source's order.
 #ifndef TL_FRONTEND_SCALAR_SCALAR_H
 #define TL_FRONTEND_SCALAR_SCALAR_H
 

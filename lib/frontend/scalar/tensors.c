@@ -13,6 +13,21 @@ MlirValue tl_sc_listed_element(tl_sc_writer *w, MlirAttribute list, tl_dtype typ
                                  : tl_sc_integer(w, type, tl_element_integer(type, data, index));
 }
 
+void tl_sc_fill(tl_sc_writer *w, const tl_sc_value *array, MlirAttribute elements) {
+  bool is_dense = !mlirAttributeIsNull(elements) && mlirAttributeIsADenseElements(elements);
+  if (mlirAttributeIsNull(elements) || (is_dense && mlirDenseElementsAttrIsSplat(elements))) {
+    MlirValue element =
+        is_dense ? tl_sc_listed_element(w, elements, array->type, 0) : tl_sc_zero(w, array->type);
+    tl_sc_set(w, array, tl_sc_open_loop(w, array->count), element);
+    tl_sc_close(w);
+  } else if (is_dense && array->count <= MAX_LISTED_ELEMENTS) {
+    for (int64_t i = 0; i < array->count; i++)
+      tl_sc_set_at(w, array, i, tl_sc_listed_element(w, elements, array->type, i));
+  } else {
+    tl_sc_refuse(w, "this constant is too large; pass it as a tensor argument");
+  }
+}
+
 // Also for a poison, which has no value.
 static void write_constant(tl_sc_writer *w) {
   tl_sc_shape shape = tl_sc_result_shape(w, 0);
@@ -26,16 +41,12 @@ static void write_constant(tl_sc_writer *w) {
     element = tl_sc_integer(w, shape.type, tl_get_integer(w->op, "value", 0));
   else if (mlirAttributeIsADenseElements(value) && mlirDenseElementsAttrIsSplat(value))
     element = tl_sc_listed_element(w, value, shape.type, 0);
-  if (!mlirValueIsNull(element)) {
-    tl_sc_define(w, 0, tl_sc_uniform(w, shape.type, shape.count, element, 0));
-  } else if (mlirAttributeIsADenseElements(value) && shape.count <= MAX_LISTED_ELEMENTS) {
-    tl_sc_value *array = tl_sc_result_array(w, 0, 0);
-    for (int64_t i = 0; i < shape.count; i++)
-      tl_sc_set_at(w, array, i, tl_sc_listed_element(w, value, shape.type, i));
-    tl_sc_define(w, 0, array);
-  } else {
-    tl_sc_refuse(w, "this constant is too large; pass it as a tensor argument");
-  }
+  tl_sc_value *constant = mlirValueIsNull(element)
+                              ? tl_sc_result_array(w, 0, 0)
+                              : tl_sc_uniform(w, shape.type, shape.count, element, 0);
+  if (mlirValueIsNull(element))
+    tl_sc_fill(w, constant, value);
+  tl_sc_define(w, 0, constant);
 }
 
 static void write_range(tl_sc_writer *w) {
@@ -139,10 +150,8 @@ static void write_gather(tl_sc_writer *w) {
 
 static void write_histogram(tl_sc_writer *w) {
   tl_sc_value *bins = tl_sc_result_array(w, 0, tl_sc_operand_origins(w));
-  MlirValue index = tl_sc_open_loop(w, bins->count);
-  tl_sc_set(w, bins, index, tl_sc_zero(w, bins->type));
-  tl_sc_close(w);
-  index = tl_sc_open_loop(w, tl_sc_operand(w, 0)->count);
+  tl_sc_fill(w, bins, mlirAttributeGetNull());
+  MlirValue index = tl_sc_open_loop(w, tl_sc_operand(w, 0)->count);
   MlirValue bin = tl_sc_get_wide(w, tl_sc_operand(w, 0), index);
   MlirValue counts = tl_sc_compare_with(w, TL_SC_BELOW, bin, bins->count);
   if (tl_sc_operand_count(w) > 1)

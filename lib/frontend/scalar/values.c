@@ -5,10 +5,16 @@
 
 // In integer operations. Up to the first, an element is no dearer to work out than to keep; the
 // second bounds an expression's size.
-enum { CHEAP = 16, DEAREST = 400, MAX_ELEMENTS = 1 << 24 };
+enum { CHEAP = 16, DEAREST = 400 };
 
 tl_sc_shape tl_sc_shape_of(tl_sc_writer *w, MlirValue source) {
   MlirType whole = mlirValueGetType(source), pointee = tl_tt_pointee(whole);
+  int64_t memref_rank = mlirTypeIsAMemRef(whole)           ? mlirShapedTypeGetRank(whole)
+                        : mlirTypeIsAUnrankedMemRef(whole) ? 0
+                                                           : -1;
+  if (memref_rank >= 0 && memref_rank <= TL_SC_MAX_RANK)
+    return (tl_sc_shape){TL_I64, (int)memref_rank, .count = TL_SC_VIEW_SIZES + 2 * memref_rank,
+                         .is_view = true};
   bool is_block = !mlirTypeIsNull(pointee) && mlirTypeIsARankedTensor(pointee);
   MlirType block = is_block ? pointee : tl_tt_descriptor_block(whole);
   tl_sc_shape shape = {TL_I64, .count = 1, .is_view = !mlirTypeIsNull(block)};
@@ -21,7 +27,7 @@ tl_sc_shape tl_sc_shape_of(tl_sc_writer *w, MlirValue source) {
     }
     type = mlirShapedTypeGetElementType(type);
   }
-  if (shape.count < 1 || shape.count > MAX_ELEMENTS ||
+  if (shape.count < 1 || shape.count > TL_SC_MAX_ELEMENTS ||
       (mlirTypeIsNull(tl_tt_pointee(type)) && !tl_dtype_of(type, &shape.type))) {
     tl_sc_refuse(w, tl_format(w->arena, "there is no type %s", tl_type_text(w->arena, whole)));
     shape.count = 1;
@@ -201,6 +207,8 @@ void tl_sc_assign(tl_sc_writer *w, tl_sc_values variables, tl_sc_values values) 
   }
   for (int i = 0; i < values.count; i++) {
     tl_sc_value *variable = variables.items[i];
+    if (values.items[i]->local)
+      tl_sc_refuse(w, "a temporary memref cannot pass from one block to another");
     if (safe[i] != variable)
       copy(w, variable, safe[i]);
     w->is_stale |= (safe[i]->origins & ~variable->origins) != 0;
@@ -219,12 +227,20 @@ static MlirValue rearranged_index(tl_sc_writer *w, const tl_sc_value *value, Mli
   return position;
 }
 
+static MlirValue choose_listed(tl_sc_writer *w, const tl_sc_value *value, MlirValue index) {
+  MlirValue element = value->list[0];
+  for (int i = 1; i < value->count; i++)
+    element = tl_sc_select(w, tl_sc_compare_with(w, TL_SC_EQ, index, i), value->list[i], element);
+  return element;
+}
+
 MlirValue tl_sc_get(tl_sc_writer *w, const tl_sc_value *value, MlirValue index) {
   switch (value->kind) {
   case TL_SC_UNIFORM: return value->held;
   case TL_SC_ARRAY:
     return tl_build_value(&w->b, "df.get_local", TL_OPERANDS(value->held, index),
                           TL_RESULTS(tl_sc_type(w, value->type)));
+  case TL_SC_LISTED: return choose_listed(w, value, index);
   case TL_SC_RANGE:
     return tl_sc_resize(w, tl_sc_linear(w, index, 1, tl_sc_integer(w, TL_I32, value->start)),
                         TL_I32, value->type, true);
@@ -238,8 +254,9 @@ MlirValue tl_sc_get(tl_sc_writer *w, const tl_sc_value *value, MlirValue index) 
 }
 
 MlirValue tl_sc_get_at(tl_sc_writer *w, const tl_sc_value *value, int64_t index) {
-  return value->kind == TL_SC_UNIFORM ? value->held
-                                      : tl_sc_get(w, value, tl_sc_integer(w, TL_I32, index));
+  return value->kind == TL_SC_UNIFORM  ? value->held
+         : value->kind == TL_SC_LISTED ? value->list[index]
+                                       : tl_sc_get(w, value, tl_sc_integer(w, TL_I32, index));
 }
 
 MlirValue tl_sc_get_wide(tl_sc_writer *w, const tl_sc_value *value, MlirValue index) {

@@ -9,7 +9,12 @@
 #include "ir/builder.h"
 #include "support/launch.h"
 
-enum { TL_SC_MAX_RANK = 24, TL_SC_MAX_STORAGES = 62, TL_SC_STORAGE_SHIFT = 40 };
+enum {
+  TL_SC_MAX_RANK = 24,
+  TL_SC_MAX_STORAGES = 62,
+  TL_SC_STORAGE_SHIFT = 40,
+  TL_SC_MAX_ELEMENTS = 1 << 24
+};
 
 // What a value may be made from. Bit s stands for the address of storage s.
 typedef uint64_t tl_sc_origins;
@@ -17,8 +22,14 @@ typedef uint64_t tl_sc_origins;
 #define TL_SC_FROM_GRID ((tl_sc_origins)1 << 63)
 #define TL_SC_FROM_ADDRESSES (TL_SC_FROM_DATA - 1)
 
-// A block pointer or a descriptor is a list of i64: these, then sizes, strides and starts.
-enum { TL_SC_VIEW_BASE, TL_SC_VIEW_PADS_NAN, TL_SC_VIEW_SIZES };
+// A block pointer or a descriptor is a list of i64: these, then sizes, strides and starts. A memref
+// has an offset in elements for the padding, and no starts.
+enum {
+  TL_SC_VIEW_BASE,
+  TL_SC_VIEW_PADS_NAN,
+  TL_SC_VIEW_OFFSET = TL_SC_VIEW_PADS_NAN,
+  TL_SC_VIEW_SIZES
+};
 
 typedef struct {
   tl_dtype type;
@@ -35,6 +46,7 @@ typedef struct {
 typedef enum {
   TL_SC_UNIFORM,    // every element is `held`
   TL_SC_ARRAY,      // in the df.array `held`
+  TL_SC_LISTED,     // in `list`
   TL_SC_RANGE,      // `start` plus the index
   TL_SC_REARRANGED, // inputs[0] at `start` plus the digits
   TL_SC_COMPUTED    // result `result` of the elementwise `op` on the inputs
@@ -47,8 +59,9 @@ typedef struct tl_sc_value {
   tl_dtype type;
   int64_t count, start;
   tl_sc_origins origins;
-  MlirValue held;
-  MlirValue source; // of a variable
+  MlirValue held, *list;
+  const struct tl_sc_value *local; // the array of a memref that views no storage
+  MlirValue source;                // of a variable
   MlirOperation op;
   int result, input_count;
   struct tl_sc_value **inputs;
@@ -86,7 +99,7 @@ typedef struct {
 } tl_sc_rule;
 
 // Each ends with a NULL name.
-extern const tl_sc_rule tl_sc_memory_rules[], tl_sc_tensor_rules[];
+extern const tl_sc_rule tl_sc_memory_rules[], tl_sc_tensor_rules[], tl_sc_memref_rules[];
 
 // writer.c: scalar operations. After a refusal they go on, and what they write is dropped.
 typedef enum { TL_SC_EQ, TL_SC_NE, TL_SC_LT, TL_SC_GE = 5, TL_SC_BELOW } tl_sc_predicate;
@@ -177,9 +190,20 @@ MlirValue tl_sc_library_call(tl_sc_writer *w, const char *name, const tl_sc_valu
 
 // tensors.c: an element of a dense attribute.
 MlirValue tl_sc_listed_element(tl_sc_writer *w, MlirAttribute list, tl_dtype type, int64_t index);
+// Sets an array to the attribute's elements, or to zeros if that is null.
+void tl_sc_fill(tl_sc_writer *w, const tl_sc_value *array, MlirAttribute elements);
+
+// memory.c: stores `*element` at an address that `pointer` leads to or, if that is NULL, loads.
+MlirValue tl_sc_move_at(tl_sc_writer *w, const tl_sc_value *pointer, MlirValue address,
+                        tl_dtype type, const MlirValue *element);
+
+// memrefs.c
+tl_sc_value *tl_sc_memref_argument(tl_sc_writer *w, MlirValue source, const tl_argument *tensor,
+                                   const tl_sc_value *pointer);
 
 // control.c: writes a function's or a combiner's region in place, and gives what it returns.
 tl_sc_values tl_sc_write_region(tl_sc_writer *w, MlirRegion region, tl_sc_values arguments);
+tl_sc_value *tl_sc_program_id(tl_sc_writer *w, int64_t axis);
 
 // placement.c: gives each df.array its place.
 void tl_sc_place_arrays(tl_arena *arena, MlirOperation code);
