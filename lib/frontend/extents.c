@@ -16,6 +16,7 @@ static bool check_position(const tl_site *site, const tl_node *position, const t
                       tl_node_binary(program, TL_FN_AND, site->frame->guard, matters),
                       extent->integer, &reach))
     return true;
+  site->evaluator->job->is_final = true;
   return TL_FAIL(site->evaluator->job, program->here,
                  "this %s reaches index %" PRId64 " of dimension %d, whose extent is %" PRId64
                  "; check the launch's shapes, or shorten the last tile with affine.min",
@@ -55,6 +56,7 @@ static bool check_equal(const tl_site *site, const tl_node *extent, const tl_nod
   int64_t difference;
   if (!tl_find_escape(site->program, excess, site->frame->guard, 1, &difference))
     return true;
+  site->evaluator->job->is_final = true;
   return TL_FAIL(site->evaluator->job, site->program->here,
                  "dimension %d of operand %d of this %s is %" PRIu64 " %s than the other operands "
                  "need; check the launch's shapes",

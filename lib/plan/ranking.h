@@ -19,7 +19,7 @@ typedef struct {
 typedef struct tl_ranking {
   const tl_problem *problem;
   double bound_us, plan_ms;
-  const char *bound_by;
+  const char *bound_by; // NULL for scalar code, whose bound is zero
   int plans_tried;
   TL_LIST(tl_ranked_plan) plans; // best first
   tl_slow_paths slow_paths;      // of the best

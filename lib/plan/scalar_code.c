@@ -10,7 +10,7 @@ void tl_rank_scalar_code(tl_arena *arena, const tl_scalar_plan *plan, tl_ranking
   const tl_problem *problem = plan->schedule.problem;
   tl_scalar_estimate estimate = tl_estimate_scalar_code(arena, plan);
   double model_us = tl_cycles_to_us(problem->machine, estimate.cycles);
-  *ranking = (tl_ranking){problem, .bound_by = "lack of one for scalar code", .plans_tried = 1};
+  *ranking = (tl_ranking){problem, .plans_tried = 1};
   TL_APPEND(arena, ranking->plans,
             (tl_ranked_plan){TL_SCALAR_PLAN, model_us, "scalar",
                              (int64_t)fmin(estimate.offchip_bytes, 1e18), plan->local_bytes,

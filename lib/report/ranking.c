@@ -39,7 +39,10 @@ static json_t *slow_paths_json(const tl_slow_paths *paths) {
 
 void tl_print_ranking(tl_arena *arena, const tl_ranking *ranking, FILE *stream) {
   print_problem(ranking->problem, stream);
-  fprintf(stream, "bound: %.1f us, set by the %s\n", ranking->bound_us, ranking->bound_by);
+  if (ranking->bound_by)
+    fprintf(stream, "bound: %.1f us, set by the %s\n", ranking->bound_us, ranking->bound_by);
+  else
+    fputs("bound: none for scalar code\n", stream);
   fprintf(stream, "tried: %d plan%s in %.1f ms\n\n", ranking->plans_tried,
           ranking->plans_tried == 1 ? "" : "s", ranking->plan_ms);
   bool multiplies = ranking->plans.items[0].matrix_use > 0;

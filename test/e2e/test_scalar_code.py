@@ -157,6 +157,13 @@ def test_a_refused_kernel_falls_back_and_says_why(tmp_path):
     assert f"ttir:{path['line']}:" in done.stderr and "runs as scalar code" in done.stderr
 
 
+def test_a_null_pointer_stays_an_error(tmp_path):
+    done = run(
+        "tileloom", "plan", *case(tmp_path, "atomics", keys=None), "--hw", CHIPS[0], status=1
+    )
+    assert "error: this pointer is null" in done.stderr
+
+
 def test_a_kernel_that_cannot_be_planned_falls_back(tmp_path):
     few = "--set=local_memory.buffers=2"
     done = run("tileloom", "run", *corpus_case("vector_add"), "--hw", CHIPS[0], few, "--check")
@@ -216,7 +223,8 @@ def lanewise(folder, source, result, edges, bodies):
     def lanes(name, base, element, start):
         pointers = f"tensor<{LANES}x!tt.ptr<{element}>>"
         return [
-            f"%{name}i = tt.make_range {{end = {start + LANES} : i32, start = {start} : i32}} : {types['I32']}",
+            f"%{name}i = tt.make_range {{end = {start + LANES} : i32, start = {start} : i32}} : "
+            + types["I32"],
             f"%{name}s = tt.splat %{base} : !tt.ptr<{element}> -> {pointers}",
             f"%{name}p = tt.addptr %{name}s, %{name}i : {pointers}, {types['I32']}",
         ], pointers
@@ -261,7 +269,8 @@ def float_case(folder):
         f"{body}; %tn = arith.cmpf uno, %t, %t : {{T}}; %tz = arith.constant dense<7.0> : {{T}}; "
         f"%tv = arith.select %tn, %tz, %t : {{I1}}, {{T}}; "
         f"%tf = tt.fp_to_fp %tv, rounding = {rounding} : {{T}} -> {{{narrow}}}; "
-        f"%tb = tt.bitcast %tf : {{{narrow}}} -> {{{bits}}}; %r = arith.extui %tb : {{{bits}}} to {{R}}"
+        f"%tb = tt.bitcast %tf : {{{narrow}}} -> {{{bits}}}; "
+        f"%r = arith.extui %tb : {{{bits}}} to {{R}}"
         for body, rounding in zip(bodies, ["rtne", "rtz"] * 2, strict=True)
         for narrow, bits in formats
     ]

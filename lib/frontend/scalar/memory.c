@@ -173,7 +173,7 @@ static void reach(tl_sc_writer *w, const access *a, MlirValue address, MlirValue
   tl_sc_origins candidates = a->pointers->origins & TL_SC_FROM_ADDRESSES;
   place places[TL_SC_MAX_STORAGES];
   MlirValue holds[TL_SC_MAX_STORAGES], any = tl_sc_zero(w, TL_I1);
-  const char *message = "this pointer is null, or is not an offset from a tensor argument";
+  const char *message = TL_SC_NULL_POINTER;
   int count = 0;
   for (int s = 0; s < w->launch->storages.count; s++) {
     if (!(candidates >> s & 1))
@@ -211,11 +211,21 @@ static MlirValue fill_value(tl_sc_writer *w, const access *a, MlirValue index) {
   return tl_sc_select(w, pads_nan, tl_sc_real(w, NAN), zero);
 }
 
+static bool is_guarded(const tl_sc_writer *w) {
+  for (MlirOperation op = mlirBlockGetParentOperation(w->b.block); !tl_op_is(op, "df.scalar_code");
+       op = mlirOperationGetParentOperation(op))
+    if (!tl_op_is(op, "scf.for"))
+      return true;
+  return false;
+}
+
 static void write_access(tl_sc_writer *w, access *a, element_writer *write) {
   bool has_result = mlirOperationGetNumResults(w->op) &&
                     !mlirOpOperandIsNull(mlirValueGetFirstUse(mlirOperationGetResult(w->op, 0)));
   tl_sc_value *result = has_result ? tl_sc_result_array(w, 0, TL_SC_FROM_DATA) : NULL;
   a->result = result;
+  if (!(a->pointers->origins & TL_SC_FROM_ADDRESSES) && !a->mask && !is_guarded(w))
+    w->null_access = w->op;
   MlirValue index = tl_sc_open_loop(w, a->shape.count), address = {NULL};
   MlirValue live = a->mask ? tl_sc_get(w, a->mask, index) : tl_sc_integer(w, TL_I1, true);
   if (a->is_view)

@@ -96,6 +96,8 @@ static bool write_program(tl_job *job, MlirOperation entry, const tl_launch *lau
     mlirOperationDestroy(code);
     code = write_code(&w, entry, program, programs);
   }
+  if (!mlirOperationIsNull(w.null_access))
+    return TL_FAIL(job, tl_op_location(arena, w.null_access), TL_SC_NULL_POINTER);
   if (job->status != TL_OK || !tl_verify(job, program))
     return false;
   tl_sc_place_arrays(arena, code);

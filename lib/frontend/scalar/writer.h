@@ -22,6 +22,8 @@ typedef uint64_t tl_sc_origins;
 #define TL_SC_FROM_GRID ((tl_sc_origins)1 << 63)
 #define TL_SC_FROM_ADDRESSES (TL_SC_FROM_DATA - 1)
 
+#define TL_SC_NULL_POINTER "this pointer is null, or is not an offset from a tensor argument"
+
 // A block pointer or a descriptor is a list of i64: these, then sizes, strides and starts. A memref
 // has an offset in elements for the padding, and no starts.
 enum {
@@ -91,6 +93,7 @@ typedef struct {
   bool is_stale;       // a variable has gained an origin, so the code must be written again
   bool needs_order;    // programs may write the same element
   tl_sc_origins read, written;
+  MlirOperation null_access; // one that nothing guards, through a pointer with no storage
 } tl_sc_writer;
 
 typedef struct {
