@@ -25,10 +25,11 @@ static void find_lives(walk *w, const tl_loop *loop) {
     if (step->kind == TL_STEP_LOOP)
       find_lives(w, step->loop);
     step->end = ++w->place;
-    if (step->stream && step->stream->buffer)
-      step->stream->buffer->is_moved = true;
-    if (step->kind == TL_STEP_LOAD && step->next && step->next->kind == TL_STEP_TILIZE)
-      step->stream->buffer->tilized_stream = step->stream;
+    tl_buffer *moved = step->stream ? step->stream->buffer : NULL;
+    if (moved)
+      moved->is_moved = true;
+    if (moved && step->next && step->next->kind == TL_STEP_TILIZE && step->next->inputs[0] == moved)
+      moved->tilized_stream = step->stream;
     if (step->into && !step->into->born)
       step->into->born = step->end;
     if (step->into && step->into->is_state)
