@@ -3,6 +3,8 @@
 #include "ir/node.h"
 #include "support/integer.h"
 
+#include <assert.h>
+
 static tl_terms terms_of(tl_arena *arena, const tl_node *node) {
   tl_sum sum = tl_sum_of(&node);
   tl_terms terms = {sum.constant};
@@ -195,6 +197,7 @@ bool tl_tile_pattern(tl_arena *arena, const tl_analysis *analysis, const tl_acce
     return false;
 
   int64_t batch_elements = tl_multiply(view.rows, view.columns);
+  assert(view.columns > 0 && batch_elements > 0);
   pattern.batch.constant = offset.constant / batch_elements;
   pattern.row.constant = offset.constant % batch_elements / view.columns;
   pattern.column.constant = offset.constant % view.columns;

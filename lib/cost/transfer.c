@@ -118,7 +118,7 @@ static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_s
   double elements = live_length(schedule, stream->orientation.row, 1) *
                     live_length(schedule, stream->orientation.column, 1);
   double each = stream->value ? scalar_cycles(model, stream->value) : 0;
-  if (step->kind == TL_STEP_STORE)
+  if (access && !access->load)
     each += scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
   int64_t element_bytes =
       access ? tl_dtype_bytes(tl_storage_format(model->problem, access->storage), 1) : 0;

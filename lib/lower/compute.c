@@ -190,6 +190,7 @@ static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *sco
 static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   computation c = {t, step};
   tl_move_to(t, -1, t->blocks[0]);
+  assert(step->kind == TL_STEP_MAP ? !!step->formula : step->inputs[0] && step->inputs[1]);
   if (step->formula)
     await_formula(&c, step->formula);
   for (int i = 0; i < 2 && step->inputs[i]; i++)

@@ -1,6 +1,8 @@
 // A thread is the schedule with every other thread's steps left out.
 #include "lower/thread.h"
 
+#include <assert.h>
+
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
   if (!tl_is_only_thread(t))
     tl_build(&t->builder, operation, TL_OPERANDS(tiles),
@@ -21,6 +23,7 @@ static bool takes_part(int mover, const tl_step *step) {
 }
 
 static void lower_load(tl_thread *t, const tl_stream *stream) {
+  assert(stream->buffer);
   tl_queue_block(t, "df.reserve", stream->buffer);
   if (stream->group_size > 1)
     tl_lower_shared_read(t, stream);
@@ -56,7 +59,7 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
     tl_lower_pipelined(t, step);
   else if (step->kind == TL_STEP_LOAD)
     lower_load(t, step->stream);
-  else if (step->kind == TL_STEP_STORE)
+  else if (step->stream)
     lower_store(t, step->stream);
   else
     tl_lower_compute(t, step, scope);

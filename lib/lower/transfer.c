@@ -1,6 +1,7 @@
 // Moving one block, by tiles, by rows or by elements.
 #include "lower/thread.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 // A block's place along one of its two axes.
@@ -204,6 +205,7 @@ static void store_element(const transfer *x, MlirValue position) {
   tl_builder *b = x->b;
   tl_thread *t = x->thread;
   const tl_access *access = x->stream->access;
+  assert(access);
   MlirValue live = tl_scalar(t, access->predicate);
   bool masked = !tl_is_constant(live, 1);
   if (masked)

@@ -54,7 +54,7 @@ tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint
 tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope);
 tl_buffer *tl_stream_ones(tl_expander *x);
 // Does nothing for a load, or a store that has been expanded.
-void tl_expand_store(tl_expander *x, int access, tl_loop *scope);
+void tl_expand_store(tl_expander *x, int index, tl_loop *wave);
 
 // recurrence.c
 tl_buffer *tl_add_state(tl_expander *x, tl_loop *scope, tl_wanted wanted);

@@ -44,6 +44,10 @@ tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) 
     own[i] = inputs[i];
     formula->size += inputs[i]->size;
   }
+  if (formula->input_count != 2) {
+    formula->registers = registers_needed(formula);
+    return formula;
+  }
   bool commutes = function == TL_FN_ADD || function == TL_FN_MUL;
   if (commutes &&
       (own[0]->kind == TL_SPLAT || (own[0]->kind == TL_FETCH && is_plain_fetch(own[1])))) {

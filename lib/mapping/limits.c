@@ -10,6 +10,9 @@
 #define LONGEST_AXIS (INT32_MAX / 2)
 #define REFUSE(job, ...) ((job) && TL_FAIL(job, __VA_ARGS__))
 
+// Scalar code would only hide that a memory is too small.
+#define REFUSE_FOR_SIZE(job, ...) ((job) && ((job)->is_final = true) && TL_FAIL(job, __VA_ARGS__))
+
 int64_t tl_usable_local_bytes(const tl_problem *problem) {
   const tl_local_memory *local = &problem->machine->local;
   return local->size_bytes - local->reserved_bytes - problem->reserved_bytes;
@@ -108,11 +111,12 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
                                                 tl_page_bytes(problem, schedule->tiling, i)));
   }
   return bank_bytes <= offchip->bank_bytes ||
-         REFUSE(job, program->location,
-                "the tensors take %s of a chip's off-chip memory and %s has %s; use smaller ones",
-                tl_format_bytes(job->arena, (double)bank_bytes * offchip->banks_per_chip),
-                problem->machine->name,
-                tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
+         REFUSE_FOR_SIZE(
+             job, program->location,
+             "the tensors take %s of a chip's off-chip memory and %s has %s; use smaller ones",
+             tl_format_bytes(job->arena, (double)bank_bytes * offchip->banks_per_chip),
+             problem->machine->name,
+             tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
 }
 
 // A kernel that multicasts is also told where each row and column of its cores lies.
@@ -172,11 +176,12 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   if (schedule->is_too_long)
     return REFUSE(job, location, "a core would take more than 2^31 steps; use larger blocks");
   if (schedule->local_bytes > tl_usable_local_bytes(problem))
-    return REFUSE(job, location,
-                  "the buffers need %" PRId64 " B of local memory and a core of %s has %" PRId64
-                  " B free; they would fit with %" PRId64 " B more",
-                  schedule->local_bytes, machine->name, tl_usable_local_bytes(problem),
-                  schedule->local_bytes - tl_usable_local_bytes(problem));
+    return REFUSE_FOR_SIZE(job, location,
+                           "the buffers need %" PRId64
+                           " B of local memory and a core of %s has %" PRId64
+                           " B free; they would fit with %" PRId64 " B more",
+                           schedule->local_bytes, machine->name, tl_usable_local_bytes(problem),
+                           schedule->local_bytes - tl_usable_local_bytes(problem));
   if (schedule->buffer_count > machine->local.buffer_limit)
     return REFUSE(
         job, location,

@@ -28,7 +28,7 @@ unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stre
 
 // Where the target's compiler works on whole blocks, each live value may take a block of memory.
 static int64_t temporary_tiles(const tl_step *step) {
-  if (step->kind == TL_STEP_REDUCE)
+  if (step->kind == TL_STEP_REDUCE && step->inputs[0])
     return tl_block_tiles(step->inputs[0]);
   return tl_block_tiles(step->into) * (step->formula ? step->formula->registers : 1);
 }

@@ -4,6 +4,7 @@
 #include "mapping/limits.h"
 #include "plan/search.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -24,7 +25,7 @@ static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_bound *bound
                 .spelling = tl_spell_plan(arena, ranking->problem, &trial->plan),
                 .model_us = tl_cycles_to_us(machine, trial->estimate.cycles),
                 .bottleneck = tl_resource_name(machine, trial->estimate.bottleneck),
-                .dram_bytes = trial->estimate.offchip_bytes + 0.5,
+                .dram_bytes = llround(trial->estimate.offchip_bytes),
                 .local_peak_bytes = trial->local_bytes,
                 .cores_used = trial->core_count,
                 .matrix_use = products ? bound->matrix_cycles / trial->estimate.cycles : 0,

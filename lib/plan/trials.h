@@ -28,7 +28,7 @@ typedef struct {
 tl_trials *tl_trials_create(const tl_problem *problem, const tl_pins *pins);
 void tl_trials_destroy(tl_trials *trials);
 // Tries a plan, after applying the pins and dropping cores and decisions that do nothing.
-const tl_trial *tl_try_plan(tl_trials *trials, const tl_plan *plan);
+const tl_trial *tl_try_plan(tl_trials *trials, const tl_plan *asked);
 // A total order: the faster, then the one with less traffic, less memory, or tried first.
 bool tl_is_better(const tl_trial *a, const tl_trial *b);
 void tl_sort_trials(const tl_trial **trials, int count);

@@ -71,6 +71,8 @@ def test_what_does_not_fit_gives_its_sizes():
     command = ["tileloom", "plan", "--hw", "tpu-v5e"]
     plan = ["--plan", "block=m:4096,n:4096,k:4096"]
     assert "B of local memory" in run(*command, *matmul(4096), *plan, status=1).stderr
+    tiny = ["--set", "local_memory.size=64KiB"]
+    assert "has 65536 B free" in run(*command, *matmul(4096), *tiny, status=1).stderr
     small = ["--set", "offchip_memory.bank_size=64MiB"]
     assert "take 96.0 MiB" in run(*command, *matmul(4096), *small, status=1).stderr
 
