@@ -38,7 +38,7 @@ CHIPS = {
         "IS_NOT_POW2_NUM_L1_BANKS=1 PCIE_NOC_X=19 PCIE_NOC_Y=24 DISPATCH_MESSAGE_ADDR=0xffb70438",
     ),
 }
-MOVERS = ["brisc", "ncrisc"]
+MOVERS = ["ncrisc", "brisc"]
 COMPUTE_STAGES = {"trisc0": "unpack", "trisc1": "math", "trisc2": "pack"}
 WARNINGS = (
     "-Wall -Werror -Wno-unknown-pragmas -Wno-deprecated-declarations -Wno-unused-variable "

@@ -145,8 +145,7 @@ KernelHandle add_thread(Program &program, const CoreRange &cores, const Folder &
   if (thread.contains("mover"))
     return CreateKernel(
         program, source, cores,
-        DataMovementConfig{.processor = thread.at("mover") == 0 ? DataMovementProcessor::RISCV_0
-                                                                : DataMovementProcessor::RISCV_1,
+        DataMovementConfig{.processor = thread.at("mover") == 0 ? DataMovementProcessor::RISCV_1 : DataMovementProcessor::RISCV_0,
                            .noc = thread.at("network") == 0 ? NOC::NOC_0 : NOC::NOC_1});
   const std::map<string, MathFidelity> fidelities = {{"lofi", MathFidelity::LoFi},
                                                      {"hifi2", MathFidelity::HiFi2},

@@ -9,6 +9,8 @@ enum {
   BLACKHOLE_DEVICE_ID = 0xb140,
   // Time passes only while the host polls a word, so that runs repeat exactly.
   CLOCKS_PER_POLL = 500,
+  // Metalium sleeps between rounds of polls, so each repeat on one core lets more time pass.
+  MOST_REPEATS = 100,
 };
 
 // The first window of BAR 0 can be aimed at any part of any core, by the registers at its end.
@@ -22,6 +24,7 @@ static struct {
   void (*write)(uint64_t address, const void *data, uint32_t bytes);
   void (*clock)(uint32_t clocks);
   bool is_blackhole;
+  uint32_t polled_x, polled_y, repeats;
 } chip;
 
 bool tl_ttsim_load(const char *library, const char *architecture) {
@@ -84,8 +87,13 @@ void tl_ttsim_write(uint32_t x, uint32_t y, uint64_t address, const void *data, 
 }
 
 void tl_ttsim_read(uint32_t x, uint32_t y, uint64_t address, void *data, uint32_t bytes) {
-  if (bytes <= sizeof(uint32_t))
-    chip.clock(CLOCKS_PER_POLL);
+  if (bytes <= sizeof(uint32_t)) {
+    bool is_repeat = x == chip.polled_x && y == chip.polled_y;
+    chip.repeats = is_repeat ? chip.repeats + (chip.repeats < MOST_REPEATS) : 0;
+    chip.polled_x = x;
+    chip.polled_y = y;
+    chip.clock(CLOCKS_PER_POLL * (1 + chip.repeats));
+  }
   for (uint32_t done = 0, piece; done < bytes; done += piece) {
     piece = bytes - done;
     uint64_t place = aim_window(x, y, address + done, &piece);
