@@ -246,7 +246,8 @@ tl_sc_values tl_sc_write_region(tl_sc_writer *w, MlirRegion region, tl_sc_values
     return write_block(w, entry);
   MlirOperation owner = w->op;
   dispatcher d = {.next = tl_sc_scratch_array(w, TL_I32, 1, "next_block")};
-  for (MlirBlock block = entry; !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block))
+  declare_block(w, &d, entry);
+  for (MlirBlock block = entry; !mlirBlockIsNull(block = mlirBlockGetNextInRegion(block));)
     declare_block(w, &d, block);
   write_dispatched(w, &d, d.blocks.items);
   tl_sc_open_while(w);

@@ -63,8 +63,9 @@ static MlirValue call_on_floats(tl_sc_writer *w, const char *name, const tl_sc_v
   if (!strcmp(name, "sincos"))
     alias = value->result ? "cos" : "sin";
   const tl_scalar_function *function = tl_find_scalar_function(alias ? alias : name);
-  const char *letters = arith ? "ff" : function ? function->inputs : "";
-  if ((int)strlen(letters) != value->input_count || (int)strspn(letters, "f") != value->input_count)
+  const char *letters = arith ? "ff" : function ? function->inputs : NULL;
+  if (!letters || (int)strlen(letters) != value->input_count ||
+      (int)strspn(letters, "f") != value->input_count)
     return (MlirValue){NULL};
   MlirValue *inputs = TL_NEW_ARRAY(w->arena, MlirValue, value->input_count);
   for (int i = 0; i < value->input_count; i++)

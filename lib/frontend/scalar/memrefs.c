@@ -182,7 +182,7 @@ static MlirValue move_element(tl_sc_writer *w, const memref *m, const MlirValue 
 static void write_access(tl_sc_writer *w) {
   bool stores = tl_op_is(w->op, "memref.store");
   memref m = operand_memref(w, stores);
-  MlirValue indices[TL_SC_MAX_RANK], element;
+  MlirValue indices[TL_SC_MAX_RANK] = {0}, element;
   for (int d = 0; d < m.rank; d++)
     indices[d] = tl_sc_get_at(w, tl_sc_operand(w, stores + 1 + d), 0);
   if (stores)
@@ -194,7 +194,7 @@ static void write_access(tl_sc_writer *w) {
 
 static void write_copy(tl_sc_writer *w) {
   memref from = operand_memref(w, 0), to = operand_memref(w, 1);
-  MlirValue indices[TL_SC_MAX_RANK];
+  MlirValue indices[TL_SC_MAX_RANK] = {0};
   for (int i = 0; i < 2; i++)
     if (!mlirTypeIsAMemRef(mlirValueGetType(mlirOperationGetOperand(w->op, i)))) {
       tl_sc_refuse(w, "an unranked memref needs a memref.reinterpret_cast");
