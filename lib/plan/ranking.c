@@ -3,12 +3,17 @@
 #include "cost/bound.h"
 #include "mapping/limits.h"
 #include "plan/search.h"
+#include "plan/vendor.h"
 
 #include <math.h>
 #include <string.h>
 #include <time.h>
 
-const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {"search", "naive", "scalar"};
+const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {"search", "naive", "tt-1d",
+                                                          "tt-2d",  "ttnn",  "scalar"};
+
+static void (*const searches[TL_STRATEGY_SCALAR])(tl_trials *) = {
+    tl_search, tl_search_naive, tl_search_multicast_1d, tl_search_multicast_2d, tl_search_ttnn};
 
 static double now_ms(void) {
   struct timespec time;
@@ -87,10 +92,15 @@ bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request
   tl_trials *trials = tl_trials_create(problem, &pins);
   if (request->given)
     tl_try_plan(trials, request->given);
-  else if (request->strategy == TL_STRATEGY_NAIVE)
-    tl_search_naive(trials);
   else
-    tl_search(trials);
+    searches[request->strategy](trials);
+  if (!trials->best) {
+    tl_trials_destroy(trials);
+    return TL_FAIL(job, problem->analysis->program->location,
+                   "strategy %s needs a product of matrices whose rows and columns can be spread "
+                   "over the cores; use search or naive",
+                   tl_strategy_names[request->strategy]);
+  }
 
   tl_bound bound = tl_bound_of(problem);
   *ranking = (tl_ranking){

@@ -28,6 +28,9 @@ typedef struct tl_ranking {
 typedef enum {
   TL_STRATEGY_SEARCH,
   TL_STRATEGY_NAIVE,
+  TL_STRATEGY_TT_1D,
+  TL_STRATEGY_TT_2D,
+  TL_STRATEGY_TTNN,
   TL_STRATEGY_SCALAR,
   TL_STRATEGY_COUNT
 } tl_strategy;

@@ -29,13 +29,8 @@ static bool consider(tl_trials *trials, const tl_plan *plan, candidate *best) {
 }
 
 static tl_plan first_plan(const tl_problem *problem, tl_axes tiled, const tl_placement *placement) {
-  tl_plan plan = tl_default_plan(problem);
+  tl_plan plan = tl_smallest_plan(problem, tiled);
   memcpy(plan.spreads, placement->spreads, sizeof plan.spreads);
-  TL_EACH_AXIS (axis, tiled) {
-    int32_t blocks[TL_MAX_BLOCK_CHOICES] = {problem->analysis->tile_size};
-    tl_list_blocks(problem, axis, 1, blocks);
-    plan.block[axis] = blocks[0];
-  }
   return plan;
 }
 

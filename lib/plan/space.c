@@ -114,3 +114,13 @@ int tl_list_blocks(const tl_problem *problem, int axis, int64_t cores,
   }
   return count;
 }
+
+tl_plan tl_smallest_plan(const tl_problem *problem, tl_axes tiled) {
+  tl_plan plan = tl_default_plan(problem);
+  TL_EACH_AXIS (axis, tiled) {
+    int32_t blocks[TL_MAX_BLOCK_CHOICES] = {problem->analysis->tile_size};
+    tl_list_blocks(problem, axis, 1, blocks);
+    plan.block[axis] = blocks[0];
+  }
+  return plan;
+}

@@ -15,6 +15,8 @@ typedef struct {
 
 typedef TL_LIST(tl_placement) tl_placements;
 
+// One core, with the smallest blocks along the `tiled` axes.
+tl_plan tl_smallest_plan(const tl_problem *problem, tl_axes tiled);
 // The most even first.
 tl_placements tl_list_placements(tl_arena *arena, const tl_problem *problem, tl_axes tiled);
 // Block sizes for a tile axis that is spread over `cores`, smallest first; returns how many.
