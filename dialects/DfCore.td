@@ -232,10 +232,14 @@ def Df_MatmulOp : Df_Op<"matmul"> {
   let description = [{
     `shape` is [M, N, K] in tiles. `rhs` is a K x N block or, with `transpose_rhs`, an N x K
     block of the transposed matrix. The accumulator holds one `sub_block` of the result at a time.
+
+    With `partials`, a queue of whole sub-blocks, `accumulate` pops each sub-block's sums from there
+    into the accumulator. If `into` is the same queue, the operation pushes them back itself.
   }];
   let arguments = (ins FlatSymbolRefAttr:$lhs, I32:$lhs_offset, FlatSymbolRefAttr:$rhs,
                        I32:$rhs_offset, FlatSymbolRefAttr:$into, I1:$accumulate,
-                       Df_Shape<3>:$shape, Df_Shape<2>:$sub_block, UnitAttr:$transpose_rhs);
+                       Df_Shape<3>:$shape, Df_Shape<2>:$sub_block, UnitAttr:$transpose_rhs,
+                       OptionalAttr<FlatSymbolRefAttr>:$partials);
   let assemblyFormat = [{
     $lhs `[` $lhs_offset `]` `,` $rhs `[` $rhs_offset `]` `into` $into `accumulate` $accumulate
     attr-dict

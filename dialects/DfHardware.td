@@ -73,7 +73,10 @@ def Df_MatOp : Df_Op<"mat", [HasParent<"CoreOp">]> {
   let arguments = (ins I64Attr:$tile_rows, I64Attr:$tile_columns, I64Attr:$narrow_registers,
       I64Attr:$wide_registers, F64Attr:$elementwise_cycles, F64Attr:$reduce_cycles,
       F64Attr:$unpack_bytes_per_cycle, F64Attr:$pack_bytes_per_cycle,
+      OptionalAttr<F64Attr>:$wide_unpack_bytes_per_cycle,
+      OptionalAttr<F64Attr>:$accumulate_bytes_per_cycle,
       // Of a core with several threads.
+      OptionalAttr<F64Attr>:$fetch_cycles, OptionalAttr<F64Attr>:$operand_stall,
       OptionalAttr<F64Attr>:$lofi_cycles, OptionalAttr<F64Attr>:$hifi2_cycles,
       OptionalAttr<F64Attr>:$hifi3_cycles, OptionalAttr<F64Attr>:$hifi4_cycles,
       OptionalAttr<StrAttr>:$safe_wide_fidelity, OptionalAttr<F64Attr>:$handoff_cycles,

@@ -10,11 +10,22 @@ typedef struct {
 } stages;
 
 static double unpack_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) {
-  return buffer->tile_bytes / unit->unpack_bytes_per_cycle;
+  return buffer->tile_bytes / (buffer->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
 }
 
-static double pack_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) {
-  return buffer->tile_bytes / unit->pack_bytes_per_cycle;
+static double fetch_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) {
+  return unit->fetch_cycles + unpack_cycles(unit, buffer);
+}
+
+// The share of a step's runs that add to earlier ones.
+static double adding_share(const tl_step *step, const tl_loop *scope) {
+  return step->accumulates ? 1 - (double)step->into->home->total_trips / scope->total_trips : 0;
+}
+
+static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, double adding) {
+  if (step->partials)
+    return (adding * step->partials->tile_bytes + (1 - adding) * step->into->tile_bytes) / unit->pack_bytes_per_cycle;
+  return step->into->tile_bytes * (adding / unit->accumulate_bytes_per_cycle + (1 - adding) / unit->pack_bytes_per_cycle);
 }
 
 // Adds one tile's work, and counts the changes of operation.
@@ -26,12 +37,12 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
   case TL_NUMBER: return;
   case TL_SPLAT: tile->math += machine->vector.fill_cycles; return;
   case TL_FETCH:
-    tile->unpack += unpack_cycles(&machine->matrix, formula->buffer);
+    tile->unpack += fetch_cycles(&machine->matrix, formula->buffer);
     tile->math += machine->matrix.elementwise_cycles;
     return;
   case TL_FETCH_PAIR:
-    tile->unpack += fmax(unpack_cycles(&machine->matrix, formula->inputs[0]->buffer),
-                         unpack_cycles(&machine->matrix, formula->inputs[1]->buffer));
+    tile->unpack += fmax(fetch_cycles(&machine->matrix, formula->inputs[0]->buffer),
+                         fetch_cycles(&machine->matrix, formula->inputs[1]->buffer));
     tile->math += machine->matrix.elementwise_cycles;
     return;
   case TL_APPLY:
@@ -65,18 +76,32 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
          unit->weight_load_cycles + unit->fill_cycles;
 }
 
-double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
+// One sub-block. A transposed operand goes a column at a time, which reads the other again.
+static stages product_load(const tl_problem *problem, const tl_step *step, double adding) {
+  const tl_matrix_unit *unit = &problem->machine->matrix;
+  double left = unpack_cycles(unit, step->inputs[0]), right = unpack_cycles(unit, step->inputs[1]);
+  double height = step->sub_block[0], width = step->sub_block[1], depth = step->inputs[0]->columns;
+  double together = step->transposed && !problem->machine->is_single_threaded ? 1 : width;
+  stages load = {depth * width * (height * left / together + right),
+                 height * width * (product_cycles(problem, step) / tl_block_tiles(step->into) +
+                                   depth * unit->operand_stall * (together >= height ? right : left))};
+  // A reload sets format and operation twice, and no product runs meanwhile.
+  if (step->partials)
+    load.math = fmax(load.math, load.unpack) +
+                adding * (4 * unit->reconfigure_cycles + height * width * fetch_cycles(unit, step->partials));
+  return load;
+}
+
+double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const tl_loop *scope) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
   const tl_buffer *first = step->inputs[0];
-  double results = tl_block_tiles(step->into), pack = pack_cycles(unit, step->into);
-  double height = step->sub_block[0], width = step->sub_block[1], together = height * width;
+  double results = tl_block_tiles(step->into), adding = adding_share(step, scope);
+  double together = step->sub_block[0] * step->sub_block[1];
   stages load = {0};
   int changes = 0;
   switch (step->kind) {
   case TL_STEP_MATMUL:
-    load.unpack = first->columns * (height * unpack_cycles(unit, first) +
-                                    width * unpack_cycles(unit, step->inputs[1]));
-    load.math = product_cycles(problem, step) * together / results;
+    load = product_load(problem, step, adding);
     break;
   case TL_STEP_MAP:
     add_formula(problem, step->formula, &load, &changes);
@@ -85,7 +110,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
     break;
   case TL_STEP_REDUCE:
     together = 1;
-    load.unpack = tl_block_tiles(first) / results * unpack_cycles(unit, first);
+    load.unpack = tl_block_tiles(first) / results * fetch_cycles(unit, first);
     // A sum across columns is a product with the tile of ones.
     load.math = tl_block_tiles(first) / results *
                 (step->combiner == TL_FN_ADD && step->into->orientation.column < 0
@@ -95,10 +120,10 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step) {
   case TL_STEP_TILIZE:
   case TL_STEP_UNTILIZE:
     together = 1;
-    load = (stages){unpack_cycles(unit, first), unit->elementwise_cycles};
+    load = (stages){fetch_cycles(unit, first), unit->elementwise_cycles};
     break;
   default: return problem->machine->scalar.queue_cycles;
   }
-  load.pack = together * pack;
+  load.pack = together * pack_cycles(unit, step, adding);
   return pipelined(unit, load, results / together);
 }

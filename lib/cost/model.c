@@ -103,7 +103,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       if (step->kind == TL_STEP_LOAD && !e->schedule->problem->machine->is_single_threaded)
         body.loading_movers |= 1U << step->stream->mover;
     } else {
-      last_compute = tl_compute_cycles(e->schedule->problem, step);
+      last_compute = tl_compute_cycles(e->schedule->problem, step, loop);
       body.alone += last_compute;
       body.steady += last_compute;
       body.busy[TL_BUSY_COMPUTE] += last_compute;

@@ -20,7 +20,7 @@ typedef struct {
 } tl_step_cost;
 
 // compute.c
-double tl_compute_cycles(const tl_problem *problem, const tl_step *step);
+double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const tl_loop *scope);
 // The tile products that a step keeps the matrix unit for, padding included.
 double tl_tile_products(const tl_machine *machine, const tl_step *step);
 // transfer.c

@@ -41,7 +41,7 @@ void tl_tt_stop_accumulating(tl_tt_thread *thread, tl_c_expression accumulate) {
 }
 
 typedef struct {
-  const char *lhs, *rhs, *into;
+  const char *lhs, *rhs, *into, *partials;
   tl_c_expression lhs_offset, rhs_offset;
   int64_t m, n, k, sub_rows, sub_columns;
   bool transposes;
@@ -78,6 +78,32 @@ static void pack_sub_block(tl_tt_thread *thread, const product *p, tl_c_expressi
   tl_code_end_loop(thread->code, r);
 }
 
+static void reload_sub_block(tl_tt_thread *thread, MlirOperation op, const product *p,
+                             tl_c_expression accumulate) {
+  int64_t tiles = p->sub_rows * p->sub_columns;
+  tl_code_line(thread->code, "if (%s) {", accumulate.text);
+  tl_code_indent(thread->code);
+  tl_code_line(thread->code, "tl_reconfig_data_format(%s, %s);", p->partials, p->lhs);
+  tl_code_line(thread->code, "copy_tile_init(%s);", p->partials);
+  tl_code_line(thread->code, "cb_wait_front(%s, %" PRId64 ");", p->partials, tiles);
+  tl_c_expression t = tl_tt_loop(thread, "t", tiles, 1);
+  tl_code_line(thread->code, "copy_tile(%s, %s, %s);", p->partials, t.text, t.text);
+  tl_code_end_loop(thread->code, t);
+  tl_code_line(thread->code, "cb_pop_front(%s, %" PRId64 ");", p->partials, tiles);
+  thread->settings[TL_TT_INPUT_FORMATS] = thread->settings[TL_TT_OPERATION] = NULL;
+  tl_tt_set_up(thread, op);
+  tl_code_close(thread->code);
+}
+
+static void spill_sub_block(tl_tt_thread *thread, const product *p) {
+  int64_t tiles = p->sub_rows * p->sub_columns;
+  tl_code_line(thread->code, "cb_reserve_back(%s, %" PRId64 ");", p->partials, tiles);
+  tl_c_expression t = tl_tt_loop(thread, "t", tiles, 1);
+  tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", t.text, p->partials, t.text);
+  tl_code_end_loop(thread->code, t);
+  tl_code_line(thread->code, "cb_push_back(%s, %" PRId64 ");", p->partials, tiles);
+}
+
 static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   int64_t shape[3], sub_block[2];
   tl_get_integers(op, "shape", shape, 3);
@@ -85,7 +111,9 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   const tl_buffer_info *lhs = tl_tt_block(thread, op, "lhs", shape[0], shape[2]);
   const tl_buffer_info *rhs = tl_tt_block(thread, op, "rhs", shape[2], shape[1]);
   const tl_buffer_info *into = tl_tt_block(thread, op, "into", shape[0], shape[1]);
-  if (!lhs || !rhs || !into ||
+  bool reloads = tl_has_attribute(op, "partials");
+  const tl_buffer_info *partials = reloads ? tl_tt_block(thread, op, "partials", shape[0], shape[1]) : NULL;
+  if (!lhs || !rhs || !into || (reloads && !partials) ||
       !tl_tt_check_registers(thread, op, tl_multiply(sub_block[0], sub_block[1])))
     return false;
   if (shape[0] % sub_block[0] || shape[1] % sub_block[1])
@@ -95,6 +123,7 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   product p = {.lhs = tl_tt_cb(thread, lhs),
                .rhs = tl_tt_cb(thread, rhs),
                .into = tl_tt_cb(thread, into),
+               .partials = partials ? tl_tt_cb(thread, partials) : NULL,
                .lhs_offset = tl_tt_operand(thread, op, 0),
                .rhs_offset = tl_tt_operand(thread, op, 1),
                .m = shape[0],
@@ -111,18 +140,24 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
                   into->name, tl_tt_may_accumulate(accumulate) ? "+" : "", lhs->name, p.m, p.k,
                   rhs->name, p.transposes ? " transposed" : "", p.k, p.n);
   tl_tt_set_up(thread, op);
-  if (!tl_tt_start_accumulating(thread, op, into, accumulate))
+  if (!reloads && !tl_tt_start_accumulating(thread, op, into, accumulate))
     return false;
   tl_c_expression i = tl_tt_loop(thread, "i", p.m, p.sub_rows);
   tl_c_expression j = tl_tt_loop(thread, "j", p.n, p.sub_columns);
   tl_code_line(thread->code, "tile_regs_acquire();");
+  if (reloads && tl_tt_may_accumulate(accumulate))
+    reload_sub_block(thread, op, &p, accumulate);
   multiply_sub_block(thread, &p, i, j);
   tl_tt_hand_to_packer(thread);
-  pack_sub_block(thread, &p, i, j);
+  if (into == partials)
+    spill_sub_block(thread, &p);
+  else
+    pack_sub_block(thread, &p, i, j);
   tl_code_line(thread->code, "tile_regs_release();");
   tl_code_end_loop(thread->code, j);
   tl_code_end_loop(thread->code, i);
-  tl_tt_stop_accumulating(thread, accumulate);
+  if (!reloads)
+    tl_tt_stop_accumulating(thread, accumulate);
   return true;
 }
 

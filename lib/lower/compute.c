@@ -146,18 +146,36 @@ static void lower_map(computation *c, MlirValue accumulate) {
   lower_formula(c, step->formula, &slot);
 }
 
-static void lower_matmul(computation *c, MlirValue accumulate) {
+static void lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {
   tl_thread *t = c->thread;
   tl_builder *b = &t->builder;
   const tl_step *step = c->step;
   const tl_buffer *lhs = step->inputs[0], *rhs = step->inputs[1];
   int64_t shape[] = {step->into->rows, step->into->columns, lhs->columns};
   int64_t sub_block[] = {step->sub_block[0], step->sub_block[1]};
-  tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
+  MlirOperation product = tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
            TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
-                         tl_buffer_symbol(t, "into", step->into), tl_integers(b, "shape", shape, 3),
+                         tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
                          tl_integers(b, "sub_block", sub_block, 2),
                          tl_flag(b, "transpose_rhs", step->transposed)));
+  if (step->partials)
+    tl_set_attribute(product, tl_buffer_symbol(t, "partials", step->partials));
+}
+
+static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_loop *scope) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &t->builder;
+  MlirValue is_last = tl_truth(b, true);
+  for (; scope != c->step->into->home; scope = scope->parent)
+    is_last = tl_binary(b, TL_FN_AND, is_last,
+                        tl_binary_with(b, TL_FN_EQ, t->trips[scope->depth], scope->trips - 1));
+  MlirOperation branch = tl_begin_if(b, is_last, NULL);
+  tl_queue_block(t, "df.reserve", c->step->into);
+  lower_matmul(c, accumulate, c->step->into);
+  tl_end_region(b, NULL);
+  tl_begin_else(b, branch);
+  lower_matmul(c, accumulate, c->step->partials);
+  tl_end_region(b, NULL);
 }
 
 static void lower_reduce(computation *c, MlirValue accumulate) {
@@ -201,8 +219,10 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
   if (!step->accumulates)
     tl_queue_block(t, "df.reserve", step->into);
   MlirValue accumulate = has_begun(t, step, scope);
-  if (step->kind == TL_STEP_MATMUL)
-    lower_matmul(&c, accumulate);
+  if (step->partials)
+    lower_reloading_matmul(&c, accumulate, scope);
+  else if (step->kind == TL_STEP_MATMUL)
+    lower_matmul(&c, accumulate, step->into);
   else if (step->kind == TL_STEP_REDUCE)
     lower_reduce(&c, accumulate);
   else

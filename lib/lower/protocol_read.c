@@ -126,6 +126,12 @@ static bool read_relayout(reader *r, MlirOperation op, const int64_t *shape) {
   return ok;
 }
 
+// Such a product works its own queue, which no other thread sees.
+static bool keeps_partials(MlirOperation op) {
+  return tl_has_attribute(op, "partials") &&
+         mlirAttributeEqual(tl_attribute(op, "partials"), tl_attribute(op, "into"));
+}
+
 static bool read_compute(reader *r, MlirOperation op) {
   int64_t shape[3] = {1, 1, 1};
   tl_get_integers(op, "shape", shape, 3);
@@ -135,7 +141,7 @@ static bool read_compute(reader *r, MlirOperation op) {
   if (tl_op_is(op, "df.matmul"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "lhs", 0, tl_multiply(shape[0], shape[2])) &&
            touch(r, op, TL_DO_TOUCH_FRONT, "rhs", 1, tl_multiply(shape[2], shape[1])) &&
-           touch(r, op, TL_DO_TOUCH_BACK, "into", -1, results);
+           (keeps_partials(op) || touch(r, op, TL_DO_TOUCH_BACK, "into", -1, results));
   if (tl_op_is(op, "df.reduce_tiles"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "buffer", 0, results) &&
            touch(r, op, TL_DO_TOUCH_FRONT, "ones", -1, 1) &&

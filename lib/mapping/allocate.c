@@ -45,7 +45,7 @@ static void find_lives(walk *w, const tl_loop *loop) {
 
 static bool can_share(const tl_buffer *buffer) {
   return buffer->holds == TL_HOLDS_TILES && !buffer->is_moved && !buffer->is_state &&
-         !buffer->skipped;
+         !buffer->is_partial && !buffer->skipped;
 }
 
 static bool is_free_for(const tl_buffer *lender, const tl_buffer *borrower) {

@@ -42,6 +42,7 @@ typedef struct {
   int8_t rank[TL_MAX_AXES];                             // wave loops of lower rank are further out
   tl_route_choice routes[TL_MAX_ACCESSES];
   int32_t first_core_sends; // otherwise senders lie on a diagonal, and share no link
+  int32_t reloads_sums;     // a product's partial sums return to the registers on each trip
 } tl_plan;
 
 // One core, no tiles, nothing shared or kept, two blocks in each buffer.

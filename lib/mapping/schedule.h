@@ -49,6 +49,7 @@ typedef struct tl_buffer {
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
   bool is_state;                          // holds one value that steps replace
+  bool is_partial;                        // holds a product's sums between trips
   bool is_moved;                          // a mover fills or drains it
   const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
   // Compute's own buffers are live between two places in the order of steps. One whose life is over
@@ -120,6 +121,7 @@ struct tl_step {
   tl_stream *stream;
   tl_buffer *into, *inputs[2]; // a reduction's second input is a tile of ones
   bool accumulates;            // over the loops between the step and the home of `into`
+  tl_buffer *partials;         // holds a product's sums until its last trip, if they are reloaded
   bool transposed;             // a product's second input
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;

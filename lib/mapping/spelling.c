@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { BLOCK, CORES, ORDER, SHARE, KEEP, DEPTH, VIA, SENDERS, KEY_COUNT } decision;
+typedef enum { BLOCK, CORES, ORDER, SHARE, KEEP, DEPTH, VIA, SENDERS, SUMS, KEY_COUNT } decision;
 static const char *const keys[KEY_COUNT] = {"block", "cores", "order", "share",
-                                            "keep",  "depth", "via",   "senders"};
+                                            "keep",  "depth", "via",   "senders", "sums"};
 static const char *const sender_rules[] = {"diagonal", "first"};
+static const char *const sum_rules[] = {"packer", "reload"};
 
 static tl_text *next_item(tl_text *lists, decision key) {
   if (lists[key].length)
@@ -58,6 +59,8 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
                 usual.routes[i], lists);
   if (plan->first_core_sends)
     tl_text_print(&lists[SENDERS], "%s", sender_rules[1]);
+  if (plan->reloads_sums)
+    tl_text_print(&lists[SUMS], "%s", sum_rules[1]);
 
   for (int key = 0; key < KEY_COUNT; key++)
     if (lists[key].length)
@@ -197,6 +200,9 @@ static bool parse_item(parser *p, decision key, int position) {
   case SENDERS:
     return take_name(p, "a rule", sender_rules, TL_LENGTH(sender_rules), &value) &&
            PIN(p, first_core_sends, value);
+  case SUMS:
+    return take_name(p, "a rule", sum_rules, TL_LENGTH(sum_rules), &value) &&
+           PIN(p, reloads_sums, value);
   default: return parse_route(p, key);
   }
 }

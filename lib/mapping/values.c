@@ -248,11 +248,27 @@ static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state,
   tl_close_loops(x, inner, outer);
 }
 
+// The last trip packs into the result, which can therefore have any format.
+static tl_buffer *reload_sums(tl_expander *x, const tl_node *node, tl_step step, tl_wanted wanted,
+                              tl_loop *outer, tl_loop *inner) {
+  step.accumulates = true;
+  step.partials =
+      tl_add_buffer(x, outer, (tl_wanted){wanted.orientation, TL_DTYPE_COUNT, "partial", "sums"});
+  step.partials->is_partial = true;
+  tl_buffer *into = add_partial(x, step, tl_add_buffer(x, outer, wanted), inner)->into;
+  tl_close_loops(x, inner, outer);
+  tl_add_step(x, outer, (tl_step){TL_STEP_CLOSE, node->location, .into = into});
+  return into;
+}
+
 // The result has the wanted orientation and format only where that costs no extra step.
 static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *outer) {
   tl_loop *inner = tl_open_loops(x, outer, node->reduced);
   tl_orientation at = wanted.orientation;
   tl_step step = partial_step(x, node, &at, inner);
+  if (x->schedule->plan->reloads_sums && !x->machine->is_single_threaded && inner != outer &&
+      step.kind == TL_STEP_MATMUL)
+    return reload_sums(x, node, step, wanted, outer, inner);
   bool sums = node->kind == TL_NODE_CONTRACT || node->function == TL_FN_ADD;
   if (!tl_same_orientation(at, wanted.orientation) ||
       (inner != outer && (!sums || wanted.format != x->working_format)))

@@ -230,7 +230,7 @@ uint8_t *tl_output_tiles(const tl_tensix_thread *thread, const tl_queue *queue, 
                          uint32_t count);
 // Zero, if nothing has written it since it was acquired.
 tl_tile *tl_register(tl_tensix_thread *thread, uint32_t dst);
-void tl_charge_math(tl_tensix_thread *thread, double unpacked_bytes, double cycles);
+void tl_charge_math(tl_tensix_thread *thread, double unpack_cycles, double cycles);
 void tl_charge_pack(tl_tensix_thread *thread, double bytes);
 #pragma GCC visibility pop
 

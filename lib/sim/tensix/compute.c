@@ -8,17 +8,17 @@
 
 // The operand registers are double-buffered: unpacking may start once the previous operation has,
 // and math consumes operands as they come.
-void tl_charge_math(tl_tensix_thread *thread, double unpacked_bytes, double cycles) {
+void tl_charge_math(tl_tensix_thread *thread, double unpack_cycles, double cycles) {
   tl_compute_state *compute = &thread->compute;
   double start = tl_later(compute->unpack_clock, compute->math_began_at);
-  compute->unpack_clock =
-      start + unpacked_bytes / thread->chip->machine->matrix.unpack_bytes_per_cycle;
+  compute->unpack_clock = start + unpack_cycles;
   compute->math_began_at = tl_later(compute->math_clock, start);
   compute->math_clock = tl_later(compute->math_began_at + cycles, compute->unpack_clock);
 }
 
 void tl_charge_pack(tl_tensix_thread *thread, double bytes) {
-  thread->compute.pack_clock += bytes / thread->chip->machine->matrix.pack_bytes_per_cycle;
+  const tl_matrix_unit *unit = &thread->chip->machine->matrix;
+  thread->compute.pack_clock += bytes / (thread->compute.accumulating ? unit->accumulate_bytes_per_cycle : unit->pack_bytes_per_cycle);
 }
 
 static void charge_reconfiguration(tl_tensix_thread *thread) {
@@ -84,6 +84,8 @@ void tl_tensix_set_input_formats(tl_tensix_thread *thread, uint32_t srca, uint32
   check_reconfigurable(thread);
   thread->compute.srca = format_of(thread, srca);
   thread->compute.srcb = format_of(thread, srcb);
+  // The operand registers must drain before their format changes.
+  thread->compute.unpack_clock = tl_later(thread->compute.unpack_clock, thread->compute.math_clock);
   charge_reconfiguration(thread);
 }
 

@@ -27,6 +27,16 @@ static int srcb_product_bits(const tl_tensix_chip *chip) {
   return mantissa_bits(chip, chip->kernel->fidelity >= TL_HIFI3 ? TF32_BITS : SRCB_HIGH_BITS);
 }
 
+static double unpack_cycles(const tl_tensix_chip *chip, const tl_queue *queue) {
+  const tl_matrix_unit *unit = &chip->machine->matrix;
+  return queue->tile_bytes / (queue->declared->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
+}
+
+// Outside products, tiles are unpacked face by face.
+static double fetch_cycles(const tl_tensix_chip *chip, const tl_queue *queue) {
+  return chip->machine->matrix.fetch_cycles + unpack_cycles(chip, queue);
+}
+
 static void unpack(const tl_tensix_chip *chip, const tl_queue *queue, const uint8_t *bytes,
                    int bits, tl_tile *tile) {
   chip->arithmetic->unpack(bytes, queue->declared->format, bits, tile);
@@ -95,6 +105,18 @@ static void multiply_blocks(tl_tensix_thread *thread, const tl_sim_mode *mode, c
   }
 }
 
+// The operands on the sub-block's shorter side stay in their registers while the others stream
+// past, and each product waits for part of its streamed tile.
+static void charge_products(tl_tensix_thread *thread, const tl_sim_mode *mode, const tl_queue *a,
+                            const tl_queue *b) {
+  const tl_tensix_chip *chip = thread->chip;
+  const tl_matrix_unit *unit = &chip->machine->matrix;
+  double left = unpack_cycles(chip, a), right = unpack_cycles(chip, b);
+  double stall = unit->operand_stall * (mode->columns >= mode->rows ? right : left);
+  tl_charge_math(thread, mode->rows * left + mode->columns * right,
+                 mode->rows * mode->columns * (unit->product_cycles[chip->kernel->fidelity] + stall));
+}
+
 void tl_tensix_matmul(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_t a, uint32_t b,
                       uint32_t a_tile, uint32_t b_tile, uint32_t dst) {
   const tl_tensix_chip *chip = thread->chip;
@@ -108,8 +130,7 @@ void tl_tensix_matmul(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_
   const uint8_t *a_bytes = tl_input_tiles(thread, left, compute->srcb, a_tile,
                                           (uint64_t)(mode->rows - 1) * mode->depth + 1);
   const uint8_t *b_bytes = tl_input_tiles(thread, right, compute->srca, b_tile, mode->columns);
-  tl_charge_math(thread, mode->rows * left->tile_bytes + mode->columns * right->tile_bytes,
-                 (double)products * chip->machine->matrix.product_cycles[chip->kernel->fidelity]);
+  charge_products(thread, mode, left, right);
   if (chip->with_data)
     multiply_blocks(thread, mode, left, a_bytes, right, b_bytes, dst);
 }
@@ -124,7 +145,7 @@ void tl_tensix_unary(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_t
   const uint8_t *bytes = tl_input_tiles(thread, queue, thread->compute.srca, tile, 1);
   if (mode->operation == TL_SIM_BROADCAST)
     tl_input_tiles(thread, queue, thread->compute.srcb, tile, 1);
-  tl_charge_math(thread, queue->tile_bytes, chip->machine->matrix.elementwise_cycles);
+  tl_charge_math(thread, fetch_cycles(chip, queue), chip->machine->matrix.elementwise_cycles);
   if (mode->part ==
       TL_ROW) // the kernel header copies the tile, and the vector unit repeats the row
     thread->compute.math_clock += chip->machine->vector.fill_cycles;
@@ -165,7 +186,8 @@ void tl_tensix_binary(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_
   const uint8_t *a_bytes = tl_input_tiles(thread, left, thread->compute.srca, a_tile, 1);
   const uint8_t *b_bytes = tl_input_tiles(thread, right, thread->compute.srcb, b_tile, 1);
   int phases = multiplies ? (int)chip->kernel->fidelity + 1 : 1;
-  tl_charge_math(thread, left->tile_bytes + right->tile_bytes,
+  // Each operand has its own unpacker.
+  tl_charge_math(thread, fmax(fetch_cycles(chip, left), fetch_cycles(chip, right)),
                  phases * chip->machine->matrix.elementwise_cycles);
   if (!chip->with_data)
     return;
@@ -199,7 +221,7 @@ void tl_tensix_reduce(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_
   tl_begin_operation(thread, mode, queue, dst, 1);
   const uint8_t *bytes = tl_input_tiles(thread, queue, thread->compute.srca, tile, 1);
   const uint8_t *scale_bytes = tl_input_tiles(thread, scales, thread->compute.srcb, 0, 1);
-  tl_charge_math(thread, queue->tile_bytes, chip->machine->matrix.reduce_cycles);
+  tl_charge_math(thread, fetch_cycles(chip, queue), chip->machine->matrix.reduce_cycles);
   if (!chip->with_data)
     return;
   bool sums = mode->combiner == TL_ADD, empty = !sums && !thread->compute.written[dst];
@@ -273,7 +295,7 @@ void tl_tensix_relayout(tl_tensix_thread *thread, const tl_sim_mode *mode, uint3
   uint8_t *target = tl_output_tiles(thread, to, 0, mode->columns);
   for (uint32_t tile = 0; tile < mode->columns; tile++) {
     tl_tensix_advance_registers(thread, TL_RELEASED);
-    tl_charge_math(thread, from->tile_bytes, chip->machine->matrix.elementwise_cycles);
+    tl_charge_math(thread, fetch_cycles(chip, from), chip->machine->matrix.elementwise_cycles);
     tl_tensix_advance_registers(thread, TL_ACQUIRED);
     tl_tensix_advance_registers(thread, TL_COMMITTED);
     tl_charge_pack(thread, to->tile_bytes);
