@@ -10,7 +10,8 @@ typedef struct {
 } stages;
 
 static double unpack_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) {
-  return buffer->tile_bytes / (buffer->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
+  return buffer->tile_bytes / (buffer->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle
+                                                         : unit->unpack_bytes_per_cycle);
 }
 
 static double fetch_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) {
@@ -24,8 +25,10 @@ static double adding_share(const tl_step *step, const tl_loop *scope) {
 
 static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, double adding) {
   if (step->partials)
-    return (adding * step->partials->tile_bytes + (1 - adding) * step->into->tile_bytes) / unit->pack_bytes_per_cycle;
-  return step->into->tile_bytes * (adding / unit->accumulate_bytes_per_cycle + (1 - adding) / unit->pack_bytes_per_cycle);
+    return (adding * step->partials->tile_bytes + (1 - adding) * step->into->tile_bytes) /
+           unit->pack_bytes_per_cycle;
+  return step->into->tile_bytes *
+         (adding / unit->accumulate_bytes_per_cycle + (1 - adding) / unit->pack_bytes_per_cycle);
 }
 
 // Adds one tile's work, and counts the changes of operation.
@@ -83,12 +86,14 @@ static stages product_load(const tl_problem *problem, const tl_step *step, doubl
   double height = step->sub_block[0], width = step->sub_block[1], depth = step->inputs[0]->columns;
   double together = step->transposed && !problem->machine->is_single_threaded ? 1 : width;
   stages load = {depth * width * (height * left / together + right),
-                 height * width * (product_cycles(problem, step) / tl_block_tiles(step->into) +
-                                   depth * unit->operand_stall * (together >= height ? right : left))};
+                 height * width *
+                     (product_cycles(problem, step) / tl_block_tiles(step->into) +
+                      depth * unit->operand_stall * (together >= height ? right : left))};
   // A reload sets format and operation twice, and no product runs meanwhile.
   if (step->partials)
     load.math = fmax(load.math, load.unpack) +
-                adding * (4 * unit->reconfigure_cycles + height * width * fetch_cycles(unit, step->partials));
+                adding * (4 * unit->reconfigure_cycles +
+                          height * width * fetch_cycles(unit, step->partials));
   return load;
 }
 
@@ -100,9 +105,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   stages load = {0};
   int changes = 0;
   switch (step->kind) {
-  case TL_STEP_MATMUL:
-    load = product_load(problem, step, adding);
-    break;
+  case TL_STEP_MATMUL: load = product_load(problem, step, adding); break;
   case TL_STEP_MAP:
     add_formula(problem, step->formula, &load, &changes);
     load.unpack *= together;

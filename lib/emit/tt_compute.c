@@ -112,7 +112,8 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   const tl_buffer_info *rhs = tl_tt_block(thread, op, "rhs", shape[2], shape[1]);
   const tl_buffer_info *into = tl_tt_block(thread, op, "into", shape[0], shape[1]);
   bool reloads = tl_has_attribute(op, "partials");
-  const tl_buffer_info *partials = reloads ? tl_tt_block(thread, op, "partials", shape[0], shape[1]) : NULL;
+  const tl_buffer_info *partials =
+      reloads ? tl_tt_block(thread, op, "partials", shape[0], shape[1]) : NULL;
   if (!lhs || !rhs || !into || (reloads && !partials) ||
       !tl_tt_check_registers(thread, op, tl_multiply(sub_block[0], sub_block[1])))
     return false;

@@ -153,11 +153,12 @@ static void lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *
   const tl_buffer *lhs = step->inputs[0], *rhs = step->inputs[1];
   int64_t shape[] = {step->into->rows, step->into->columns, lhs->columns};
   int64_t sub_block[] = {step->sub_block[0], step->sub_block[1]};
-  MlirOperation product = tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
-           TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
-                         tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
-                         tl_integers(b, "sub_block", sub_block, 2),
-                         tl_flag(b, "transpose_rhs", step->transposed)));
+  MlirOperation product =
+      tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
+               TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
+                             tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
+                             tl_integers(b, "sub_block", sub_block, 2),
+                             tl_flag(b, "transpose_rhs", step->transposed)));
   if (step->partials)
     tl_set_attribute(product, tl_buffer_symbol(t, "partials", step->partials));
 }
@@ -219,7 +220,7 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
   if (!step->accumulates)
     tl_queue_block(t, "df.reserve", step->into);
   MlirValue accumulate = has_begun(t, step, scope);
-  if (step->partials)
+  if (step->kind == TL_STEP_MATMUL && step->partials)
     lower_reloading_matmul(&c, accumulate, scope);
   else if (step->kind == TL_STEP_MATMUL)
     lower_matmul(&c, accumulate, step->into);

@@ -76,7 +76,7 @@ typedef struct {
   double wide_unpack_bytes_per_cycle; // of fp32 tiles
   double accumulate_bytes_per_cycle;  // of packing that adds to local memory
   double fetch_cycles;                // to start unpacking a tile, other than for a product
-  double operand_stall;               // the share of an operand's unpacking that a product waits for
+  double operand_stall;      // the share of an operand's unpacking that a product waits for
   double handoff_cycles;     // latency of one trip through unpack, math and pack
   double reconfigure_cycles; // to change operation or format
   int64_t code_bytes;

@@ -6,8 +6,8 @@
 #include <string.h>
 
 typedef enum { BLOCK, CORES, ORDER, SHARE, KEEP, DEPTH, VIA, SENDERS, SUMS, KEY_COUNT } decision;
-static const char *const keys[KEY_COUNT] = {"block", "cores", "order", "share",
-                                            "keep",  "depth", "via",   "senders", "sums"};
+static const char *const keys[KEY_COUNT] = {"block", "cores", "order",   "share", "keep",
+                                            "depth", "via",   "senders", "sums"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const sum_rules[] = {"packer", "reload"};
 

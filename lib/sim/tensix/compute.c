@@ -18,7 +18,9 @@ void tl_charge_math(tl_tensix_thread *thread, double unpack_cycles, double cycle
 
 void tl_charge_pack(tl_tensix_thread *thread, double bytes) {
   const tl_matrix_unit *unit = &thread->chip->machine->matrix;
-  thread->compute.pack_clock += bytes / (thread->compute.accumulating ? unit->accumulate_bytes_per_cycle : unit->pack_bytes_per_cycle);
+  thread->compute.pack_clock +=
+      bytes / (thread->compute.accumulating ? unit->accumulate_bytes_per_cycle
+                                            : unit->pack_bytes_per_cycle);
 }
 
 static void charge_reconfiguration(tl_tensix_thread *thread) {

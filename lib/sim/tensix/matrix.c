@@ -29,7 +29,8 @@ static int srcb_product_bits(const tl_tensix_chip *chip) {
 
 static double unpack_cycles(const tl_tensix_chip *chip, const tl_queue *queue) {
   const tl_matrix_unit *unit = &chip->machine->matrix;
-  return queue->tile_bytes / (queue->declared->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
+  return queue->tile_bytes / (queue->declared->format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle
+                                                                 : unit->unpack_bytes_per_cycle);
 }
 
 // Outside products, tiles are unpacked face by face.
@@ -114,7 +115,8 @@ static void charge_products(tl_tensix_thread *thread, const tl_sim_mode *mode, c
   double left = unpack_cycles(chip, a), right = unpack_cycles(chip, b);
   double stall = unit->operand_stall * (mode->columns >= mode->rows ? right : left);
   tl_charge_math(thread, mode->rows * left + mode->columns * right,
-                 mode->rows * mode->columns * (unit->product_cycles[chip->kernel->fidelity] + stall));
+                 mode->rows * mode->columns *
+                     (unit->product_cycles[chip->kernel->fidelity] + stall));
 }
 
 void tl_tensix_matmul(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_t a, uint32_t b,

@@ -1,0 +1,313 @@
+"""Published matmul measurements from Tenstorrent chips, as runs of our own plans."""
+
+import csv
+import hashlib
+import json
+import math
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harness import Refused, tileloom
+
+TILE = 32
+CHIPS = {"wormhole_b0": "wormhole-n150", "blackhole": "blackhole-p150"}
+FORMATS = ["bf16", "fp32", "bfp8", "bfp4"]
+FIDELITIES = ["lofi", "hifi2", "hifi3", "hifi4"]
+MICROSECONDS = {"time_us": 1.0, "time_ns": 1e-3}
+# A measured plan did fit its chip, though our buffers may be a little larger than the vendor's.
+AMPLE_MEMORY = "local_memory.size=4 MiB"
+
+
+class BadFile(Exception):
+    """The file is not in one of the forms; the message says where."""
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    cells: dict[str, str]
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+    def refuse(self, column: str, expected: str) -> BadFile:
+        return BadFile(f"{self.place}: error: {column} is '{self.text(column)}'; use {expected}")
+
+    def choice(self, column: str, choices: Collection[str]) -> str:
+        if self.text(column).lower() not in choices:
+            raise self.refuse(column, "one of " + ", ".join(choices))
+        return self.text(column).lower()
+
+    def number(self, column: str) -> float:
+        try:
+            value = float(self.text(column))
+        except ValueError:
+            value = 0
+        if not 0 < value < math.inf:
+            raise self.refuse(column, "a positive number")
+        return value
+
+    def count(self, column: str) -> int:
+        if not self.number(column).is_integer():
+            raise self.refuse(column, "a whole number")
+        return int(self.number(column))
+
+    def flag(self, column: str, default: bool = False) -> bool:
+        if not self.text(column):
+            return default
+        return self.choice(column, ["0", "1", "false", "true", "0.0", "1.0"])[0] in "1t"
+
+    def measured_us(self) -> float | None:
+        times = [self.number(name) * unit for name, unit in MICROSECONDS.items() if self.text(name)]
+        return times[0] if times else None
+
+
+@dataclass(frozen=True)
+class Matmul:
+    """c[i, j] = bias[j] + a[i, k] b[k, j], with a plan, or else with TTNN's default rule."""
+
+    chip: str
+    grid: tuple[int, int]
+    m: int
+    k: int
+    n: int
+    format: str
+    fidelity: str
+    wide_sums: bool
+    reloads_sums: bool
+    transposed: bool
+    bias: bool
+    plan: str | None = None
+
+    def program(self) -> str:
+        element = "f32" if self.format == "fp32" else "bf16"
+        types = {
+            name: f"memref<{'x'.join(map(str, shape))}x{element}>"
+            for name, shape in self.shapes().items()
+        }
+        parameters = ", ".join(f'%{name}: {kind} loc("{name}")' for name, kind in types.items())
+        result = f"outs(%c : {types['c']})"
+        start = (
+            f"linalg.broadcast ins(%bias : {types['bias']}) {result} dimensions = [0]"
+            if self.bias
+            else f"linalg.fill ins(%zero : {element}) {result}"
+        )
+        indices = ["i, k", "j, k" if self.transposed else "k, j", "i, j"]
+        maps = ", ".join(f"affine_map<(i, j, k) -> ({index})>" for index in indices)
+        return f"""func.func @matmul({parameters}) {{
+  %zero = arith.constant 0.0 : {element}
+  {start}
+  linalg.matmul indexing_maps = [{maps}]
+      ins(%a, %b : {types["a"]}, {types["b"]}) {result}
+  return
+}}
+"""
+
+    def shapes(self) -> dict[str, list[int]]:
+        m, k, n = (tiles(side) * TILE for side in (self.m, self.k, self.n))
+        shapes = {"a": [m, k], "b": [n, k] if self.transposed else [k, n], "c": [m, n]}
+        return shapes | ({"bias": [n]} if self.bias else {})
+
+    def launch(self) -> dict[str, Any]:
+        dtype = "fp32" if self.format == "fp32" else "bf16"
+        return {
+            "args": {
+                name: {"dtype": dtype, "shape": shape}
+                | ({} if name == "bias" else {"store_as": self.format})
+                for name, shape in self.shapes().items()
+            }
+        }
+
+    def write(self, stem: Path) -> list[object]:
+        """Writes the program and its launch, and returns the arguments that name them."""
+        program, launch = stem.with_suffix(".mlir"), stem.with_suffix(".json")
+        program.write_text(self.program())
+        launch.write_text(json.dumps(self.launch()))
+        return [program, "--launch", launch]
+
+    def flags(self) -> list[str]:
+        sums = "sums=reload" if self.reloads_sums else "sums=packer"
+        flags = ["--set", f"x.cores={self.grid[0]}", "--set", f"y.cores={self.grid[1]}"]
+        flags += ["--fidelity", self.fidelity]
+        flags += ["--accumulate", "wide" if self.wide_sums else "narrow"]
+        if self.plan is None:
+            return [*flags, "--strategy", "ttnn", "--pin", sums]
+        return [*flags, "--set", AMPLE_MEMORY, "--plan", f"{self.plan} {sums}"]
+
+    def is_held_out(self) -> bool:
+        """The split: by a hash of the shape, so that no problem is on both sides."""
+        return hashlib.sha256(f"{self.m}x{self.k}x{self.n}".encode()).digest()[0] % 2 == 1
+
+
+def tiles(elements: int) -> int:
+    return math.ceil(elements / TILE)
+
+
+def problem_of(row: Row) -> Matmul:
+    return Matmul(
+        CHIPS[row.choice("arch", CHIPS)],
+        (row.count("grid_x"), row.count("grid_y")),
+        row.count("M"),
+        row.count("K"),
+        row.count("N"),
+        row.choice("dtype", FORMATS),
+        row.choice("fidelity", FIDELITIES),
+        wide_sums=row.flag("fp32_dest_acc"),
+        reloads_sums=not row.flag("packer_l1_acc", default=True),
+        transposed=row.flag("transpose_b"),
+        bias=row.flag("bias"),
+    )
+
+
+def spell_blocks(rows: int, inner: int, columns: int, sub_block: tuple[int, int]) -> str:
+    return f"block=i:{rows * TILE},j:{columns * TILE},k:{inner * TILE}"
+
+
+def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
+    """`ttnn.matmul` with a program config: the dataflows of `--strategy tt-1d` and `tt-2d`."""
+    down = math.ceil(tiles(problem.m) / row.count("per_core_M"))
+    across = math.ceil(tiles(problem.n) / row.count("per_core_N"))
+    if kernel == "2d":
+        cores = f"x:j:{across},y:i:{down}"
+    else:
+        axis, count = ("j", across) if kernel == "1d_in0" else ("i", down)
+        width = min(count, problem.grid[0])
+        cores = f"x:{axis}:{width},y:{axis}:{math.ceil(count / width)}"
+    blocks = spell_blocks(
+        row.count("out_block_h"),
+        row.count("in0_block_w"),
+        row.count("out_block_w"),
+        (row.count("out_subblock_h"), row.count("out_subblock_w")),
+    )
+    routes = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
+    return replace(problem, plan=f"{blocks} cores={cores} {routes}")
+
+
+def oracle_run(row: Row) -> Matmul | None:
+    if row.text("pick") == "ttnn_default" or not row.text("per_core_M"):
+        return problem_of(row)
+    return multicast(row, problem_of(row), row.choice("kernel", ["2d", "1d_in0", "1d_in1"]))
+
+
+def report_run(row: Row) -> Matmul | None:
+    if any(row.text(f"{tensor}_mem").upper() != "DRAM" for tensor in ["in0", "in1", "out"]):
+        return None
+    if row.choice("config", ["manual_2d_mcast", "ttnn_default"]) == "ttnn_default":
+        return problem_of(row)
+    return multicast(row, problem_of(row), "2d")
+
+
+def even_block(share: int, block: int) -> int:
+    """The vendor cuts a core's last block short. Ours are equal, so take as many, evenly sized."""
+    return math.ceil(share / math.ceil(share / block))
+
+
+def sweep_run(row: Row) -> Matmul | None:
+    """`minimal_matmul`. The longer side of the result lies along x, and its operand goes along y
+    on the first network; the other operand and the result use the second."""
+    problem = problem_of(row)
+    is_tall = problem.m > problem.n
+    down, across = problem.grid if is_tall else reversed(problem.grid)
+    shares = math.ceil(tiles(problem.m) / down), math.ceil(tiles(problem.n) / across)
+    down, across = math.ceil(tiles(problem.m) / shares[0]), math.ceil(tiles(problem.n) / shares[1])
+    blocks = spell_blocks(
+        even_block(shares[0], row.count("M_block")),
+        even_block(tiles(problem.k), row.count("K_block")),
+        even_block(shares[1], row.count("N_block")),
+        (row.count("subblock_h"), row.count("subblock_w")),
+    )
+    cores = f"x:i:{down},y:j:{across}" if is_tall else f"x:j:{across},y:i:{down}"
+    routes = f"share=a:x:y,b:x:y senders=first via={'b' if is_tall else 'a'}:writer"
+    return replace(problem, plan=f"{blocks} cores={cores} {routes}", reloads_sums=False)
+
+
+@dataclass(frozen=True)
+class Form:
+    columns: str  # besides the common ones
+    run_of: Callable[[Row], Matmul | None]
+
+
+COMMON_COLUMNS = "arch M K N grid_x grid_y dtype fidelity"
+OPTIONAL_COLUMNS = """fp32_dest_acc packer_l1_acc bias transpose_b op pick use_trace
+    time_us time_ns tflops util_pct source sim_us model_us"""
+CONFIG_COLUMNS = """per_core_M per_core_N out_block_h out_block_w in0_block_w
+    out_subblock_h out_subblock_w"""
+FORMS = [
+    Form("M_block K_block N_block subblock_h subblock_w", sweep_run),
+    Form(f"kernel {CONFIG_COLUMNS}", oracle_run),
+    Form(f"config in0_mem in1_mem out_mem {CONFIG_COLUMNS}", report_run),
+]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[Row]
+    runs: list[Matmul | None]  # None for a row that no plan expresses
+
+
+def form_of(path: Path, columns: list[str]) -> Form:
+    form = max(FORMS, key=lambda form: len(set(form.columns.split()) & set(columns)))
+    needed = f"{COMMON_COLUMNS} {form.columns}".split()
+    if unknown := [name for name in columns if name not in needed + OPTIONAL_COLUMNS.split()]:
+        raise BadFile(f"{path}:1: error: unknown columns: {', '.join(unknown)}")
+    if missing := [name for name in needed if name not in columns]:
+        raise BadFile(f"{path}:1: error: missing columns: {', '.join(missing)}")
+    if len(set(columns)) < len(columns):
+        raise BadFile(f"{path}:1: error: a column is named twice")
+    return form
+
+
+def read_table(path: Path) -> Table:
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as file:
+            reader = csv.reader(file)
+            lines = [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise BadFile(f"{path}: error: cannot be read as CSV in UTF-8: {error}") from error
+    columns = [name.strip() for name in lines[0][1]] if lines else []
+    form, rows = form_of(path, columns), []
+    for line, cells in lines[1:]:
+        if len(cells) != len(columns):
+            raise BadFile(f"{path}:{line}: error: {len(cells)} cells under {len(columns)} columns")
+        rows.append(Row(f"{path}:{line}", dict(zip(columns, cells, strict=True))))
+    return Table(columns, rows, [form.run_of(row) for row in rows])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    model_us: float | None = None
+    sim_us: float | None = None
+    refusal: str | None = None
+
+
+def predict(run: Matmul, simulate: bool, hardware: str | None = None) -> Prediction:
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [*run.write(Path(folder) / "matmul"), "--hw", hardware or run.chip]
+        arguments += run.flags()
+        try:
+            if not simulate:
+                return Prediction(tileloom("plan", *arguments)["plans"][0]["model_us"])
+            result = tileloom("run", *arguments, "--timing-only")
+        except Refused as refusal:
+            return Prediction(refusal=str(refusal))
+    return Prediction(result["model_us"], result["sim_us"])
+
+
+def predict_all(
+    runs: Iterable[Matmul | None], simulate: bool, jobs: int, hardware: str | None = None
+) -> Iterator[Prediction]:
+    """In order, as they become known. Rows with the same plan share one run."""
+    runs, pool = list(runs), ThreadPoolExecutor(jobs)
+    try:
+        pending = {
+            run: pool.submit(predict, run, simulate, hardware) for run in dict.fromkeys(runs) if run
+        }
+        for run in runs:
+            yield pending[run].result() if run else Prediction()
+    finally:
+        pool.shutdown(cancel_futures=True)
