@@ -324,6 +324,17 @@ def Df_ApplyOp : Df_Op<"apply", [HasParent<"MapTilesOp">]> {
   let assemblyFormat = "$function $inputs attr-dict `:` type($inputs)";
 }
 
+def Df_MaskOp : Df_Op<"mask", [HasParent<"MapTilesOp">]> {
+  let summary = "Sets the elements of a register that lie beyond a line to `fill`";
+  let description = [{
+    An element of the map's block is kept where position + row * strides[0] + column * strides[1]
+    is negative. Strides are at most 2^15.
+  }];
+  let arguments = (ins Df_Register:$input, I32:$position, F32:$fill, DenseI64ArrayAttr:$strides);
+  let results = (outs Df_Register:$result);
+  let assemblyFormat = "$input `from` $position `with` $fill attr-dict";
+}
+
 //===--- Scalar code, which also has `scf.while` loops that carry nothing ---===//
 
 def Df_Scalar : AnyTypeOf<[I1, I32, I64, F32]>;

@@ -4,6 +4,7 @@
 #include "support/integer.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
   double unpack, math, pack;
@@ -31,6 +32,22 @@ static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, doubl
          (adding / unit->accumulate_bytes_per_cycle + (1 - adding) / unit->pack_bytes_per_cycle);
 }
 
+// A tile that the bound crosses takes a select, one beyond it a fill, and the others nothing. The
+// shares are those of the position's range. A unit that works on whole blocks compares and selects
+// throughout.
+static double mask_cycles(const tl_problem *problem, const tl_lane_bound *bound) {
+  const tl_vector_unit *unit = &problem->machine->vector;
+  if (problem->machine->is_single_threaded)
+    return unit->cycles[TL_FN_ADD] + unit->cycles[TL_FN_LT] + unit->cycles[TL_FN_SELECT];
+  if (!bound->position)
+    return unit->cycles[TL_FN_SELECT] / tl_ceil_divide(bound->extent, problem->analysis->tile_size);
+  double low = bound->position->low, high = bound->position->high, range = high - low + 1;
+  double span =
+      problem->analysis->tile_size * (llabs(bound->strides[0]) + llabs(bound->strides[1]));
+  double crossed = fmin(span / range, 1), beyond = (bound->is_inverted ? -low : high + 1) / range;
+  return crossed * unit->cycles[TL_FN_SELECT] + (1 - crossed) * beyond * unit->fill_cycles;
+}
+
 // Adds one tile's work, and counts the changes of operation.
 static void add_formula(const tl_problem *problem, const tl_formula *formula, stages *tile,
                         int *changes) {
@@ -47,6 +64,10 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
     tile->unpack += fmax(fetch_cycles(&machine->matrix, formula->inputs[0]->buffer),
                          fetch_cycles(&machine->matrix, formula->inputs[1]->buffer));
     tile->math += machine->matrix.elementwise_cycles;
+    return;
+  case TL_MASK:
+    tile->math += mask_cycles(problem, &formula->bound);
+    add_formula(problem, formula->inputs[0], tile, changes);
     return;
   case TL_APPLY:
     tile->math += (problem->precision.approximate ? machine->vector.approximate_cycles

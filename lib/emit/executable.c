@@ -268,3 +268,12 @@ bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *mac
       return false;
   return true;
 }
+
+bool tl_mask_strides(tl_job *job, MlirOperation op, int64_t strides[2]) {
+  enum { STEEPEST = 1 << 15 };
+  bool fits = tl_get_integers(op, "strides", strides, 2) == 2;
+  for (int side = 0; side < 2; side++)
+    fits = fits && strides[side] >= -STEEPEST && strides[side] <= STEEPEST;
+  return fits || TL_FAIL_AT(job, op, "'strides' needs a row's stride and a column's, of at most %d",
+                            STEEPEST);
+}

@@ -92,4 +92,7 @@ int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const 
 
 bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files);
 
+// The two strides of a df.mask.
+bool tl_mask_strides(tl_job *job, MlirOperation op, int64_t strides[2]);
+
 #endif

@@ -174,6 +174,11 @@ static tl_c_expression map_step(tl_pallas_kernel *kernel, MlirOperation op, cons
   }
   if (tl_op_is(op, "df.apply"))
     return applied(kernel, op, inputs, count);
+  int64_t strides[2];
+  if (tl_op_is(op, "df.mask") && tl_mask_strides(kernel->job, op, strides))
+    return tl_c_atom(tl_format(kernel->arena, "tl.mask(%s, %s, (%" PRId64 ", %" PRId64 "), %s)",
+                               inputs[0].text, inputs[1].text, strides[0], strides[1],
+                               inputs[2].text));
   if (tl_op_is(op, "df.fetch"))
     return fetched(kernel, op, shape, "buffer", "strides", mode);
   if (tl_op_is(op, "df.splat"))

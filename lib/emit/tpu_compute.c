@@ -178,6 +178,19 @@ static const char *applied(tl_tpu_thread *thread, MlirOperation op, const char *
   return call.data;
 }
 
+static const char *masked(tl_tpu_thread *thread, MlirOperation op) {
+  int64_t shape[2], strides[2];
+  tl_get_integers(mlirOperationGetParentOperation(op), "shape", shape, 2);
+  if (!tl_mask_strides(thread->job, op, strides))
+    return NULL;
+  return tl_format(thread->arena,
+                   "tl_select(tl_below_line(%" PRId64 ", %" PRId64 ", %s, %" PRId64 ", %" PRId64
+                   "), %s, %s)",
+                   strides[0] ? shape[0] * TL_TPU_TILE_SIDE : 1,
+                   strides[1] ? shape[1] * TL_TPU_TILE_SIDE : 1, tl_tpu_operand(thread, op, 1).text,
+                   strides[0], strides[1], input_of(thread, op, 0), input_of(thread, op, 2));
+}
+
 // NULL on failure.
 static const char *step_value(tl_tpu_thread *thread, MlirOperation op) {
   const char *mode = tl_get_string(thread->arena, op, "mode");
@@ -185,6 +198,8 @@ static const char *step_value(tl_tpu_thread *thread, MlirOperation op) {
     return fetched(thread, op, "buffer", 0, "strides", mode);
   if (tl_op_is(op, "df.splat"))
     return input_of(thread, op, 0);
+  if (tl_op_is(op, "df.mask"))
+    return masked(thread, op);
   if (tl_op_is(op, "df.fetch_pair"))
     return applied(thread, op,
                    (const char *[]){fetched(thread, op, "lhs", 0, "lhs_strides", "copy"),
@@ -199,7 +214,7 @@ static const char *step_value(tl_tpu_thread *thread, MlirOperation op) {
 
 static bool is_step(MlirOperation op) {
   return tl_op_is(op, "df.fetch") || tl_op_is(op, "df.fetch_pair") || tl_op_is(op, "df.splat") ||
-         tl_op_is(op, "df.apply");
+         tl_op_is(op, "df.apply") || tl_op_is(op, "df.mask");
 }
 
 static bool print_map(tl_tpu_thread *thread, MlirOperation op) {

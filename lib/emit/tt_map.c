@@ -202,11 +202,32 @@ static bool print_apply(tile_map *map, MlirOperation op) {
   return true;
 }
 
+static bool print_mask(tile_map *map, MlirOperation op) {
+  tl_tt_thread *thread = map->thread;
+  held_value *input = slot_holding(map, mlirOperationGetOperand(op, 0));
+  int64_t strides[2];
+  if (!input)
+    return TL_FAIL_AT(thread->job, op, "the input is not in a register, or is no longer");
+  if (!tl_mask_strides(thread->job, op, strides))
+    return false;
+  enter_group(map, op);
+  tl_c_expression position = tl_c_sum(
+      map->arena, tl_tt_operand(thread, op, 1),
+      tile_at(map, (int64_t[]){strides[0] * TL_TT_TILE_SIDE, strides[1] * TL_TT_TILE_SIDE}));
+  const char *fill = tl_tt_operand(thread, op, 2).text;
+  tl_code_line(thread->code, "tl_vector_mask(%s, %s, %" PRId64 ", %" PRId64 ", %s);",
+               register_text(map, input - map->slots), position.text, strides[0], strides[1], fill);
+  *input = (held_value){mlirOperationGetResult(op, 0),
+                        tl_format(map->arena, "mask(%s, %s)", input->formula, fill)};
+  return true;
+}
+
 static bool (*step_printer(MlirOperation op))(tile_map *, MlirOperation) {
   return tl_op_is(op, "df.fetch")        ? print_fetch
          : tl_op_is(op, "df.fetch_pair") ? print_fetch_pair
          : tl_op_is(op, "df.splat")      ? print_splat
          : tl_op_is(op, "df.apply")      ? print_apply
+         : tl_op_is(op, "df.mask")       ? print_mask
                                          : NULL;
 }
 

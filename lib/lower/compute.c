@@ -67,20 +67,49 @@ static MlirNamedAttribute mode_of(computation *c, const tl_formula *fetch) {
   return tl_label(&c->body, "mode", modes[fetch->mode]);
 }
 
-static MlirValue number_of(computation *c, const tl_formula *formula) {
-  tl_builder *b = &c->body;
-  // Constants go before the map, whose body holds register operations alone.
-  tl_builder outside = c->thread->builder;
-  MlirOperation map = mlirBlockGetParentOperation(b->block);
-  MlirValue number = formula->uniform
-                         ? tl_convert(&outside, tl_scalar(c->thread, formula->uniform), TL_FP32)
-                         : tl_float_constant(&outside, formula->constant);
+// Scalars go before the map, whose body holds register operations alone.
+static MlirValue before_map(computation *c, MlirValue scalar) {
+  MlirOperation map = mlirBlockGetParentOperation(c->body.block);
   mlirOperationRemoveFromParent(map);
-  mlirBlockAppendOwnedOperation(outside.block, map);
-  return number;
+  mlirBlockAppendOwnedOperation(c->thread->builder.block, map);
+  return scalar;
+}
+
+static MlirValue number_of(computation *c, const tl_formula *formula) {
+  tl_builder *b = &c->thread->builder;
+  return before_map(c, formula->uniform
+                           ? tl_convert(b, tl_scalar(c->thread, formula->uniform), TL_FP32)
+                           : tl_float_constant(b, formula->constant));
+}
+
+static MlirValue block_start(tl_thread *t, int axis) {
+  return tl_binary_with(&t->builder, TL_FN_MUL, t->blocks[axis], t->schedule->splits[axis].block);
+}
+
+// At the block's first element.
+static MlirValue position_of(tl_thread *t, const tl_lane_bound *bound) {
+  tl_builder *b = &t->builder;
+  if (!bound->position) {
+    int axis = bound->strides[0] ? bound->at.row : bound->at.column;
+    return tl_binary_with(b, TL_FN_SUB, block_start(t, axis), bound->extent);
+  }
+  TL_EACH_AXIS (axis, bound->position->axes)
+    tl_move_to(t, axis, block_start(t, axis));
+  MlirValue position = tl_convert(b, tl_scalar(t, bound->position), TL_I32);
+  return bound->is_inverted ? tl_binary(b, TL_FN_SUB, tl_int(b, -1), position) : position;
 }
 
 static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot);
+
+static MlirValue lower_mask(computation *c, const tl_formula *formula, MlirType type, int *slot) {
+  const tl_lane_bound *bound = &formula->bound;
+  int64_t sign = bound->is_inverted ? -1 : 1;
+  int64_t strides[] = {sign * bound->strides[0], sign * bound->strides[1]};
+  MlirValue value = lower_formula(c, formula->inputs[0], slot);
+  MlirValue position = before_map(c, position_of(c->thread, bound)), fill = number_of(c, formula);
+  return tl_build_value(&c->body, "df.mask", TL_OPERANDS(value, position, fill), TL_RESULTS(type),
+                        TL_ATTRIBUTES(tl_integers(&c->body, "strides", strides, 2)));
+}
 
 // The neediest input goes first, and the result takes the register of the first.
 static MlirValue lower_apply(computation *c, const tl_formula *formula, MlirType type, int *slot) {
@@ -112,6 +141,8 @@ static MlirValue lower_formula(computation *c, const tl_formula *formula, int *s
     return number_of(c, formula);
   if (formula->kind == TL_APPLY)
     return lower_apply(c, formula, type, slot);
+  if (formula->kind == TL_MASK)
+    return lower_mask(c, formula, type, slot);
   *slot = take_slot(c);
   MlirNamedAttribute where = tl_integer(b, "slot", *slot);
   if (formula->kind == TL_SPLAT)

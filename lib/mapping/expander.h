@@ -5,7 +5,7 @@
 
 #include "mapping/schedule.h"
 
-// A block that has been made: of a node or, without one, of the live lanes of an axis.
+// A block that has been made.
 typedef struct tl_made {
   const tl_node *node;
   tl_loop *scope;
@@ -51,7 +51,6 @@ void tl_allocate_buffers(tl_schedule *schedule);
 
 // streams.c
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
-tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope);
 tl_buffer *tl_stream_ones(tl_expander *x);
 // Does nothing for a load, or a store that has been expanded.
 void tl_expand_store(tl_expander *x, int index, tl_loop *wave);
@@ -74,6 +73,16 @@ tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_
 // A buffer of its own that holds the node's block, with the lanes past `zeroed` axes at zero.
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
                       tl_loop *scope);
+
+// masks.c
+// Whether a truth value is bounds that the vector unit can apply by itself.
+bool tl_is_lane_mask(const tl_expander *x, const tl_node *truth);
+// Keeps the lanes where each bound of `truth` is as `kept`, and fills the rest.
+tl_formula *tl_mask_lanes(tl_expander *x, tl_formula *formula, const tl_node *truth, bool kept,
+                          double fill, tl_orientation at);
+// Fills the lanes past the extents of `axes`.
+tl_formula *tl_mask_past_ends(tl_expander *x, tl_formula *formula, tl_axes axes, double fill,
+                              tl_orientation at);
 
 // formula.c
 tl_formula *tl_fetch(tl_expander *x, tl_buffer *buffer, tl_fetch_mode mode);

@@ -69,16 +69,27 @@ typedef enum {
   TL_FETCH_ELEMENT
 } tl_fetch_mode;
 
-typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_SPLAT, TL_NUMBER, TL_APPLY } tl_formula_kind;
+// The lanes of a block where an integer is negative or, if inverted, is not.
+typedef struct {
+  const tl_node *position; // NULL: the position along the axis with a stride, less `extent`
+  int64_t extent;
+  tl_orientation at;
+  int64_t strides[2]; // its change from one row to the next, and from one column
+  bool is_inverted;
+} tl_lane_bound;
+
+typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_SPLAT, TL_NUMBER, TL_APPLY, TL_MASK } tl_formula_kind;
 
 // What a map works out for each tile, as a tree. A pair's inputs are fetches that it does at once;
-// a number is a splat that the vector unit takes as an immediate.
+// a number is a splat that the vector unit takes as an immediate; a mask sets the lanes of its
+// input that are outside `bound` to `constant`.
 typedef struct tl_formula {
   tl_formula_kind kind;
   tl_buffer *buffer;
   tl_fetch_mode mode;
   const tl_node *uniform; // a splat's value; NULL for `constant`
   double constant;
+  tl_lane_bound bound;
   tl_function function;
   int input_count;
   struct tl_formula *inputs[3];

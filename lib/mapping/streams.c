@@ -135,15 +135,6 @@ tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint
   return (tl_made){node, scope, tiles, stream};
 }
 
-tl_buffer *tl_stream_live_lanes(tl_expander *x, int axis, tl_loop *scope) {
-  tl_orientation at = {-1, axis};
-  tl_axes axes = tl_axis_bit(axis);
-  tl_stream *stream = add_stream(
-      x, (tl_stream){.constant = 1, .axes = axes, .orientation = at, .filled_axes = axes});
-  start_stream(x, stream, (tl_wanted){at, TL_BF16, "live"}, 2, TL_NOWHERE, scope);
-  return as_tiles(x, stream->buffer, TL_NOWHERE, scope);
-}
-
 tl_buffer *tl_stream_ones(tl_expander *x) {
   if (x->ones)
     return x->ones;

@@ -1,4 +1,5 @@
 // The compute thread's part of a schedule: from a value to the steps that make its block.
+#include "ir/node.h"
 #include "mapping/expander.h"
 
 #include <math.h>
@@ -49,9 +50,9 @@ static tl_buffer *oriented(tl_expander *x, const tl_made *made, tl_orientation a
     return buffer;
   tl_loop *home = made->scope;
   tl_dtype format = tl_dtype_is_block(buffer->format) ? TL_BF16 : buffer->format;
-  tl_buffer *turned = map_into_new(x, tl_fetch(x, buffer, TL_FETCH_TRANSPOSE),
-                                   (tl_wanted){at, format, buffer->name, "turned"},
-                                   made->node ? made->node->location : TL_NOWHERE, home);
+  tl_buffer *turned =
+      map_into_new(x, tl_fetch(x, buffer, TL_FETCH_TRANSPOSE),
+                   (tl_wanted){at, format, buffer->name, "turned"}, made->node->location, home);
   return tl_remember(x, (tl_made){made->node, home, turned, made->stream})->buffer;
 }
 
@@ -92,8 +93,23 @@ static tl_formula *apply_fitting(tl_expander *x, tl_function function, tl_formul
   }
 }
 
+// A select between a value and a constant, by a mask of lanes; NULL for any other.
+static tl_formula *inline_mask(tl_expander *x, const tl_node *select, tl_orientation at,
+                               tl_loop *scope) {
+  const tl_node *truth = select->inputs[0];
+  bool kept = tl_node_is_constant(select->inputs[2]);
+  const tl_node *value = select->inputs[kept ? 1 : 2], *fill = select->inputs[kept ? 2 : 1];
+  if (!tl_node_is_constant(fill) || !tl_dtype_is_float(fill->type) || !tl_is_lane_mask(x, truth) ||
+      (!kept && tl_node_is_map(truth, TL_FN_AND)))
+    return NULL;
+  return tl_mask_lanes(x, tl_formula_of(x, value, at, scope), truth, kept, fill->real, at);
+}
+
 static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientation at,
                               tl_loop *scope) {
+  tl_formula *mask = node->function == TL_FN_SELECT ? inline_mask(x, node, at, scope) : NULL;
+  if (mask)
+    return mask;
   tl_formula *inputs[3];
   for (int i = 0; i < node->input_count; i++)
     inputs[i] = tl_formula_of(x, node->inputs[i], at, scope);
@@ -116,6 +132,8 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   node = tl_uncast(node);
   if (x->analysis->values[node->id].origin == TL_UNIFORM)
     return tl_splat(x, node, 0);
+  if (tl_is_lane_mask(x, node))
+    return tl_mask_lanes(x, tl_splat(x, NULL, 1), node, true, 0, at);
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_made *made = value_block(x, node, working_block(node, tl_restrict(at, node->axes)), scope);
@@ -127,21 +145,6 @@ static tl_axes ragged_among(const tl_expander *x, tl_axes axes) {
     if (!tl_is_ragged(&x->schedule->splits[axis]))
       axes &= ~tl_axis_bit(axis);
   return axes & x->tiled;
-}
-
-// Replaces the lanes past the extents of `axes` by `fill`.
-static tl_formula *masked(tl_expander *x, tl_formula *formula, tl_axes axes, double fill,
-                          tl_orientation at, tl_location location, tl_loop *scope) {
-  TL_EACH_AXIS (axis, axes) {
-    tl_axes own = tl_axis_bit(axis);
-    tl_loop *home = tl_home_of(scope, own);
-    tl_made *live = tl_recall(x, NULL, tl_restrict(at, own), home);
-    if (!live)
-      live = tl_remember(x, (tl_made){NULL, home, tl_stream_live_lanes(x, axis, home)});
-    tl_formula *inputs[] = {fetch_block(x, live, own, at), formula, tl_splat(x, NULL, fill)};
-    formula = apply_fitting(x, TL_FN_SELECT, inputs, at, location, scope);
-  }
-  return formula;
 }
 
 // Has the mover fill the spare lanes, unless it already fills some with another value.
@@ -173,7 +176,7 @@ static tl_made *reduction_input(tl_expander *x, const tl_node *input, tl_axes re
   }
   tl_loop *home = tl_home_of(scope, node->axes);
   tl_formula *formula = tl_formula_of(x, node, wanted.orientation, home);
-  formula = masked(x, formula, ragged, identity, wanted.orientation, node->location, home);
+  formula = tl_mask_past_ends(x, formula, ragged, identity, wanted.orientation);
   wanted.name = "masked";
   tl_made *made = TL_NEW(x->arena, tl_made);
   *made = (tl_made){node, home, map_into_new(x, formula, wanted, node->location, home)};
@@ -297,6 +300,12 @@ static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wante
   if (made)
     return made;
   const tl_value_facts *facts = &x->analysis->values[node->id];
+  if (tl_is_lane_mask(x, node)) {
+    tl_formula *truth = tl_formula_of(x, node, wanted.orientation, scope);
+    wanted.format = TL_BF16;
+    return tl_remember(
+        x, (tl_made){node, scope, map_into_new(x, truth, wanted, node->location, scope)});
+  }
   if (facts->origin != TL_COMPUTED)
     return tl_remember(x, tl_stream_value(x, node, wanted.orientation, scope));
   if (facts->uses > 1)
@@ -321,7 +330,7 @@ tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_
       return made.buffer;
     formula = fetch_block(x, &made, node->axes, at);
   } else {
-    formula = masked(x, tl_formula_of(x, node, at, scope), zeroed, 0, at, location, scope);
+    formula = tl_mask_past_ends(x, tl_formula_of(x, node, at, scope), zeroed, 0, at);
   }
   return map_into_new(x, formula, wanted, location, scope);
 }

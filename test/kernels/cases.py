@@ -299,6 +299,24 @@ def test_functions_of_several_inputs(run, wide, approximate, tolerance):
     expected.check(run(program))
 
 
+@both_widths
+def test_masks(run, wide):
+    program, expected = Program(wide), Expected()
+    x = integers(1, 64, 96, 1, 9)
+    program.block("x", x, "bf16")
+    row, column = np.indices(x.shape)
+    lines = [(-1, -1, 1), (20, 1, -1), (-37, 1, 0), (50, 0, -1), (-9000, 301, -7), (0, 0, 0)]
+    for index, (position, down, across) in enumerate(lines):
+        fill = -INF if index % 2 else 0.5
+        mask = f"%y = df.mask %x from %at with {f32(fill)} {{strides = {array(down, across)}}}"
+        code = map_tiles((2, 3), [fetch("%x", "x", (3, 1)), mask], group=2)
+        code = f"%at = arith.constant {position} : i32\n{code}".replace("%at", f"%at{index}")
+        program.result(f"masked{index}", "fp32", (2, 3), code)
+        kept = position + row * down + column * across < 0
+        expected.add(f"masked{index}", np.where(kept, x, fill))
+    expected.check(run(program))
+
+
 def test_fills(run):
     program, expected = Program(), Expected()
     x = integers(1, 64, 64, 1, 3)

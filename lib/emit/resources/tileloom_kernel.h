@@ -78,6 +78,8 @@
 //   tl_vector_F(dst, other)          add sub mul div min max pow and or xor eq ne lt le
 //   tl_vector_F_scalar(dst, float)   add sub mul div
 //   tl_vector_select(dst, if_true, if_false)
+//   tl_vector_mask(dst, position, down, across, float)   int32_t; fills the elements where
+//       position + row * down + column * across >= 0, and costs nothing if there are none
 #ifndef TILELOOM_KERNEL_H
 #define TILELOOM_KERNEL_H
 

@@ -101,6 +101,10 @@ tl_value tl_bitwise_xor(tl_value a, tl_value b);
 tl_value tl_dot(tl_value a, tl_value b);            // pl.dot, with fp32 sums
 tl_value tl_dot_transposed(tl_value a, tl_value b); // pl.dot with trans_b
 
+// The truth of position + row * down + column * across < 0, from lax.broadcasted_iota.
+tl_value tl_below_line(int64_t rows, int64_t columns, int32_t position, int32_t down,
+                       int32_t across);
+
 // jnp's functions. Truth is 1.0 or 0.0.
 #define TL_DECLARE_UNARY(name) tl_value tl_##name(tl_value a);
 #define TL_DECLARE_BINARY(name) tl_value tl_##name(tl_value a, tl_value b);

@@ -303,6 +303,47 @@ static __attribute__((noinline, noclone)) void repeat_row(uint32_t dst) {
   finish();
 }
 
+// Exact, for integers below 2^22. The unit multiplies only floats.
+sfpi_inline vFloat to_float(vInt x) {
+  return of_bits(x + vInt(ROUNDER_BITS)) - ROUNDER;
+}
+
+static __attribute__((noinline, noclone)) void
+mask_some(uint32_t dst, int32_t position, int32_t down, int32_t across, float value) {
+  start(dst);
+  // A lane's id is twice its number: 16 times its row in the vector, plus its column.
+  vInt id = sfpi::vConstTileId;
+  vFloat column = to_float(id & vInt(15)), row = (to_float(id) - column) * 0.0625f;
+  vFloat shifted = row * to_float(vInt(down)) + (column * to_float(vInt(across)) + ROUNDER);
+  vInt lanes = bits(shifted) - vInt(ROUNDER_BITS);
+  vFloat fill = value;
+  if constexpr (!DST_ACCUM_MODE)
+    fill = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(fill, 0));
+#pragma GCC unroll 0
+  for (int32_t face = 0; face < 4; face++) {
+    vInt at = lanes + vInt(position + face / 2 * 16 * down + face % 2 * 16 * across);
+    vInt to_odd = across, to_even = 4 * down - across;
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < FACE_VECTORS; i++) {
+      // clang-format off
+      v_if (at >= 0) { sfpi::dst_reg[0] = fill; } v_endif;
+      // clang-format on
+      at += i % 2 ? to_even : to_odd;
+      sfpi::dst_reg++;
+    }
+  }
+  finish();
+}
+
+// The tile's corners tell whether it is all kept, all filled or mixed.
+inline void mask(uint32_t dst, int32_t position, int32_t down, int32_t across, float value) {
+  int32_t rise = (down > 0 ? down : 0) + (across > 0 ? across : 0), fall = down + across - rise;
+  if (position + 31 * fall >= 0)
+    apply<f_fill, 0>(dst, value);
+  else if (position + 31 * rise >= 0)
+    mask_some(dst, position, down, across, value);
+}
+
 } // namespace tl_lanes
 #endif // The unpacker and the packer have nothing to do.
 
@@ -310,6 +351,7 @@ static __attribute__((noinline, noclone)) void repeat_row(uint32_t dst) {
 #define TL_COMBINE(function, ...) MATH((tl_lanes::combine<tl_lanes::function, __VA_ARGS__>()))
 
 #define tl_vector_repeat_row(dst) MATH((tl_lanes::repeat_row(dst)))
+#define tl_vector_mask(...) MATH((tl_lanes::mask(__VA_ARGS__)))
 #define tl_vector_fill(dst, value) TL_APPLY(f_fill, dst, value)
 #define tl_vector_not(dst) TL_APPLY(f_not, dst)
 #define tl_vector_neg(dst) TL_APPLY(f_neg, dst)

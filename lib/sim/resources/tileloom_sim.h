@@ -77,6 +77,7 @@ typedef struct {
   X(void, reduce, (T, const tl_sim_mode *mode, U cb, U ones, U tile, U dst))                       \
   X(void, relayout, (T, const tl_sim_mode *mode, U cb, U out))                                     \
   X(void, vector_fill, (T, U dst, float value))                                                    \
+  X(void, vector_mask, (T, U dst, int32_t position, int32_t down, int32_t across, float fill))     \
   X(void, vector, (T, const char *function, U dst, U second, U third))                             \
   X(void, vector_scalar, (T, const char *function, U dst, float value))
 // clang-format on
@@ -186,6 +187,7 @@ static const tl_sim_calls *tl_sim;
 #define tl_untilize_uninit(cb, out) TL_COMPUTE(uninit, TL_SIM_UNTILIZE)
 
 #define tl_vector_fill(dst, value) TL_COMPUTE(vector_fill, dst, value)
+#define tl_vector_mask(...) TL_COMPUTE(vector_mask, __VA_ARGS__)
 #define tl_vector_select(...) TL_COMPUTE(vector, "select", __VA_ARGS__)
 #define tl_vector_not(dst) TL_COMPUTE(vector, "not", dst, 0, 0)
 #define tl_vector_neg(dst) TL_COMPUTE(vector, "neg", dst, 0, 0)

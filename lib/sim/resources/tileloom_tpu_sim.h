@@ -59,6 +59,8 @@ typedef struct {
   X(void, set_integer, (C, tl_ref flat, int64_t index, int64_t value))                             \
   X(void, work, (C, int32_t integers, int32_t floats))                                             \
   X(void, stop, (C, const char *message))                                                          \
+  X(tl_value, below_line,                                                                          \
+    (C, int64_t rows, int64_t columns, int32_t position, int32_t down, int32_t across))            \
   X(tl_value, splat, (C, float value))                                                             \
   X(tl_value, transpose, (C, tl_value value))                                                      \
   X(tl_value, repeat, (C, tl_value value, int64_t times, int32_t axis))                            \
@@ -128,6 +130,7 @@ static const tl_tpu_calls *tl_calls;
 #define tl_set_integer(...) TL_CALL(set_integer, __VA_ARGS__)
 #define tl_work(...) TL_CALL(work, __VA_ARGS__)
 #define tl_stop(...) TL_CALL(stop, __VA_ARGS__)
+#define tl_below_line(...) TL_CALL(below_line, __VA_ARGS__)
 #define tl_splat(...) TL_CALL(splat, __VA_ARGS__)
 #define tl_transpose(...) TL_CALL(transpose, __VA_ARGS__)
 #define tl_repeat(...) TL_CALL(repeat, __VA_ARGS__)

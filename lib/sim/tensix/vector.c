@@ -2,6 +2,7 @@
 #include "sim/tensix/chip.h"
 
 #include "sim/functions.h"
+#include "support/integer.h"
 
 #include <math.h>
 #include <string.h>
@@ -81,6 +82,31 @@ void tl_tensix_vector_fill(tl_tensix_thread *thread, uint32_t dst, float value) 
   if (!chip->with_data)
     return;
   tl_tile *result = splat(tl_register(thread, dst), value);
+  if (!chip->kernel->wide_accumulator)
+    tl_round_tile(result, BF16_BITS);
+}
+
+// The processor tests the tile's corners, so only a tile that the line crosses takes a select.
+void tl_tensix_vector_mask(tl_tensix_thread *thread, uint32_t dst, int32_t position, int32_t down,
+                           int32_t across, float fill) {
+  enum { LAST = TL_TILE_SIDE - 1, CORNER_OPERATIONS = 8 };
+  const tl_tensix_chip *chip = thread->chip;
+  tl_check_registers(thread, dst, 1, "applies", "mask");
+  thread->compute.math_clock += CORNER_OPERATIONS * chip->machine->scalar.operation_cycles;
+  if (position + LAST * (tl_max(down, 0) + tl_max(across, 0)) < 0)
+    return;
+  if (position + LAST * (tl_min(down, 0) + tl_min(across, 0)) >= 0) {
+    tl_tensix_vector_fill(thread, dst, fill);
+    return;
+  }
+  charge(thread, TL_FN_SELECT);
+  if (!chip->with_data)
+    return;
+  tl_tile *result = tl_register(thread, dst);
+  for (int row = 0; row <= LAST; row++)
+    for (int column = 0; column <= LAST; column++)
+      if (position + row * down + column * across >= 0)
+        result->at[row][column] = fill;
   if (!chip->kernel->wide_accumulator)
     tl_round_tile(result, BF16_BITS);
 }

@@ -24,6 +24,18 @@ tl_value tl_tpu_splat(tl_tpu_core *core, float value) {
   return handle;
 }
 
+tl_value tl_tpu_below_line(tl_tpu_core *core, int64_t rows, int64_t columns, int32_t position,
+                           int32_t down, int32_t across) {
+  const double *cycles = core->slice->machine->vector.cycles;
+  tl_value handle;
+  tl_tpu_value *result = tl_tpu_new_value(core, rows, columns, &handle);
+  core->busy[TL_VECTOR] += (cycles[TL_FN_ADD] + cycles[TL_FN_LT]) * tl_tpu_value_tiles(result);
+  for (int64_t row = 0; result->data && row < rows; row++)
+    for (int64_t column = 0; column < columns; column++)
+      result->data[row * columns + column] = position + row * down + column * across < 0;
+  return handle;
+}
+
 static mapping begin_mapping(tl_tpu_core *core, const tl_value *handles, int count, double cycles) {
   mapping map = {count};
   int64_t rows = 1, columns = 1;

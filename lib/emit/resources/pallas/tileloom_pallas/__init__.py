@@ -11,6 +11,7 @@ from .blocks import (
     first_row,
     is_zero,
     load,
+    mask,
     repeat,
     select,
     splat,

@@ -136,6 +136,12 @@ def indices(shape: tuple[int, ...], axis: int) -> jax.Array:
     return lax.broadcasted_iota(jnp.int32, shape, axis)
 
 
+def mask(value: jax.Array, position: Scalar, strides: tuple[int, int], fill: Scalar) -> jax.Array:
+    """Keeps the elements where position + row * strides[0] + column * strides[1] is negative."""
+    down, across = (indices(value.shape, axis) * strides[axis] for axis in (0, 1))
+    return jnp.where(position + down + across < 0, value, fill)
+
+
 def fill_outside(block: Ref, rows: Scalar, columns: Scalar, value: float) -> None:
     """Sets all but the leading `rows` x `columns` elements."""
 
