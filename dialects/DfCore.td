@@ -32,9 +32,11 @@ def Df_StorageOp : Df_Op<"storage", [HasParent<"ExecutableOp">]> {
 }
 
 def Df_KernelOp : Df_ScopeOp<"kernel", [HasParent<"ExecutableOp">]> {
-  let summary = "Buffers and threads, the same on each core of a box that starts at the origin";
+  let summary = "Buffers and threads, the same on each core of a box of `cores`";
+  let description = [{ The box starts at `origin` or the first core; coordinates count from there. }];
   let arguments = (ins SymbolNameAttr:$sym_name, DenseI64ArrayAttr:$cores, StrAttr:$plan,
-                       StrAttr:$fidelity, UnitAttr:$approximate, UnitAttr:$wide_accumulator);
+                       StrAttr:$fidelity, UnitAttr:$approximate, UnitAttr:$wide_accumulator,
+                       OptionalAttr<DenseI64ArrayAttr>:$origin);
 }
 
 def Df_BufferOp : Df_Op<"buffer", [HasParent<"KernelOp">]> {
@@ -107,11 +109,12 @@ def Df_SelectBlockOp : Df_Op<"select_block"> {
 
 //===--- Transfers: reads fill a buffer's back, writes drain its front ---===//
 
-// Starts moving the leading `rows` x `columns` tiles of a `block`, at tile coordinates.
+// Starts moving the leading `rows` x `columns` tiles of a `block`, at tile coordinates. A mover
+// may read `ahead`, into the block after the back.
 class Df_TilesOp<string mnemonic> : Df_Op<mnemonic> {
   let arguments = (ins FlatSymbolRefAttr:$storage, FlatSymbolRefAttr:$buffer, I32:$batch,
                        I32:$row, I32:$column, I32:$rows, I32:$columns, Df_Shape<2>:$block,
-                       OptionalAttr<StrAttr>:$phase);
+                       OptionalAttr<StrAttr>:$phase, UnitAttr:$ahead);
   let assemblyFormat = [{
     $storage `[` $batch `,` $row `,` $column `]` `,` $buffer `,` $rows `by` $columns attr-dict
   }];
@@ -184,12 +187,20 @@ def Df_SetElementOp : Df_Op<"set_element"> {
 
 //===--- Between cores. A group is the box of `extent` cores from `origin`, sender included ---===//
 
+// Signals that the thread sends afterwards arrive after the data. With a `block`, two more operands
+// follow the coordinates, and only so many of its leading rows and columns of tiles are copied.
 def Df_MulticastOp : Df_Op<"multicast"> {
   let summary = "Copies the tiles at the buffer's back to the same place on the rest of a group";
-  let description = [{ Signals that this thread sends afterwards arrive after the data. }];
   let arguments = (ins FlatSymbolRefAttr:$buffer, Df_Count:$tiles, Variadic<I32>:$origin,
-                       DenseI64ArrayAttr:$extent);
+                       DenseI64ArrayAttr:$extent, OptionalAttr<Df_Shape<2>>:$block);
   let assemblyFormat = "$buffer `to` `[` $origin `]` attr-dict";
+}
+
+def Df_ForwardOp : Df_Op<"forward"> {
+  let summary = "Likewise, to one other core";
+  let arguments = (ins FlatSymbolRefAttr:$buffer, Df_Count:$tiles, Variadic<I32>:$core,
+                       OptionalAttr<Df_Shape<2>>:$block);
+  let assemblyFormat = "$buffer `to` `[` $core `]` attr-dict";
 }
 
 def Df_SignalGroupOp : Df_Op<"signal_group"> {
@@ -232,6 +243,7 @@ def Df_MatmulOp : Df_Op<"matmul"> {
   let description = [{
     `shape` is [M, N, K] in tiles. `rhs` is a K x N block or, with `transpose_rhs`, an N x K
     block of the transposed matrix. The accumulator holds one `sub_block` of the result at a time.
+    `live`, if given, is two numbers: sub-blocks past so many rows or columns of tiles are left out.
 
     With `partials`, a queue of whole sub-blocks, `accumulate` pops each sub-block's sums from there
     into the accumulator. If `into` is the same queue, the operation pushes them back itself.
@@ -239,10 +251,10 @@ def Df_MatmulOp : Df_Op<"matmul"> {
   let arguments = (ins FlatSymbolRefAttr:$lhs, I32:$lhs_offset, FlatSymbolRefAttr:$rhs,
                        I32:$rhs_offset, FlatSymbolRefAttr:$into, I1:$accumulate,
                        Df_Shape<3>:$shape, Df_Shape<2>:$sub_block, UnitAttr:$transpose_rhs,
-                       OptionalAttr<FlatSymbolRefAttr>:$partials);
+                       OptionalAttr<FlatSymbolRefAttr>:$partials, Variadic<I32>:$live);
   let assemblyFormat = [{
     $lhs `[` $lhs_offset `]` `,` $rhs `[` $rhs_offset `]` `into` $into `accumulate` $accumulate
-    attr-dict
+    (`live` $live^)? attr-dict
   }];
 }
 

@@ -103,12 +103,13 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       if (step->kind == TL_STEP_LOAD && !e->schedule->problem->machine->is_single_threaded)
         body.loading_movers |= 1U << step->stream->mover;
     } else {
-      last_compute = tl_compute_cycles(e->schedule->problem, step, loop);
+      double live = tl_live_product_share(e->schedule, step);
+      last_compute = live * tl_compute_cycles(e->schedule->problem, step, loop);
       body.alone += last_compute;
       body.steady += last_compute;
       body.busy[TL_BUSY_COMPUTE] += last_compute;
       if (step->kind == TL_STEP_MATMUL)
-        body.tile_products += tl_tile_products(e->schedule->problem->machine, step);
+        body.tile_products += live * tl_tile_products(e->schedule->problem->machine, step);
     }
   }
   double load_cycles = phase_cycles(&loads, ~0U);
@@ -150,6 +151,7 @@ tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
   work total = body_work(&(estimator){model, schedule}, &schedule->root, 0);
   tl_step_cost exchange = tl_exchange_cost(schedule);
   add_busy(total.busy, exchange.busy, 1);
+  total.alone += tl_chain_lag_cycles(model, schedule);
   return (tl_estimate){total.alone + exchange.cycles + model->problem->machine->launch_cycles,
                        total.offchip_bytes + exchange.offchip_bytes,
                        total.tile_products * schedule->core_count, busiest(total.busy)};

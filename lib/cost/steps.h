@@ -25,6 +25,16 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
 double tl_tile_products(const tl_machine *machine, const tl_step *step);
 // transfer.c
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step);
+// sharing.c: the time that passing a block on adds to its read, and the time between blocks.
+typedef struct {
+  double added_cycles, period_cycles;
+} tl_relay_cost;
+tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule,
+                              const tl_stream *stream, double issue_cycles, double read_cycles);
+// How far the end of a chain runs behind its start, which a kernel pays once.
+double tl_chain_lag_cycles(const tl_model *model, const tl_schedule *schedule);
+// The share of a product's sub-blocks that short blocks leave to be done.
+double tl_live_product_share(const tl_schedule *schedule, const tl_step *step);
 // exchange.c
 tl_step_cost tl_exchange_cost(const tl_schedule *schedule);
 // traffic.c

@@ -1,6 +1,7 @@
 // Contention on links. Pages are dealt over all banks, so a core's traffic is an equal share of the
 // route to or from each; the busiest link sets the time.
 #include "cost/steps.h"
+#include "mapping/sharing.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +9,8 @@
 
 typedef struct {
   int cores[TL_MAX_DIMENSIONS], group[TL_MAX_DIMENSIONS];
-  int network, writes, first_core_sends;
+  int network, writes, first_core_sends, relay;
+  uint8_t origin[TL_MAX_DIMENSIONS];
 } traffic_key;
 
 struct tl_traffic {
@@ -58,58 +60,106 @@ static const float *bank_paths(tl_model *model, int network, bool writes, int co
   return *paths;
 }
 
-static bool serves(const tl_schedule *schedule, const tl_stream *stream, const int *coordinates) {
-  int dimensions = schedule->problem->machine->dimension_count;
-  for (int d = 0; d < dimensions; d++) {
+// The traffic of one group, in the coordinates of the kernel.
+typedef struct {
+  const tl_schedule *schedule;
+  const tl_stream *stream;
+  int network, *nodes, *links;
+  float *load;
+} spreading;
+
+static int core_number(const tl_schedule *schedule, const int *coordinates) {
+  int on_chip[TL_MAX_DIMENSIONS];
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    on_chip[d] = coordinates[d] + schedule->plan->origin[d];
+  return tl_core_at(schedule->problem->machine, on_chip);
+}
+
+// A bit for each dimension along which a core is apart from the reader of its group.
+static unsigned apart_from_reader(const spreading *s, const int *coordinates) {
+  unsigned apart = 0;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
+    unsigned summed = tl_sender_dimensions(s->schedule, s->stream, d);
     int place = 0;
-    for (int other = 0; other < dimensions; other++)
-      if (tl_sender_dimensions(schedule, stream, d) >> other & 1)
-        place += coordinates[other];
-    if (coordinates[d] >= schedule->cores[d] ||
-        coordinates[d] % stream->group[d] != place % stream->group[d])
-      return false;
+    for (int other = 0; summed >> other; other++)
+      place += summed >> other & 1 ? coordinates[other] : 0;
+    apart |= (unsigned)(coordinates[d] % s->stream->group[d] != place % s->stream->group[d]) << d;
   }
-  return true;
+  return apart;
 }
 
-static void add_multicast(const tl_machine *machine, const tl_stream *stream, int sender,
-                          float *load) {
-  int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes), receivers = 0;
-  if (!nodes)
-    return;
-  for (int member = 0; member < stream->group_size; member++) {
-    int coordinates[TL_MAX_DIMENSIONS];
-    tl_core_coordinates(machine, sender, coordinates);
-    for (int d = 0, rest = member; d < machine->dimension_count; rest /= stream->group[d++])
-      coordinates[d] += rest % stream->group[d] - coordinates[d] % stream->group[d];
-    if (tl_core_at(machine, coordinates) != sender)
-      nodes[receivers++] = machine->core_nodes[tl_core_at(machine, coordinates)];
-  }
-  int *links = nodes + receivers;
-  int count = tl_multicast_tree(machine, machine->movers[stream->mover].network,
-                                machine->core_nodes[sender], nodes, receivers, links);
+static void add_send(const spreading *s, const int *sender, int receivers) {
+  const tl_machine *machine = s->schedule->problem->machine;
+  int count =
+      tl_multicast_tree(machine, s->network, machine->core_nodes[core_number(s->schedule, sender)],
+                        s->nodes, receivers, s->links);
   for (int i = 0; i < count; i++)
-    load[links[i]] += 1 / machine->links[links[i]].bytes_per_cycle;
-  free(nodes);
+    s->load[s->links[i]] += 1 / machine->links[s->links[i]].bytes_per_cycle;
 }
 
+static void add_multicast(const spreading *s, const int *sender, unsigned dimensions) {
+  int members = 1;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    members *= dimensions >> d & 1 ? s->stream->group[d] : 1;
+  for (int member = 0; member < members; member++) {
+    int at[TL_MAX_DIMENSIONS];
+    for (int d = 0, rest = member; d < TL_MAX_DIMENSIONS; d++) {
+      int extent = dimensions >> d & 1 ? s->stream->group[d] : 1;
+      at[d] = sender[d] - sender[d] % extent + rest % extent;
+      rest /= extent;
+    }
+    s->nodes[member] = s->schedule->problem->machine->core_nodes[core_number(s->schedule, at)];
+  }
+  add_send(s, sender, members);
+}
+
+// From the core that is at the head of a chain along one dimension.
+static void add_chain(const spreading *s, const int *head, int d) {
+  const tl_machine *machine = s->schedule->problem->machine;
+  int extent = s->stream->group[d], step = tl_chain_step(machine, s->stream->mover, d) + extent;
+  int from[TL_MAX_DIMENSIONS], to[TL_MAX_DIMENSIONS];
+  memcpy(to, head, sizeof to);
+  for (int hop = 1; hop < extent; hop++) {
+    memcpy(from, to, sizeof from);
+    to[d] += (to[d] + step) % extent - to[d] % extent;
+    s->nodes[0] = machine->core_nodes[core_number(s->schedule, to)];
+    add_send(s, from, 1);
+  }
+}
+
+static void add_core(tl_model *model, const spreading *s, const int *at, bool writes) {
+  unsigned apart = apart_from_reader(s, at);
+  if (!apart) {
+    const float *paths = bank_paths(model, s->network, writes, core_number(s->schedule, at));
+    for (int link = 0; link < model->problem->machine->link_count; link++)
+      s->load[link] += paths[link];
+  }
+  tl_relay_stages stages = tl_stages_of(s->stream);
+  for (int stage = stages.count - 1; stage >= 0 && !(apart & stages.dimensions[stage]); stage--)
+    if (s->stream->relay == TL_RELAY_CHAIN)
+      add_chain(s, at, __builtin_ctz(stages.dimensions[stage]));
+    else
+      add_multicast(s, at, stages.dimensions[stage]);
+}
+
+// Where readers take turns, the first turn stands for all.
 static double busiest_link(tl_model *model, const tl_schedule *schedule, const tl_stream *stream,
                            bool writes) {
   const tl_machine *machine = model->problem->machine;
+  int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes);
   float *load = calloc(machine->link_count + 1, sizeof *load), busiest = 0;
-  for (int core = 0; load && core < machine->core_count; core++) {
-    int coordinates[TL_MAX_DIMENSIONS];
-    tl_core_coordinates(machine, core, coordinates);
-    if (!serves(schedule, stream, coordinates))
-      continue;
-    const float *paths = bank_paths(model, machine->movers[stream->mover].network, writes, core);
-    for (int link = 0; link < machine->link_count; link++)
-      load[link] += paths[link];
-    if (stream->group_size > 1)
-      add_multicast(machine, stream, core, load);
+  for (int core = 0; nodes && load && core < schedule->core_count; core++) {
+    spreading s = {
+        schedule, stream, machine->movers[stream->mover].network, nodes, nodes + stream->group_size,
+        load};
+    int at[TL_MAX_DIMENSIONS];
+    for (int d = 0, rest = core; d < TL_MAX_DIMENSIONS; rest /= schedule->cores[d++])
+      at[d] = rest % schedule->cores[d];
+    add_core(model, &s, at, writes);
   }
   for (int link = 0; load && link < machine->link_count; link++)
     busiest = fmaxf(busiest, load[link]);
+  free(nodes);
   free(load);
   return busiest;
 }
@@ -118,7 +168,9 @@ double tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                const tl_stream *stream, bool writes) {
   traffic_key key = {.network = model->problem->machine->movers[stream->mover].network,
                      .writes = writes,
-                     .first_core_sends = schedule->plan->first_core_sends};
+                     .first_core_sends = schedule->plan->first_core_sends,
+                     .relay = stream->relay};
+  memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
   memcpy(key.cores, schedule->cores, sizeof key.cores);
   memcpy(key.group, stream->group, sizeof key.group);
   struct tl_traffic **link = &model->traffic;

@@ -162,12 +162,6 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
           offchip->latency_cycles;
   }
   own += fill_cycles(schedule, stream) + 2 * machine->scalar.queue_cycles;
-  // The sender starts its multicast only when the whole block has landed.
-  double multicast = 0;
-  if (stream->group_size > 1)
-    multicast = model->round_trip_cycles + (double)tl_block_tiles(stream->buffer) *
-                                               stream->buffer->tile_bytes /
-                                               network->port_bytes_per_cycle;
   // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
   if (machine->is_single_threaded) {
     cost.busy[TL_BUSY_COMPUTE] =
@@ -179,7 +173,9 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
   }
   cost.busy[TL_BUSY_OFFCHIP] = banks;
   cost.busy[TL_BUSY_NETWORK + mover->network] = links;
-  cost.busy[TL_BUSY_MOVER + stream->mover] = own + multicast;
-  cost.cycles = fmax(fmax(own, banks) + multicast, links);
+  tl_relay_cost relay =
+      tl_relay_cycles(model, schedule, stream, block.transfers * mover->issue_cycles, own);
+  cost.busy[TL_BUSY_MOVER + stream->mover] = relay.period_cycles;
+  cost.cycles = fmax(fmax(own, banks) + relay.added_cycles, links);
   return cost;
 }

@@ -176,8 +176,8 @@ static bool pass_used(tl_job *job, tl_executable_info *executable, tl_kernel_inf
     add_parameter(job, executable, name, tl_get_real(op, "value", 0));
     pass(job, kernel, TL_ARGUMENT_PARAMETER, name);
   }
-  bool addresses_cores =
-      tl_op_is(op, "df.multicast") || tl_op_is(op, "df.signal_group") || tl_op_is(op, "df.signal");
+  bool addresses_cores = tl_op_is(op, "df.multicast") || tl_op_is(op, "df.signal_group") ||
+                         tl_op_is(op, "df.signal") || tl_op_is(op, "df.forward");
   for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
     TL_EACH_OP (child, tl_op_block(op, region))
       addresses_cores |= pass_used(job, executable, kernel, child);
@@ -210,6 +210,19 @@ static bool read_cores(tl_job *job, const tl_machine *machine, tl_kernel_info *k
   return true;
 }
 
+static bool check_origin(tl_job *job, const tl_machine *machine, const tl_kernel_info *kernel) {
+  if (!tl_has_attribute(kernel->op, "origin"))
+    return true;
+  int64_t origin[TL_MAX_DIMENSIONS];
+  bool fits =
+      !machine->is_single_threaded &&
+      tl_get_integers(kernel->op, "origin", origin, TL_MAX_DIMENSIONS) == machine->dimension_count;
+  for (int d = 0; fits && d < machine->dimension_count; d++)
+    fits = origin[d] >= 0 && origin[d] <= machine->dimensions[d].size - kernel->cores[d];
+  return fits || TL_FAIL_AT(job, kernel->op, "the kernel cannot start at this 'origin' on '%s'",
+                            machine->name);
+}
+
 static bool check_limit(tl_job *job, const tl_kernel_info *kernel, const char *what, int count,
                         int limit) {
   return count <= limit || TL_FAIL_AT(job, kernel->op, "@%s needs %d %s, and a core has %d",
@@ -225,7 +238,8 @@ static bool read_kernel(tl_job *job, tl_executable_info *executable, MlirOperati
                                  .approximate = tl_has_attribute(op, "approximate"),
                                  .wide_accumulator = tl_has_attribute(op, "wide_accumulator")});
   int fidelity;
-  if (!read_cores(job, machine, kernel) || !check_unique(job, op) ||
+  if (!read_cores(job, machine, kernel) || !check_origin(job, machine, kernel) ||
+      !check_unique(job, op) ||
       !read_choice(job, op, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT, &fidelity))
     return false;
   kernel->fidelity = fidelity;

@@ -96,11 +96,13 @@ static json_t *kernel_json(tl_arena *arena, const tl_machine *machine,
     append(&arguments, argument_json(argument));
   TL_EACH (thread, kernel->threads)
     append(&threads, thread_json(machine, thread));
-  return json_pack("{ss ss so ss sb sb so so so so}", "name", kernel->name, "plan", kernel->plan,
-                   "cores", integers_json(arena, kernel->op, "cores"), "fidelity",
-                   tl_fidelity_names[kernel->fidelity], "approximate", kernel->approximate,
-                   "wide_accumulator", kernel->wide_accumulator, "buffers", buffers, "semaphores",
-                   semaphores, "arguments", arguments, "threads", threads);
+  json_t *origin =
+      tl_has_attribute(kernel->op, "origin") ? integers_json(arena, kernel->op, "origin") : NULL;
+  return json_pack("{ss ss so so* ss sb sb so so so so}", "name", kernel->name, "plan",
+                   kernel->plan, "cores", integers_json(arena, kernel->op, "cores"), "origin",
+                   origin, "fidelity", tl_fidelity_names[kernel->fidelity], "approximate",
+                   kernel->approximate, "wide_accumulator", kernel->wide_accumulator, "buffers",
+                   buffers, "semaphores", semaphores, "arguments", arguments, "threads", threads);
 }
 
 bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files) {

@@ -104,6 +104,13 @@ static void spill_sub_block(tl_tt_thread *thread, const product *p) {
   tl_code_line(thread->code, "cb_push_back(%s, %" PRId64 ");", p->partials, tiles);
 }
 
+static tl_c_expression live_tiles(tl_tt_thread *thread, MlirOperation op, int side, int64_t all) {
+  enum { FIRST_LIVE_OPERAND = 3 };
+  return FIRST_LIVE_OPERAND + side < mlirOperationGetNumOperands(op)
+             ? tl_tt_operand(thread, op, FIRST_LIVE_OPERAND + side)
+             : tl_c_literal(thread->arena, all);
+}
+
 static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   int64_t shape[3], sub_block[2];
   tl_get_integers(op, "shape", shape, 3);
@@ -143,8 +150,9 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
   tl_tt_set_up(thread, op);
   if (!reloads && !tl_tt_start_accumulating(thread, op, into, accumulate))
     return false;
-  tl_c_expression i = tl_tt_loop(thread, "i", p.m, p.sub_rows);
-  tl_c_expression j = tl_tt_loop(thread, "j", p.n, p.sub_columns);
+  tl_c_expression i = tl_code_loop(thread->code, "i", live_tiles(thread, op, 0, p.m), p.sub_rows);
+  tl_c_expression j =
+      tl_code_loop(thread->code, "j", live_tiles(thread, op, 1, p.n), p.sub_columns);
   tl_code_line(thread->code, "tile_regs_acquire();");
   if (reloads && tl_tt_may_accumulate(accumulate))
     reload_sub_block(thread, op, &p, accumulate);

@@ -105,6 +105,15 @@ bool tl_tt_declare_storage(tl_tt_thread *thread, tl_code *code, int argument) {
   return true;
 }
 
+// The address of the block after the one at the back, which may be at the buffer's start again.
+static tl_c_expression declare_next_block(tl_tt_thread *thread, const tl_buffer_info *buffer,
+                                          int64_t tiles) {
+  const char *name = tl_code_name(thread->code, "next_block");
+  tl_code_line(thread->code, "const uint32_t %s = tl_address_ahead(%s, %" PRId64 ");", name,
+               tl_tt_cb(thread, buffer), tiles);
+  return tl_c_atom(name);
+}
+
 static bool print_tiles(tl_tt_thread *thread, MlirOperation op) {
   enum { BATCH, ROW, COLUMN, ROWS, COLUMNS };
   tl_arena *arena = thread->arena;
@@ -116,6 +125,9 @@ static bool print_tiles(tl_tt_thread *thread, MlirOperation op) {
     return false;
 
   bool writes = tl_op_is(op, "df.write_tiles");
+  tl_c_expression start = !writes && tl_has_attribute(op, "ahead")
+                              ? declare_next_block(thread, buffer, block[0] * block[1])
+                              : end_of(thread, buffer, writes);
   tl_c_expression r = tl_code_loop(thread->code, "r", tl_tt_operand(thread, op, ROWS), 1);
   tl_c_expression c = tl_code_loop(thread->code, "c", tl_tt_operand(thread, op, COLUMNS), 1);
   tl_c_expression row = tl_c_index(arena, tl_tt_operand(thread, op, BATCH),
@@ -126,7 +138,7 @@ static bool print_tiles(tl_tt_thread *thread, MlirOperation op) {
   const char *remote =
       tl_format(arena, "tl_page_address(%s, %s, 0)", storage_name(thread, storage), page.text);
   const char *local =
-      tl_c_sum(arena, end_of(thread, buffer, writes),
+      tl_c_sum(arena, start,
                tl_c_scale(arena, tl_c_index(arena, r, block[1], c), buffer->tile_bytes))
           .text;
   tl_code_line(thread->code, "noc_async_%s(%s, %s, %" PRId64 ");", writes ? "write" : "read",

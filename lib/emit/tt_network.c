@@ -21,7 +21,8 @@ static bool check_core(tl_tt_thread *thread, MlirOperation op) {
   const tl_machine *machine = thread->executable->machine;
   if (machine->dimension_count > NETWORK_DIMENSIONS)
     return TL_FAIL_AT(thread->job, op, "Tenstorrent kernels address cores in two dimensions only");
-  return mlirOperationGetNumOperands(op) == machine->dimension_count ||
+  int lengths = tl_has_attribute(op, "block") ? 2 : 0;
+  return mlirOperationGetNumOperands(op) == machine->dimension_count + lengths ||
          TL_FAIL_AT(thread->job, op, "a core of '%s' has %d coordinates", machine->name,
                     machine->dimension_count);
 }
@@ -41,14 +42,22 @@ static const char *network_position(tl_tt_thread *thread, MlirOperation op, cons
   return tl_format(arena, "%s, %s", parts[0], parts[1]);
 }
 
-// Sends what is at `address` to the same place on the rest of the operation's group.
-static bool print_to_group(tl_tt_thread *thread, MlirOperation op, const char *function,
-                           const char *wish, const char *address, const char *size) {
+// The other cores that an operation reaches: a group, or one core.
+typedef struct {
+  const char *first, *last; // network positions
+  int64_t count;
+} receivers;
+
+static bool find_receivers(tl_tt_thread *thread, MlirOperation op, receivers *to) {
   int dimension_count = thread->executable->machine->dimension_count;
   int64_t extent[NETWORK_DIMENSIONS], first[NETWORK_DIMENSIONS] = {0},
                                       last[NETWORK_DIMENSIONS] = {0}, members = 1;
   if (!check_core(thread, op))
     return false;
+  if (tl_op_is(op, "df.forward")) {
+    *to = (receivers){network_position(thread, op, first), NULL, 1};
+    return true;
+  }
   bool fits = tl_get_integers(op, "extent", extent, NETWORK_DIMENSIONS) == dimension_count;
   for (int d = 0; fits && d < dimension_count; d++) {
     fits = extent[d] >= 1 && extent[d] <= thread->kernel->cores[d];
@@ -57,35 +66,94 @@ static bool print_to_group(tl_tt_thread *thread, MlirOperation op, const char *f
   }
   if (!fits)
     return TL_FAIL_AT(thread->job, op, "'extent' must be a box within the kernel's cores");
-  if (members == 1)
-    return true;
-  const char *name = tl_code_name(thread->code, wish);
-  tl_code_line(thread->code, "const uint64_t %s = tl_multicast_address(%s, %s, %s);", name,
-               network_position(thread, op, first), network_position(thread, op, last), address);
-  tl_code_line(thread->code, "%s(%s, %s, %s%" PRId64 ");", function, address, name, size,
-               members - 1);
-  // The source may change next, and on Blackhole a later signal could overtake the data.
-  tl_code_line(thread->code, "noc_async_writes_flushed();");
-  thread->has_written = true;
+  *to = (receivers){0};
+  if (members > 1)
+    *to = (receivers){network_position(thread, op, first), network_position(thread, op, last),
+                      members - 1};
   return true;
 }
 
-static bool print_multicast(tl_tt_thread *thread, MlirOperation op) {
-  const char *name = tl_get_string(thread->arena, op, "buffer");
+// Declares the network address of the same place on the receivers.
+static const char *declare_remote(tl_tt_thread *thread, const receivers *to, const char *wish,
+                                  const char *address) {
+  const char *name = tl_code_name(thread->code, wish);
+  if (to->last)
+    tl_code_line(thread->code, "const uint64_t %s = tl_multicast_address(%s, %s, %s);", name,
+                 to->first, to->last, address);
+  else
+    tl_code_line(thread->code, "const uint64_t %s = get_noc_addr(%s, %s);", name, to->first,
+                 address);
+  return name;
+}
+
+// The source may change next, and on Blackhole a later signal could overtake the data.
+static void flush(tl_tt_thread *thread) {
+  tl_code_line(thread->code, "noc_async_writes_flushed();");
+  thread->has_written = true;
+}
+
+// What is sent of a block: `count` pieces of `tiles`, which start `stride` tiles apart.
+typedef struct {
+  tl_c_expression count, tiles;
+  int64_t stride;
+} pieces;
+
+static pieces pieces_of(tl_tt_thread *thread, MlirOperation op, int64_t tiles) {
+  tl_arena *arena = thread->arena;
+  int64_t block[2];
+  if (tl_get_integers(op, "block", block, 2) != 2)
+    return (pieces){tl_c_literal(arena, 1), tl_c_literal(arena, tiles)};
+  int first = thread->executable->machine->dimension_count;
+  tl_c_expression rows = tl_tt_operand(thread, op, first);
+  tl_c_expression columns = tl_tt_operand(thread, op, first + 1);
+  if (columns.is_literal && columns.literal == block[1])
+    return (pieces){tl_c_literal(arena, 1), tl_c_scale(arena, rows, block[1])};
+  return (pieces){rows, columns, block[1]};
+}
+
+static bool print_block(tl_tt_thread *thread, MlirOperation op) {
+  tl_arena *arena = thread->arena;
+  const char *name = tl_get_string(arena, op, "buffer");
   const tl_buffer_info *buffer = tl_find_buffer_info(thread->kernel, name);
   int64_t tiles = tl_get_integer(op, "tiles", 0);
   if (!buffer || tiles > buffer->tiles)
     return TL_FAIL_AT(thread->job, op, "@%s must be a buffer of at least %" PRId64 " tiles", name,
                       tiles);
-  return print_to_group(thread, op, "noc_async_write_multicast", "their_tiles",
-                        tl_format(thread->arena, "get_write_ptr(%s)", tl_tt_cb(thread, buffer)),
-                        tl_format(thread->arena, "%" PRId64 ", ", tiles * buffer->tile_bytes));
+  receivers to;
+  if (!find_receivers(thread, op, &to))
+    return false;
+  if (!to.count)
+    return true;
+  pieces sent = pieces_of(thread, op, tiles);
+  tl_c_expression piece = tl_code_loop(thread->code, "r", sent.count, 1);
+  tl_c_expression back = tl_c_atom(tl_format(arena, "get_write_ptr(%s)", tl_tt_cb(thread, buffer)));
+  const char *local =
+      tl_c_sum(arena, back, tl_c_scale(arena, piece, sent.stride * buffer->tile_bytes)).text;
+  const char *remote = declare_remote(thread, &to, "their_tiles", local);
+  const char *bytes = tl_c_scale(arena, sent.tiles, buffer->tile_bytes).text;
+  if (to.last)
+    tl_code_line(thread->code, "noc_async_write_multicast(%s, %s, %s, %" PRId64 ");", local, remote,
+                 bytes, to.count);
+  else
+    tl_code_line(thread->code, "noc_async_write(%s, %s, %s);", local, remote, bytes);
+  tl_code_end_loop(thread->code, piece);
+  flush(thread);
+  return true;
 }
 
 static bool print_signal_group(tl_tt_thread *thread, MlirOperation op) {
   const char *semaphore = find_semaphore(thread, op);
-  return semaphore && print_to_group(thread, op, "noc_semaphore_set_multicast", "their_flags",
-                                     tl_format(thread->arena, "get_semaphore(%s)", semaphore), "");
+  receivers to;
+  if (!semaphore || !find_receivers(thread, op, &to))
+    return false;
+  if (!to.count)
+    return true;
+  const char *local = tl_format(thread->arena, "get_semaphore(%s)", semaphore);
+  const char *remote = declare_remote(thread, &to, "their_flags", local);
+  tl_code_line(thread->code, "noc_semaphore_set_multicast(%s, %s, %" PRId64 ");", local, remote,
+               to.count);
+  flush(thread);
+  return true;
 }
 
 static bool print_signal(tl_tt_thread *thread, MlirOperation op) {
@@ -108,7 +176,8 @@ static bool print_local_semaphore(tl_tt_thread *thread, MlirOperation op) {
 }
 
 const tl_tt_rule tl_tt_network_rules[] = {
-    {"df.multicast", print_multicast},
+    {"df.multicast", print_block},
+    {"df.forward", print_block},
     {"df.signal_group", print_signal_group},
     {"df.signal", print_signal},
     {"df.semaphore_wait", print_local_semaphore},

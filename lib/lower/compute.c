@@ -184,8 +184,10 @@ static void lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *
   const tl_buffer *lhs = step->inputs[0], *rhs = step->inputs[1];
   int64_t shape[] = {step->into->rows, step->into->columns, lhs->columns};
   int64_t sub_block[] = {step->sub_block[0], step->sub_block[1]};
+  MlirValue operands[5] = {await_input(c, lhs), await_input(c, rhs), accumulate};
+  bool is_short = tl_find_short_block(t, step->into, &operands[3]);
   MlirOperation product =
-      tl_build(b, "df.matmul", TL_OPERANDS(await_input(c, lhs), await_input(c, rhs), accumulate),
+      tl_build(b, "df.matmul", operands, is_short ? 5 : 3,
                TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
                              tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
                              tl_integers(b, "sub_block", sub_block, 2),

@@ -9,10 +9,6 @@
 #include <ctype.h>
 #include <string.h>
 
-const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const char *role) {
-  return tl_format(arena, "%s_%s", stream->buffer->name, role);
-}
-
 // Then a run without data cannot tell where loads go, and needs every input.
 static bool earlier_results_steer(const tl_schedule *const *schedules, int count) {
   for (int writer = 0; writer < count; writer++) {
@@ -107,14 +103,11 @@ static void declare_buffer(const tl_builder *b, const tl_machine *machine,
 }
 
 static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_loop *loop) {
-  static const char *const roles[] = {"ready", "valid"};
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (step->kind == TL_STEP_LOOP)
       declare_semaphores(arena, b, step->loop);
-    for (int i = 0; step->stream && step->stream->group_size > 1 && i < TL_LENGTH(roles); i++)
-      tl_build(
-          b, "df.semaphore",
-          TL_ATTRIBUTES(tl_label(b, "sym_name", tl_semaphore_name(arena, step->stream, roles[i]))));
+    if (step->stream)
+      tl_declare_sharing_semaphores(arena, b, step->stream);
   }
 }
 
@@ -134,6 +127,16 @@ tl_builder tl_declare_kernel(tl_job *job, const tl_builder *b, const tl_schedule
   return tl_builder_in(kernel, 0);
 }
 
+static void declare_origin(const tl_builder *kernel, const tl_schedule *schedule) {
+  int64_t origin[TL_MAX_DIMENSIONS], moved = 0;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    moved |= origin[d] = schedule->plan->origin[d];
+  if (moved)
+    tl_set_attribute(
+        mlirBlockGetParentOperation(kernel->block),
+        tl_integers(kernel, "origin", origin, schedule->problem->machine->dimension_count));
+}
+
 static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_schedule *schedule,
                             const char *name) {
   const tl_machine *machine = schedule->problem->machine;
@@ -141,6 +144,7 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     cores[d] = schedule->cores[d];
   tl_builder b = tl_declare_kernel(job, executable, schedule, name, cores);
+  declare_origin(&b, schedule);
   name_buffers(job->arena, schedule);
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
     if (!buffer->lender)

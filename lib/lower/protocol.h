@@ -18,6 +18,7 @@ typedef enum {
   TL_DO_TOUCH_FRONT, // reads tiles that must have been waited for
   TL_DO_TOUCH_BACK,  // writes tiles that must have been reserved
   TL_DO_START_READ,
+  TL_DO_READ_AHEAD, // into the block after the back
   TL_DO_START_WRITE,
   TL_DO_FINISH_READ, // on a core with one thread
   TL_DO_FINISH_WRITE,
@@ -25,6 +26,7 @@ typedef enum {
   TL_DO_AWAIT_READS,
   TL_DO_AWAIT_WRITES,
   TL_DO_MULTICAST,
+  TL_DO_FORWARD,
   TL_DO_SIGNAL_GROUP,
   TL_DO_SIGNAL,
   TL_DO_SEMAPHORE_WAIT,

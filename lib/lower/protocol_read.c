@@ -179,6 +179,7 @@ static const struct {
     {"df.await_reads", TL_DO_AWAIT_READS},
     {"df.await_writes", TL_DO_AWAIT_WRITES},
     {"df.multicast", TL_DO_MULTICAST},
+    {"df.forward", TL_DO_FORWARD},
     {"df.signal_group", TL_DO_SIGNAL_GROUP},
     {"df.signal", TL_DO_SIGNAL},
     {"df.semaphore_wait", TL_DO_SEMAPHORE_WAIT},
@@ -193,17 +194,20 @@ static bool read_simple(reader *r, MlirOperation op, tl_action action) {
   const char *phase = tl_get_string(r->job->arena, op, "phase");
   if (phase && !strcmp(phase, "wait"))
     action = action == TL_DO_START_READ ? TL_DO_FINISH_READ : TL_DO_FINISH_WRITE;
+  if (action == TL_DO_START_READ && tl_has_attribute(op, "ahead"))
+    action = TL_DO_READ_AHEAD;
   if (action <= TL_DO_FINISH_WRITE)
     return touch(r, op, action, "buffer", -1, tl_multiply(block[0], block[1]));
   tl_instruction instruction = {action, .op = op, .extent = {1, 1, 1, 1},
                                 .number =
                                     tl_get_integer(op, "tiles", tl_get_integer(op, "value", 0))};
   if (action >= TL_DO_MULTICAST &&
-      !find_object(r, op, action == TL_DO_MULTICAST ? "buffer" : "semaphore", &instruction.object))
+      !find_object(r, op, action <= TL_DO_FORWARD ? "buffer" : "semaphore", &instruction.object))
     return false;
   if (action >= TL_DO_MULTICAST && action <= TL_DO_SIGNAL) {
     int dimensions = r->protocol->machine->dimension_count;
-    if (mlirOperationGetNumOperands(op) != dimensions || r->thread->network < 0)
+    if (mlirOperationGetNumOperands(op) != dimensions + 2 * tl_has_attribute(op, "block") ||
+        r->thread->network < 0)
       return TL_FAIL(r->job, tl_op_location(r->job->arena, op),
                      "only a mover reaches another core, and by %d coordinates", dimensions);
     tl_get_integers(op, "extent", instruction.extent, dimensions);

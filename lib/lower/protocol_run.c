@@ -14,6 +14,7 @@
 typedef struct {
   int64_t reserved, pushed, awaited, popped;
   const void *reading, *writing; // the thread with transfers in flight, if any
+  const void *reading_ahead;     // likewise, into the block after the back
   // Or, on a core with one thread, by block: transfers in flight, reads counting up and writes
   // down.
   int64_t selected, *in_flight;
@@ -71,6 +72,10 @@ static outcome move_queue(run *r, thread *t, const tl_instruction *in, int64_t t
     return FAULT(r, t, in, "a block of %" PRId64 " tiles would wrap around buffer %s", tiles,
                  buffer->name);
   *position += tiles;
+  if (pushes) {
+    q->reading = q->reading_ahead;
+    q->reading_ahead = NULL;
+  }
   return DONE;
 }
 
@@ -99,6 +104,12 @@ static outcome use_queue(run *r, thread *t, const tl_instruction *in) {
     return q->popped + tiles <= q->awaited
                ? DONE
                : FAULT(r, t, in, "reads tiles of buffer %s that it has not waited for",
+                       buffer->name);
+  case TL_DO_READ_AHEAD:
+    q->reading_ahead = t;
+    return q->pushed + 2 * tiles <= q->reserved
+               ? DONE
+               : FAULT(r, t, in, "reads ahead into tiles of buffer %s that it has not reserved",
                        buffer->name);
   case TL_DO_START_READ: q->reading = t; // fall through
   default:
@@ -141,19 +152,19 @@ static outcome use_block(run *r, thread *t, const tl_instruction *in) {
 }
 
 static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
-  if (in->action != TL_DO_MULTICAST) {
+  if (in->action > TL_DO_FORWARD) {
     to->semaphores[in->object] = in->action == TL_DO_SIGNAL ? to->semaphores[in->object] + 1
                                                             : t->core->semaphores[in->object];
     return DONE;
   }
   const char *name = r->protocol->buffers.items[in->object].name;
   queue *own = &t->core->queues[in->object], *q = &to->queues[in->object];
+  const char *verb = in->action == TL_DO_MULTICAST ? "multicast" : "forward";
   if (own->reading)
-    return FAULT(r, t, in, "multicasts buffer %s before awaiting its reads", name);
-  if (q->pushed != own->pushed || q->pushed + in->number > q->reserved)
-    return FAULT(r, t, in,
-                 "the multicast into buffer %s races with %s, which does not hold it reserved",
-                 name, core_name(r, to));
+    return FAULT(r, t, in, "%ss buffer %s before awaiting its reads", verb, name);
+  if (q->pushed > own->pushed || own->pushed + in->number > q->reserved)
+    return FAULT(r, t, in, "the %s into buffer %s races with %s, which does not hold it reserved",
+                 verb, name, core_name(r, to));
   return DONE;
 }
 
@@ -181,9 +192,12 @@ static outcome reach_cores(run *r, thread *t, const tl_instruction *in) {
 
 static void await_transfers(const run *r, const thread *t, bool reads) {
   for (int i = 0; i < r->protocol->buffers.count; i++) {
-    const void **owner = reads ? &t->core->queues[i].reading : &t->core->queues[i].writing;
+    queue *q = &t->core->queues[i];
+    const void **owner = reads ? &q->reading : &q->writing;
     if (*owner == t)
       *owner = NULL;
+    if (reads && q->reading_ahead == t)
+      q->reading_ahead = NULL;
   }
 }
 
@@ -203,6 +217,7 @@ static outcome execute(run *r, thread *t, const tl_instruction *in) {
   case TL_DO_AWAIT_READS:
   case TL_DO_AWAIT_WRITES: await_transfers(r, t, in->action == TL_DO_AWAIT_READS); return DONE;
   case TL_DO_MULTICAST:
+  case TL_DO_FORWARD:
   case TL_DO_SIGNAL_GROUP:
   case TL_DO_SIGNAL: return reach_cores(r, t, in);
   case TL_DO_SEMAPHORE_SET: t->core->semaphores[in->object] = in->number; return DONE;

@@ -67,6 +67,11 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
     tl_end_region(b, NULL);
 }
 
+MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip) {
+  return tl_scale_add(&t->builder, trip, t->schedule->splits[loop->axis].cores,
+                      t->places[loop->axis]);
+}
+
 static void lower_body(tl_thread *t, const tl_loop *loop);
 
 static void lower_loop(tl_thread *t, const tl_loop *loop) {
@@ -79,8 +84,7 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
                                  tl_format(arena, "%s_%s", name, wave ? "wave" : "step"));
   t->trips[loop->depth] = trip;
   t->blocks[loop->axis] =
-      wave ? tl_name_value(b, tl_scale_add(b, trip, t->schedule->splits[loop->axis].cores, outer),
-                           tl_format(arena, "%s_block", name))
+      wave ? tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name))
            : trip;
   bool is_conditional = tl_begin_live_trip(t, loop);
   lower_body(t, loop);
@@ -174,6 +178,6 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
   lower_body(&t, &schedule->root);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_STORE);
-  if (moves && (schedule->multicasting_movers >> mover & 1))
+  if (moves && (schedule->sharing_movers >> mover & 1))
     tl_build(&t.builder, "df.await_writes");
 }

@@ -7,8 +7,8 @@
 
 enum { TL_COMPUTE_THREAD = -1 };
 
-// The part of a transfer being lowered. A mover does the whole at once.
-typedef enum { TL_WHOLE, TL_START, TL_FINISH } tl_phase;
+// The part of a transfer being lowered. A mover may start a read into the block after the back.
+typedef enum { TL_WHOLE, TL_START, TL_FINISH, TL_START_AHEAD } tl_phase;
 
 typedef struct {
   tl_job *job;
@@ -30,9 +30,15 @@ typedef struct {
 void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover, const tl_builder *kernel);
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles);
 void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer);
+// The block of the loop's axis that this core takes on a trip.
+MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip);
 
-// lower.c
-const char *tl_semaphore_name(tl_arena *arena, const tl_stream *stream, const char *role);
+// shares.c: the current block of an axis that tiles span. `unit` is 1 or the tile size.
+MlirValue tl_block_start(tl_thread *t, int axis, int64_t unit);
+// Less than a whole block only at the end of a run.
+MlirValue tl_block_length_tiles(tl_thread *t, int axis);
+// False if a buffer's block is always worked on whole; otherwise gives its rows and columns.
+bool tl_find_short_block(tl_thread *t, const tl_buffer *buffer, MlirValue lengths[2]);
 
 // scalar.c
 // Moves the element at which nodes are worked out along one axis.
@@ -51,7 +57,8 @@ void tl_lower_write(tl_thread *t, const tl_stream *stream);
 bool tl_begin_live_trip(tl_thread *t, const tl_loop *loop);
 bool tl_begin_live_read(tl_thread *t, const tl_stream *stream);
 
-// multicast.c
+// shared_load.c
+void tl_declare_sharing_semaphores(tl_arena *arena, const tl_builder *b, const tl_stream *stream);
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
 
 // pipelined.c

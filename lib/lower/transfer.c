@@ -32,8 +32,9 @@ static side side_of(tl_thread *t, int axis) {
   if (axis < 0)
     return (side){axis, t->schedule->problem->analysis->tile_size, tl_int(b, 0), tl_int(b, 1)};
   const tl_split *split = &t->schedule->splits[axis];
-  side along = {axis, split->block, tl_binary_with(b, TL_FN_MUL, t->blocks[axis], split->block)};
-  along.length = tl_int(b, split->block);
+  side along = {axis, split->block, tl_block_start(t, axis, 1),
+                tl_binary_with(b, TL_FN_MUL, tl_block_length_tiles(t, axis),
+                               t->schedule->problem->analysis->tile_size)};
   if (tl_is_ragged(split))
     along.length = tl_name_value(
         b, clamp(b, tl_binary(b, TL_FN_SUB, tl_int(b, split->extent), along.start), along.length),
@@ -72,13 +73,13 @@ static MlirNamedAttribute buffer_symbol(const transfer *x) {
 }
 
 static MlirNamedAttribute phase_of(const transfer *x) {
-  static const char *const phases[] = {NULL, "start", "wait"};
-  return tl_label(x->b, "phase", phases[x->thread->phase]);
+  static const char *const phases[] = {NULL, "start", "wait", NULL};
+  return tl_label(x->b, "phase", tl_is_only_thread(x->thread) ? phases[x->thread->phase] : NULL);
 }
 
 // Whether this is the part of a read after which the block must be complete.
 static bool completes_read(const transfer *x) {
-  return !x->writes && x->thread->phase != TL_START;
+  return !x->writes && (x->thread->phase == TL_WHOLE || x->thread->phase == TL_FINISH);
 }
 
 static bool is_filled(const transfer *x, const side *along) {
@@ -105,8 +106,9 @@ static MlirValue place_of(const transfer *x, const tl_terms *terms, const side *
   }
   if (!along)
     return place;
-  int64_t tiles = along->size / t->schedule->problem->analysis->tile_size;
-  return tl_scale_add(x->b, t->blocks[along->axis], tiles, place);
+  return tl_binary(x->b, TL_FN_ADD,
+                   tl_block_start(t, along->axis, t->schedule->problem->analysis->tile_size),
+                   place);
 }
 
 static MlirValue whole_tiles(const transfer *x, MlirValue elements) {
@@ -138,12 +140,15 @@ static void move_tiles(transfer *x) {
   operands[2] = place_of(x, &pattern->column, &x->column);
   operands[3] = whole_tiles(x, x->row.length);
   operands[4] = whole_tiles(x, x->column.length);
-  tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
-           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
-                         tl_shape_of(x->thread, "block", x->stream->buffer)));
+  bool alone = tl_is_only_thread(x->thread);
+  if (alone || x->thread->phase != TL_FINISH)
+    tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
+             TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
+                           tl_flag(b, "ahead", x->thread->phase == TL_START_AHEAD),
+                           tl_shape_of(x->thread, "block", x->stream->buffer)));
   if (!completes_read(x))
     return;
-  if (x->thread->phase == TL_WHOLE)
+  if (!alone)
     tl_build(b, "df.await_reads");
   if (fill_rows || fill_columns) {
     MlirValue rows = fill_rows ? x->row.length : tl_int(b, x->row.size);

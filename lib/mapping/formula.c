@@ -76,12 +76,20 @@ tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buff
       (tl_step){TL_STEP_MAP, location, .into = into, .formula = formula, .sub_block = {1, group}});
 }
 
+static bool suits(const tl_expander *x, int axis, int64_t block_tiles, int tiles) {
+  int chosen = axis < 0 ? 0 : x->schedule->plan->sub_block[axis];
+  return chosen ? tiles == chosen : block_tiles % tiles == 0;
+}
+
 // An h x w sub-block unpacks h + w tiles for h * w products.
 void tl_choose_sub_block(const tl_expander *x, const tl_buffer *into, int sub_block[2]) {
-  sub_block[0] = sub_block[1] = 1;
+  tl_orientation at = into->orientation;
+  const uint8_t *chosen = x->schedule->plan->sub_block;
+  sub_block[0] = at.row < 0 ? 1 : tl_max(chosen[at.row], 1);
+  sub_block[1] = at.column < 0 ? 1 : tl_max(chosen[at.column], 1);
   for (int h = 1; h <= x->registers; h++)
     for (int w = 1; h * w <= x->registers; w++)
-      if (into->rows % h == 0 && into->columns % w == 0 &&
+      if (suits(x, at.row, into->rows, h) && suits(x, at.column, into->columns, w) &&
           (h + w) * sub_block[0] * sub_block[1] < (sub_block[0] + sub_block[1]) * h * w) {
         sub_block[0] = h;
         sub_block[1] = w;

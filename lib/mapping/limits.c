@@ -119,8 +119,8 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
              tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
 }
 
-// A kernel that multicasts is also told where each row and column of its cores lies.
-static int arguments_to_multicast(const tl_schedule *schedule) {
+// A kernel that shares is also told where each row and column of its cores lies.
+static int arguments_to_share(const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_program *program = problem->analysis->program;
   int count = 0;
@@ -141,7 +141,8 @@ static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_locati
       continue;
     int network = machine->movers[i].network;
     if (!machine->networks[network].multicast)
-      return REFUSE(job, location, "network %s has no multicast; plan without `share`",
+      return REFUSE(job, location,
+                    "network %s has no multicast; `relay` by chain, or plan without `share`",
                     machine->networks[network].name);
     if (busy_networks >> network & 1)
       return REFUSE(job, location,
@@ -149,12 +150,90 @@ static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_locati
                     machine->networks[network].name);
     busy_networks |= 1U << network;
   }
-  int arguments = busy_networks ? arguments_to_multicast(schedule) : 0;
+  int arguments = schedule->sharing_movers ? arguments_to_share(schedule) : 0;
   return arguments <= machine->local.argument_limit ||
          REFUSE(job, location,
                 "the plan needs %d run-time arguments and a core has %d; use fewer cores, or plan "
                 "without `share`",
                 arguments, machine->local.argument_limit);
+}
+
+static bool check_origin(tl_job *job, const tl_schedule *schedule, tl_location location) {
+  const tl_machine *machine = schedule->problem->machine;
+  for (int d = 0; d < machine->dimension_count; d++) {
+    const tl_dimension *dimension = &machine->dimensions[d];
+    int origin = schedule->plan->origin[d], excess = origin + schedule->cores[d] - dimension->size;
+    if (origin && machine->is_single_threaded)
+      return REFUSE(job, location, "kernels of %s start at its first core; plan without `origin`",
+                    machine->name);
+    if (excess > 0)
+      return REFUSE(job, location,
+                    "%d cores from %s=%d pass the edge of the grid by %d; origin=%s:%d would fit",
+                    schedule->cores[d], dimension->name, origin, excess, dimension->name,
+                    origin - excess);
+  }
+  return true;
+}
+
+static bool check_sub_block(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
+  const tl_problem *problem = schedule->problem;
+  const tl_matrix_unit *unit = &problem->machine->matrix;
+  int registers = problem->precision.narrow ? unit->narrow_registers : unit->wide_registers;
+  int tile = problem->analysis->tile_size;
+  int axes[] = {step->into->orientation.row, step->into->orientation.column};
+  int64_t tiles[] = {step->into->rows, step->into->columns};
+  for (int i = 0; i < 2; i++) {
+    if (axes[i] < 0)
+      continue;
+    int asked = step->sub_block[i],
+        fits = tl_min(asked, tl_max(registers / step->sub_block[!i], 1));
+    while (tiles[i] % fits)
+      fits--;
+    if (fits == asked)
+      continue;
+    const char *name = problem->analysis->program->axes.items[axes[i]].name;
+    if (tiles[i] % asked)
+      return REFUSE(job, step->location,
+                    "a sub-block of %d does not divide the block of %" PRId64
+                    " along '%s'; sub=%s:%d would",
+                    asked * tile, tiles[i] * tile, name, name, fits * tile);
+    return REFUSE(job, step->location,
+                  "the sub-block needs %d accumulator registers and a core has %d; try sub=%s:%d",
+                  step->sub_block[0] * step->sub_block[1], registers, name, fits * tile);
+  }
+  return true;
+}
+
+static bool check_reading(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
+  const tl_stream *stream = step->stream;
+  if (stream->group_size > 1 && schedule->problem->machine->is_single_threaded)
+    return REFUSE(job, step->location,
+                  "the cores of %s cannot pass blocks on; plan without `share`",
+                  schedule->problem->machine->name);
+  if (stream->reading == TL_READ_PLAINLY)
+    return true;
+  const char *name = stream->access->name;
+  if (stream->pattern->granularity != TL_BY_TILES)
+    return REFUSE(job, step->location,
+                  "'%s' does not move in tiles, so it cannot be read ahead; use read=%s:plain",
+                  name, name);
+  if (stream->buffer->filled_in->conditions.count)
+    return REFUSE(job, step->location,
+                  "the loop that loads '%s' may skip trips, so it cannot read ahead; use "
+                  "read=%s:plain",
+                  name, name);
+  return stream->reading != TL_READ_IN_TURNS || stream->relay == TL_RELAY_MULTICAST ||
+         REFUSE(job, step->location, "only a multicast can be read in turns; use read=%s:ahead",
+                name);
+}
+
+static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop *loop) {
+  for (const tl_step *step = loop->first; step; step = step->next)
+    if ((step->kind == TL_STEP_LOOP && !check_steps(job, schedule, step->loop)) ||
+        (step->kind == TL_STEP_MATMUL && !check_sub_block(job, schedule, step)) ||
+        (step->kind == TL_STEP_LOAD && !check_reading(job, schedule, step)))
+      return false;
+  return true;
 }
 
 bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
@@ -191,7 +270,8 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
     return REFUSE(job, location,
                   "the plan needs %d semaphores and a core has %d; share fewer loads",
                   schedule->semaphore_count, machine->local.semaphore_limit);
-  return check_multicasts(job, schedule, location) && tl_check_storages(job, schedule);
+  return check_origin(job, schedule, location) && check_steps(job, schedule, &schedule->root) &&
+         check_multicasts(job, schedule, location) && tl_check_storages(job, schedule);
 }
 
 bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *plan,

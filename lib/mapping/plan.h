@@ -27,12 +27,20 @@ typedef struct {
   int16_t axis, cores; // no cores: the entry is unused
 } tl_spread;
 
+// How a shared block gets from its reader to the others: all at once, by a multicast along one
+// dimension after another, or from neighbour to neighbour.
+typedef enum { TL_RELAY_MULTICAST, TL_RELAY_STAGED, TL_RELAY_CHAIN, TL_RELAY_COUNT } tl_relay;
+// Who reads a shared block, and when: one core, in its trip; one core, while the block before it is
+// sent; or likewise each core of the group in turn.
+typedef enum { TL_READ_PLAINLY, TL_READ_AHEAD, TL_READ_IN_TURNS, TL_READING_COUNT } tl_reading;
+
 // The decisions about one load or store.
 typedef struct {
   uint8_t share; // bit d: one core reads for its neighbours along dimension d
   uint8_t keep;  // how many of the loops that it ignores it is held across
   uint8_t depth; // blocks in its buffer
   uint8_t mover;
+  uint8_t relay, reading; // a tl_relay and a tl_reading, which only a shared load heeds
 } tl_route_choice;
 
 // Plain bytes without padding, so that plans can be compared, hashed and masked.
@@ -43,6 +51,9 @@ typedef struct {
   tl_route_choice routes[TL_MAX_ACCESSES];
   int32_t first_core_sends; // otherwise senders lie on a diagonal, and share no link
   int32_t reloads_sums;     // a product's partial sums return to the registers on each trip
+  uint8_t origin[TL_MAX_DIMENSIONS]; // the first of the cores in use
+  uint8_t sub_block[TL_MAX_AXES];    // tiles of a product that are summed at once; 0: the best
+  uint8_t in_runs[TL_MAX_AXES];      // each core takes one run of the axis, and not a block a wave
 } tl_plan;
 
 // One core, no tiles, nothing shared or kept, two blocks in each buffer.

@@ -18,14 +18,6 @@ int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int st
       tl_offchip_alignment(problem->machine));
 }
 
-unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension) {
-  unsigned others = 0;
-  for (int d = 0; d < schedule->problem->machine->dimension_count; d++)
-    if (stream->group[d] == 1 && schedule->cores[d] > 1)
-      others |= 1U << d;
-  return schedule->plan->first_core_sends || stream->group[dimension] == 1 ? 0 : others;
-}
-
 // Where the target's compiler works on whole blocks, each live value may take a block of memory.
 static int64_t temporary_tiles(const tl_step *step) {
   if (step->kind == TL_STEP_REDUCE && step->inputs[0])
@@ -127,6 +119,9 @@ static void split_axes(tl_schedule *schedule) {
     *split = (tl_split){program->axes.items[axis].extent, schedule->plan->block[axis],
                         tl_plan_axis_cores(schedule->plan, axis)};
     split->trips = tl_ceil_divide(split->extent, split->block * split->cores);
+    int64_t tile = schedule->problem->analysis->tile_size;
+    if (schedule->plan->in_runs[axis] && split->block > 1)
+      split->run = tl_ceil_divide(split->extent, tile * split->cores) * tile;
   }
   schedule->core_count = 1;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {

@@ -6,9 +6,10 @@
 
 #include "mapping/plan.h"
 
-// Block `trip * cores + place` of an axis runs on the core at `place`.
+// Block `trip * cores + place` of an axis runs on the core at `place`. With a `run`, that core
+// takes so many elements from `place * run` on instead, and its last block may be short.
 typedef struct {
-  int64_t extent, block, cores, trips;
+  int64_t extent, block, cores, trips, run;
 } tl_split;
 
 // Loops nest deeper than there are axes only where a reduction repeats an axis around it.
@@ -107,6 +108,8 @@ typedef struct tl_stream {
   tl_buffer *buffer; // NULL for a store of `value`
   int mover;
   int group[TL_MAX_DIMENSIONS], group_size; // the box of cores that one read serves
+  tl_relay relay;
+  tl_reading reading;
   // Lanes past the extents of these axes are set to `fill`, like those that the mask rejects.
   tl_axes filled_axes;
   double fill;
@@ -150,7 +153,7 @@ typedef struct {
   tl_loop root;
   tl_buffer *buffers, *scratch[TL_MAX_MOVERS];
   int buffer_count, semaphore_count;
-  unsigned multicasting_movers; // a bit for each
+  unsigned sharing_movers, multicasting_movers; // a bit for each
   int64_t local_bytes;
   const tl_node *unsupported; // a function that the vector unit lacks
   const tl_node *split_state; // a carried value that the blocks cut
@@ -167,9 +170,6 @@ tl_dtype tl_storage_format(const tl_problem *problem, int storage);
 // What suits transfers in both directions.
 int64_t tl_offchip_alignment(const tl_machine *machine);
 int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage);
-// Where in its group the sender of a stream lies along `dimension`, for the group that holds the
-// core at `coordinates`: the sum of the coordinates in the returned set, modulo the group's size.
-unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension);
 
 static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
   return buffer->rows * buffer->columns;

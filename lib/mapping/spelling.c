@@ -5,10 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { BLOCK, CORES, ORDER, SHARE, KEEP, DEPTH, VIA, SENDERS, SUMS, KEY_COUNT } decision;
-static const char *const keys[KEY_COUNT] = {"block", "cores", "order",   "share", "keep",
-                                            "depth", "via",   "senders", "sums"};
+typedef enum {
+  BLOCK,
+  CORES,
+  ORDER,
+  SHARE,
+  KEEP,
+  DEPTH,
+  VIA,
+  SENDERS,
+  SUMS,
+  RELAY,
+  READ,
+  ORIGIN,
+  SUB,
+  DEAL,
+  KEY_COUNT
+} decision;
+static const char *const keys[KEY_COUNT] = {"block", "cores",  "order",   "share", "keep",
+                                            "depth", "via",    "senders", "sums",  "relay",
+                                            "read",  "origin", "sub",     "deal"};
 static const char *const sender_rules[] = {"diagonal", "first"};
+static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain"};
+static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
+static const char *const deals[] = {"waves", "runs"};
 static const char *const sum_rules[] = {"packer", "reload"};
 
 static tl_text *next_item(tl_text *lists, decision key) {
@@ -30,6 +50,20 @@ static void spell_route(const tl_machine *machine, const char *name, tl_route_ch
     tl_text_print(next_item(lists, DEPTH), "%s:%d", name, route.depth);
   if (route.mover != usual.mover)
     tl_text_print(next_item(lists, VIA), "%s:%s", name, machine->movers[route.mover].name);
+  if (route.relay)
+    tl_text_print(next_item(lists, RELAY), "%s:%s", name, relays[route.relay]);
+  if (route.reading)
+    tl_text_print(next_item(lists, READ), "%s:%s", name, readings[route.reading]);
+}
+
+static void spell_axis(const tl_analysis *analysis, const tl_plan *plan, int axis, tl_text *lists) {
+  const char *name = analysis->program->axes.items[axis].name;
+  tl_text_print(next_item(lists, BLOCK), "%s:%d", name, plan->block[axis]);
+  if (plan->sub_block[axis])
+    tl_text_print(next_item(lists, SUB), "%s:%d", name,
+                  plan->sub_block[axis] * analysis->tile_size);
+  if (plan->in_runs[axis])
+    tl_text_print(next_item(lists, DEAL), "%s:%s", name, deals[1]);
 }
 
 const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_plan *plan) {
@@ -41,7 +75,11 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
     lists[key] = (tl_text){arena};
 
   TL_EACH_AXIS (axis, tl_plan_tile_axes(problem, plan))
-    tl_text_print(next_item(lists, BLOCK), "%s:%d", axes[axis].name, plan->block[axis]);
+    spell_axis(analysis, plan, axis, lists);
+  for (int d = 0; d < problem->machine->dimension_count; d++)
+    if (plan->origin[d])
+      tl_text_print(next_item(lists, ORIGIN), "%s:%d", problem->machine->dimensions[d].name,
+                    plan->origin[d]);
   for (int d = 0; d < problem->machine->dimension_count; d++)
     for (int i = 0; i < TL_MAX_SPREADS && plan->spreads[d][i].cores; i++)
       tl_text_print(next_item(lists, CORES), "%s:%s:%d", problem->machine->dimensions[d].name,
@@ -134,6 +172,29 @@ static bool parse_block(parser *p) {
   return true;
 }
 
+static bool parse_sub_block(parser *p) {
+  int axis, size, tile = p->problem->analysis->tile_size;
+  if (!take_axis(p, &axis) || !take_number(p, "a sub-block size", 1, UINT8_MAX * tile, &size))
+    return false;
+  if (size % tile)
+    return REJECT(p, "a sub-block is a multiple of the tile size %d, such as %d", tile,
+                  (size + tile - 1) / tile * tile);
+  return PIN(p, sub_block[axis], size / tile);
+}
+
+static bool parse_origin(parser *p) {
+  int d, first;
+  return take_dimension(p, &d) &&
+         take_number(p, "a core", 0, p->problem->machine->dimensions[d].size - 1, &first) &&
+         PIN(p, origin[d], first);
+}
+
+static bool parse_deal(parser *p) {
+  int axis, deal;
+  return take_parallel_axis(p, &axis) && take_name(p, "a rule", deals, TL_LENGTH(deals), &deal) &&
+         PIN(p, in_runs[axis], deal);
+}
+
 static bool parse_spread(parser *p) {
   memset(p->pins->mask.spreads, 0xff, sizeof p->pins->mask.spreads);
   if (!strcasecmp(p->rest, "none"))
@@ -172,13 +233,20 @@ static bool parse_route(parser *p, decision key) {
   int access, value;
   if (!take_name(p, "a tensor", p->accesses, analysis->accesses.count, &access))
     return false;
-  if ((key == SHARE || key == KEEP) && !analysis->accesses.items[access].load)
+  if ((key == SHARE || key == KEEP || key == RELAY || key == READ) &&
+      !analysis->accesses.items[access].load)
     return REJECT(p, "'%s' is stored, and only loads are shared or kept", p->accesses[access]);
   switch (key) {
   case SHARE: return parse_share(p, access);
   case KEEP:
     return take_number(p, "a number of loops", 0, TL_MAX_AXES, &value) &&
            PIN(p, routes[access].keep, value);
+  case RELAY:
+    return take_name(p, "a relay", relays, TL_RELAY_COUNT, &value) &&
+           PIN(p, routes[access].relay, value);
+  case READ:
+    return take_name(p, "a way to read", readings, TL_READING_COUNT, &value) &&
+           PIN(p, routes[access].reading, value);
   case DEPTH:
     return take_number(p, "a depth", 1, TL_MAX_DEPTH, &value) &&
            PIN(p, routes[access].depth, value);
@@ -193,6 +261,9 @@ static bool parse_item(parser *p, decision key, int position) {
   switch (key) {
   case BLOCK: return parse_block(p);
   case CORES: return parse_spread(p);
+  case SUB: return parse_sub_block(p);
+  case ORIGIN: return parse_origin(p);
+  case DEAL: return parse_deal(p);
   case ORDER:
     // Negative ranks put the listed axes outside any that are not.
     return take_parallel_axis(p, &value) &&

@@ -1,5 +1,6 @@
 // The movers' part of a schedule: what fills and drains buffers.
 #include "mapping/expander.h"
+#include "mapping/sharing.h"
 #include "support/integer.h"
 
 static void need_scratch(tl_expander *x, int mover) {
@@ -47,17 +48,21 @@ static tl_stream *add_access_stream(tl_expander *x, int index, tl_orientation hi
          });
 }
 
-static void share(tl_expander *x, tl_stream *stream, unsigned dimensions) {
+static void share(tl_expander *x, tl_stream *stream, tl_route_choice route, const tl_loop *scope) {
   for (int d = 0; d < x->machine->dimension_count; d++)
-    if (dimensions >> d & 1) {
+    if (route.share >> d & 1) {
       stream->group[d] = tl_plan_sharers(x->schedule->plan, d, stream->axes);
       stream->group_size *= stream->group[d];
     }
-  // Receivers say that they are ready, and the sender that the data is there.
-  if (stream->group_size > 1) {
-    x->schedule->semaphore_count += 2;
+  if (stream->group_size == 1)
+    return;
+  stream->relay = route.relay;
+  stream->reading = scope->parent ? route.reading : TL_READ_PLAINLY;
+  // The receivers of each stage say that they are ready, and a sender that the data is there.
+  x->schedule->semaphore_count += tl_stages_of(stream).count + 1;
+  x->schedule->sharing_movers |= 1U << stream->mover;
+  if (stream->relay != TL_RELAY_CHAIN)
     x->schedule->multicasting_movers |= 1U << stream->mover;
-  }
 }
 
 // Moves a buffer's home out across up to `count` loops whose axes its contents ignore.
@@ -93,10 +98,10 @@ static tl_stream *start_load(tl_expander *x, const tl_node *load, tl_orientation
   int index = x->analysis->values[load->id].access;
   tl_route_choice route = x->schedule->plan->routes[index];
   tl_stream *stream = add_access_stream(x, index, hint);
-  share(x, stream, route.share);
+  share(x, stream, route, scope);
   tl_dtype format = tl_storage_format(x->schedule->problem, load->storage);
   start_stream(x, stream, (tl_wanted){stream->orientation, format, stream->access->name},
-               route.depth, load->location, scope);
+               route.depth + (stream->reading != TL_READ_PLAINLY), load->location, scope);
   return stream;
 }
 
@@ -130,6 +135,9 @@ tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint
   tl_buffer *tiles = as_tiles(x, stream->buffer, node->location, scope);
   keep_across(tiles, scope, node->axes, x->schedule->plan->routes[facts->access].keep);
   stream->buffer->skipped = tiles->skipped;
+  // Kept blocks leave room for the one that is read ahead.
+  if (stream->reading != TL_READ_PLAINLY && stream->buffer->blocks > 1)
+    stream->buffer->depth--;
   if (!tiles->home->parent)
     tiles->depth = 1;
   return (tl_made){node, scope, tiles, stream};

@@ -222,13 +222,18 @@ static tl_manifest_thread read_thread(reader *r, json_t *object) {
 static tl_manifest_kernel read_kernel(reader *r, json_t *object) {
   tl_arena *arena = r->job->arena;
   tl_manifest_kernel kernel = {.name = enter(r, object, "kernel")};
-  int64_t cores[TL_MAX_DIMENSIONS] = {1, 1, 1, 1};
+  int64_t cores[TL_MAX_DIMENSIONS] = {1, 1, 1, 1}, origin[TL_MAX_DIMENSIONS] = {0};
   kernel.plan = string_at(r, object, "plan");
   kernel.dimension_count = sizes_at(r, object, "cores", 1, TL_MAX_DIMENSIONS, cores);
+  if (json_object_get(object, "origin"))
+    sizes_at(r, object, "origin", kernel.dimension_count, kernel.dimension_count, origin);
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
     if (cores[d] < 1 || cores[d] > UINT16_MAX)
       refuse(r, "cores", "sizes from 1 to 65535");
+    if (origin[d] > UINT16_MAX)
+      refuse(r, "origin", "coordinates up to 65535");
     kernel.cores[d] = (int)cores[d];
+    kernel.origin[d] = (int)origin[d];
   }
   kernel.fidelity = choice_at(r, object, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT);
   kernel.approximate = flag_at(r, object, "approximate");

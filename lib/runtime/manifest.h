@@ -63,6 +63,7 @@ typedef struct {
 typedef struct {
   const char *name, *plan;
   int dimension_count, cores[TL_MAX_DIMENSIONS]; // 1 beyond the count
+  int origin[TL_MAX_DIMENSIONS];
   tl_fidelity fidelity;
   bool approximate, wide_accumulator;
   TL_LIST(tl_manifest_buffer) buffers;

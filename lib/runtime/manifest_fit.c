@@ -92,11 +92,13 @@ static int cores_along(const tl_machine *machine, int dimension) {
 static bool kernel_fits(tl_job *job, const tl_manifest_kernel *kernel, const tl_machine *machine) {
   const tl_local_memory *local = &machine->local;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
-    if (!within_limit(job, kernel, "cores in a line", kernel->cores[d], cores_along(machine, d)))
+    if (!within_limit(job, kernel, "cores in a line", kernel->origin[d] + kernel->cores[d],
+                      cores_along(machine, d)))
       return false;
   TL_EACH (argument, kernel->arguments)
     if (argument->kind == TL_PASS_NETWORK_POSITION &&
-        !within_limit(job, kernel, "cores in a line", argument->index + 1,
+        !within_limit(job, kernel, "cores in a line",
+                      kernel->origin[argument->dimension] + argument->index + 1,
                       cores_along(machine, argument->dimension)))
       return false;
   return within_limit(job, kernel, "semaphores", kernel->semaphores.count,

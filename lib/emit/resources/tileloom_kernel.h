@@ -13,6 +13,7 @@
 //
 // MOVERS
 //   get_write_ptr(cb)  get_read_ptr(cb)          the address of the back, and of the front
+//   tl_address_ahead(cb, tiles)                  of what will be the back after that push
 //   tl_tensor tl_dram(base, page_bytes)          a struct; pages are dealt to the banks in turn
 //   tl_page_address(tensor, page, offset_bytes)  a noc address
 //   noc_async_read(noc, address, bytes)          both congruent to the chip's read alignment
@@ -117,6 +118,12 @@ FORCE_INLINE tl_tensor tl_dram(uint32_t base, uint32_t page_bytes) {
 
 #define tl_page_address(tensor, page, offset_bytes) (tensor).get_noc_addr(page, offset_bytes)
 #define tl_semaphore(index) ((volatile tt_l1_ptr uint32_t *)get_semaphore(index))
+
+FORCE_INLINE uint32_t tl_address_ahead(uint32_t cb, uint32_t tiles) {
+  const LocalCBInterface &queue = get_local_cb_interface(cb);
+  uint32_t address = queue.fifo_wr_ptr + tiles * queue.fifo_page_size;
+  return address == queue.fifo_limit ? address - queue.fifo_size : address;
+}
 
 // NoC 1 travels the other way, so its box is given end first.
 FORCE_INLINE uint64_t tl_multicast_address(uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1,

@@ -40,7 +40,7 @@ typedef struct {
   X(void, push, (T, U cb, U tiles))                                                                \
   X(void, wait, (T, U cb, U tiles))                                                                \
   X(void, pop, (T, U cb, U tiles))                                                                 \
-  X(uint32_t, back_address, (T, U cb))                                                             \
+  X(uint32_t, back_address, (T, U cb, U tiles_ahead))                                                             \
   X(uint32_t, front_address, (T, U cb))                                                            \
   X(uint32_t, load, (T, U address, U bytes))                                                       \
   X(void, store, (T, U address, U value, U bytes))                                                 \
@@ -116,7 +116,8 @@ static const tl_sim_calls *tl_sim;
 #define cb_wait_front(cb, tiles) TL_ANY(wait, cb, tiles)
 #define cb_pop_front(cb, tiles) TL_ANY(pop, cb, tiles)
 
-#define get_write_ptr(cb) TL_MOVER(back_address, cb)
+#define get_write_ptr(cb) TL_MOVER(back_address, cb, 0)
+#define tl_address_ahead(cb, tiles) TL_MOVER(back_address, cb, tiles)
 #define get_read_ptr(cb) TL_MOVER(front_address, cb)
 #define tl_l1_load(address, bytes) TL_MOVER(load, address, bytes)
 #define tl_l1_store(address, value, bytes) TL_MOVER(store, address, value, bytes)

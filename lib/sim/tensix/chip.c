@@ -73,11 +73,13 @@ static void build_core(tl_tensix_chip *chip, int index, uint8_t *memory,
                        tl_thread_entry *const *entries) {
   const tl_manifest_kernel *kernel = chip->kernel;
   tl_tensix_core *core = &chip->cores[index];
+  int on_chip[TL_MAX_DIMENSIONS];
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
     core->coordinates[d] = index % kernel->cores[d];
+    on_chip[d] = kernel->origin[d] + core->coordinates[d];
     index /= kernel->cores[d];
   }
-  core->number = tl_core_at(chip->machine, core->coordinates);
+  core->number = tl_core_at(chip->machine, on_chip);
   core->memory = memory;
   core->queues = TL_NEW_ARRAY(chip->arena, tl_queue, kernel->buffers.count);
   core->semaphores = TL_NEW_ARRAY(chip->arena, tl_core_semaphore, kernel->semaphores.count);

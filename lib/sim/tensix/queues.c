@@ -99,9 +99,10 @@ void tl_tensix_pop(tl_tensix_thread *thread, uint32_t cb, uint32_t tiles) {
   hand_over(thread, cb, tiles, false);
 }
 
-uint32_t tl_tensix_back_address(tl_tensix_thread *thread, uint32_t cb) {
+uint32_t tl_tensix_back_address(tl_tensix_thread *thread, uint32_t cb, uint32_t tiles_ahead) {
   const tl_queue *queue = tl_queue_of(thread, cb);
-  return queue->address + queue->back.position * queue->tile_bytes;
+  uint32_t position = queue->back.position + tiles_ahead;
+  return queue->address + (position == queue->tiles ? 0 : position) * queue->tile_bytes;
 }
 
 uint32_t tl_tensix_front_address(tl_tensix_thread *thread, uint32_t cb) {
@@ -112,5 +113,8 @@ uint32_t tl_tensix_front_address(tl_tensix_thread *thread, uint32_t cb) {
 bool tl_end_holds(const tl_queue *queue, const tl_queue_end *end, uint32_t address,
                   uint32_t bytes) {
   uint32_t begin = queue->address + end->position * queue->tile_bytes;
-  return address >= begin && address + bytes <= begin + end->held * queue->tile_bytes;
+  // What is held may go on from the start of the buffer.
+  if (address < begin)
+    address += queue->tiles * queue->tile_bytes;
+  return address + bytes <= begin + end->held * queue->tile_bytes;
 }

@@ -88,10 +88,15 @@ struct Folder {
   }
 };
 
-// How many cores a kernel spans in each direction.
-CoreCoord box_of(const json &kernel) {
-  const json &cores = kernel.at("cores");
-  return {cores.at(0).get<size_t>(), cores.size() > 1 ? cores.at(1).get<size_t>() : 1};
+// The logical cores that run a kernel.
+CoreRange cores_of(const json &kernel) {
+  const json &sizes = kernel.at("cores");
+  const json origin = kernel.value("origin", json::array({0, 0}));
+  bool is_flat = sizes.size() == 1;
+  CoreCoord first{origin.at(0).get<size_t>(), is_flat ? 0 : origin.at(1).get<size_t>()};
+  return {first,
+          {first.x + sizes.at(0).get<size_t>() - 1,
+           is_flat ? 0 : first.y + sizes.at(1).get<size_t>() - 1}};
 }
 
 void check_device(const Folder &folder, Device &device) {
@@ -102,7 +107,7 @@ void check_device(const Folder &folder, Device &device) {
               ", but the device is another chip; compile with the --hw that describes it");
   CoreCoord grid = device.compute_with_storage_grid_size();
   for (const json &kernel : folder.manifest.at("kernels")) {
-    CoreCoord box = box_of(kernel);
+    CoreCoord last = cores_of(kernel).end_coord, box{last.x + 1, last.y + 1};
     require(box.x <= grid.x && box.y <= grid.y,
             "the kernels need " + to_string(box.x) + "x" + to_string(box.y) +
                 " cores, but the device offers " + to_string(grid.x) + "x" + to_string(grid.y) +
@@ -145,7 +150,8 @@ KernelHandle add_thread(Program &program, const CoreRange &cores, const Folder &
   if (thread.contains("mover"))
     return CreateKernel(
         program, source, cores,
-        DataMovementConfig{.processor = thread.at("mover") == 0 ? DataMovementProcessor::RISCV_1 : DataMovementProcessor::RISCV_0,
+        DataMovementConfig{.processor = thread.at("mover") == 0 ? DataMovementProcessor::RISCV_1
+                                                                : DataMovementProcessor::RISCV_0,
                            .noc = thread.at("network") == 0 ? NOC::NOC_0 : NOC::NOC_1});
   const std::map<string, MathFidelity> fidelities = {{"lofi", MathFidelity::LoFi},
                                                      {"hifi2", MathFidelity::HiFi2},
@@ -178,9 +184,9 @@ public:
   }
 
 private:
-  uint32_t value_of(const json &argument, CoreCoord core) const {
+  uint32_t value_of(const json &argument, CoreCoord core, CoreCoord origin) const {
     if (argument.contains("coordinate"))
-      return argument.at("coordinate") == 0 ? core.x : core.y;
+      return argument.at("coordinate") == 0 ? core.x - origin.x : core.y - origin.y;
     if (argument.contains("storage"))
       return look_up(addresses, argument.at("storage"), "storage");
     if (argument.contains("parameter"))
@@ -189,14 +195,13 @@ private:
     // Only the runtime knows which rows or columns of this chip are switched off.
     const json &position = argument.at("network_position");
     size_t index = position.at(1);
-    return position.at(0) == 0 ? device.worker_core_from_logical_core({index, 0}).x
-                               : device.worker_core_from_logical_core({0, index}).y;
+    return position.at(0) == 0 ? device.worker_core_from_logical_core({origin.x + index, 0}).x
+                               : device.worker_core_from_logical_core({0, origin.y + index}).y;
   }
 
   Program program_of(const json &kernel) const {
     Program program = CreateProgram();
-    CoreCoord box = box_of(kernel);
-    CoreRange cores({0, 0}, {box.x - 1, box.y - 1});
+    CoreRange cores = cores_of(kernel);
     for (const json &buffer : kernel.at("buffers"))
       add_circular_buffer(program, cores, buffer);
     for (size_t i = 0; i < kernel.at("semaphores").size(); i++)
@@ -207,7 +212,7 @@ private:
     for (CoreCoord core : cores) {
       std::vector<uint32_t> values;
       for (const json &argument : kernel.at("arguments"))
-        values.push_back(value_of(argument, core));
+        values.push_back(value_of(argument, core, cores.start_coord));
       for (KernelHandle thread : threads)
         SetRuntimeArgs(program, thread, core, values);
     }
