@@ -47,11 +47,12 @@
   <mover name="writer" network="noc1" issue="23 cycles" code_size="48 KiB"/>
 
   <!-- Tile, registers and code_size: [metal]. Products: [gemm]. Wormhole's HiFi4 defect is not
-       reported here. unpack, pack and handoff: estimates from [lang], where a round trip takes
-       about 92 cycles plus 53 a bf16 tile, here split evenly between unpack and pack. -->
+       reported here. The rest is found as Wormhole's is: a round trip in [lang] takes about 85
+       cycles plus 64 a bf16 tile, and 42 a tile once the halves overlap. -->
   <matrix_unit tile_rows="32" tile_columns="32"
                lofi="16 cycles" hifi2="32 cycles" hifi3="48 cycles" hifi4="64 cycles"
                safe_wide_fidelity="hifi4" narrow_registers="8" wide_registers="4"
-               unpack_bandwidth="77 B/cycle" pack_bandwidth="77 B/cycle"
-               handoff="92 cycles" code_size="24 KiB"/>
+               unpack_bandwidth="64 B/cycle" wide_unpack_bandwidth="38 B/cycle" fetch="10 cycles"
+               pack_bandwidth="93 B/cycle" accumulate_bandwidth="47 B/cycle" operand_stall="0.11"
+               handoff="85 cycles" code_size="24 KiB"/>
 </hardware>

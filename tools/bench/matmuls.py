@@ -61,7 +61,10 @@ class Row:
             return default
         return self.choice(column, ["0", "1", "false", "true", "0.0", "1.0"])[0] in "1t"
 
-    def measured_us(self) -> float | None:
+    def device_us(self) -> float | None:
+        """None without a time, and for a run without a trace, which mostly times the host."""
+        if not self.flag("use_trace", default=True):
+            return None
         times = [self.number(name) * unit for name, unit in MICROSECONDS.items() if self.text(name)]
         return times[0] if times else None
 
@@ -138,9 +141,8 @@ class Matmul:
             return [*flags, "--strategy", "ttnn", "--pin", sums]
         return [*flags, "--set", AMPLE_MEMORY, "--plan", f"{self.plan} {sums}"]
 
-    def is_held_out(self) -> bool:
-        """The split: by a hash of the shape, so that no problem is on both sides."""
-        return hashlib.sha256(f"{self.m}x{self.k}x{self.n}".encode()).digest()[0] % 2 == 1
+    def shape(self) -> str:
+        return f"{self.m}x{self.k}x{self.n}"
 
 
 def tiles(elements: int) -> int:
@@ -225,10 +227,19 @@ def sweep_run(row: Row) -> Matmul | None:
     return replace(problem, plan=f"{blocks} cores={cores} {routes}", reloads_sums=False)
 
 
+def has_odd_hash(run: Matmul) -> bool:
+    return hashlib.sha256(run.shape().encode()).digest()[0] % 2 == 1
+
+
+def is_large(run: Matmul) -> bool:
+    return run.m * run.k * run.n > 1024**3
+
+
 @dataclass(frozen=True)
 class Form:
     columns: str  # besides the common ones
     run_of: Callable[[Row], Matmul | None]
+    holds_out: Callable[[Matmul], bool]  # the split, by problem
 
 
 COMMON_COLUMNS = "arch M K N grid_x grid_y dtype fidelity"
@@ -237,14 +248,15 @@ OPTIONAL_COLUMNS = """fp32_dest_acc packer_l1_acc bias transpose_b op pick use_t
 CONFIG_COLUMNS = """per_core_M per_core_N out_block_h out_block_w in0_block_w
     out_subblock_h out_subblock_w"""
 FORMS = [
-    Form("M_block K_block N_block subblock_h subblock_w", sweep_run),
-    Form(f"kernel {CONFIG_COLUMNS}", oracle_run),
-    Form(f"config in0_mem in1_mem out_mem {CONFIG_COLUMNS}", report_run),
+    Form("M_block K_block N_block subblock_h subblock_w", sweep_run, is_large),
+    Form(f"kernel {CONFIG_COLUMNS}", oracle_run, has_odd_hash),
+    Form(f"config in0_mem in1_mem out_mem {CONFIG_COLUMNS}", report_run, has_odd_hash),
 ]
 
 
 @dataclass(frozen=True)
 class Table:
+    form: Form
     columns: list[str]
     rows: list[Row]
     runs: list[Matmul | None]  # None for a row that no plan expresses
@@ -275,7 +287,7 @@ def read_table(path: Path) -> Table:
         if len(cells) != len(columns):
             raise BadFile(f"{path}:{line}: error: {len(cells)} cells under {len(columns)} columns")
         rows.append(Row(f"{path}:{line}", dict(zip(columns, cells, strict=True))))
-    return Table(columns, rows, [form.run_of(row) for row in rows])
+    return Table(form, columns, rows, [form.run_of(row) for row in rows])
 
 
 @dataclass(frozen=True)
