@@ -48,7 +48,7 @@
 
   <!-- Tile, registers and code_size: [metal]. Products: [gemm]. Wormhole's HiFi4 defect is not
        reported here. The rest is found as Wormhole's is: a round trip in [lang] takes about 85
-       cycles plus 64 a bf16 tile, and 42 a tile once the halves overlap. -->
+       cycles plus 64 a bf16 tile, and 42 a tile once the halves overlap. accumulate: half of pack. -->
   <matrix_unit tile_rows="32" tile_columns="32"
                lofi="16 cycles" hifi2="32 cycles" hifi3="48 cycles" hifi4="64 cycles"
                safe_wide_fidelity="hifi4" narrow_registers="8" wide_registers="4"

@@ -196,8 +196,11 @@ END_TEST
 
 START_TEST(compute_runs_at_the_pace_of_its_slowest_stage) {
   kernel_case kernel = {READ("0") READ("1"), PRODUCTS("2", "4"), .options.timing_only = true,
-                        .setting = "matrix_unit.pack_bandwidth=64 B/cycle"};
+                        .setting = "matrix_unit.operand_stall=0"};
   check_near_peak(cycles_of(kernel), 500 * 8 * 64);
+  kernel.setting = "matrix_unit.operand_stall=1";
+  check_near_peak(cycles_of(kernel), 500 * 8 * (64 + 2048 / 64.0));
+  kernel.setting = "matrix_unit.pack_bandwidth=64 B/cycle";
   kernel.compute = PRODUCTS("1", "16");
   check_near_peak(cycles_of(kernel), 500 * 16 * 2048 / 64.0);
   kernel.compute = PRODUCTS("2", "4");
