@@ -84,7 +84,8 @@ def Df_MatOp : Df_Op<"mat", [HasParent<"CoreOp">]> {
       // Of a single-threaded core.
       OptionalAttr<F64Attr>:$product_cycles, OptionalAttr<F64Attr>:$fp32_passes,
       OptionalAttr<I64Attr>:$array_tiles, OptionalAttr<F64Attr>:$fill_cycles,
-      OptionalAttr<F64Attr>:$weight_load_cycles, OptionalAttr<BoolAttr>:$spills);
+      OptionalAttr<F64Attr>:$weight_load_cycles, OptionalAttr<BoolAttr>:$spills,
+      OptionalAttr<F64Attr>:$exposed_share);
   let assemblyFormat = "attr-dict";
 }
 

@@ -2,6 +2,7 @@
 <!--
   One Google TPU v4 chip. What is not given here is tpu-v5e's, and an estimate on this chip.
     [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
+    [book]   jax-ml/scaling-book, tpus.md
 
   clock: estimate, from 137.5 TFLOP/s a core on four 128x128 MXUs [jax].
 -->
@@ -12,4 +13,8 @@
 
   <!-- [jax], for both cores. The CMEM between HBM and VMEM is left out. -->
   <offchip_memory bank_size="34.4 GB" bank_bandwidth="1230 GB/s"/>
+
+  <!-- Cubes, pod and links: [book]. The smaller shapes are taken to be tpu-v5p's. -->
+  <slices shapes="2x2x1 2x2x2 2x2x4 2x4x4" wrap_side="0" cube_side="4" pod="4096"
+          link_bandwidth="45 GB/s"/>
 </hardware>

@@ -3,6 +3,7 @@
   One Google TPU v5e chip. docs/hardware.md explains the fields. Sources:
     [jax]    jax-ml/jax, jax/_src/tpu_info.py
     [book]   jax-ml/scaling-book, tpus.md
+    [cloud]  Google Cloud's TPU documentation
     [pallas] jax-ml/jax, docs/pallas/tpu/matmul.ipynb, timed on a v5e
   "Estimate" marks a number that no source states, and says what it rests on.
 
@@ -89,6 +90,11 @@
 
   <!-- Estimates, not measured. -->
   <scalar_unit operation="1 cycle" word="4 cycles" queue="4 cycles"/>
+
+  <!-- Shapes: [cloud]. Links, each way, and that only a side as long as the pod's wraps: [book].
+       hop_latency is an estimate, not measured, and stands for all of a transfer's latency. -->
+  <slices shapes="2x2 2x4 4x4 4x8 8x8 8x16 16x16" wrap_side="16"
+          link_bandwidth="45 GB/s" hop_latency="1 us"/>
 
   <!-- The MXU takes bf16 [jax], which therefore stands in for the other narrow floats. -->
   <format name="bf16" stored_as="bf16"/>

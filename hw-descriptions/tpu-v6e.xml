@@ -2,6 +2,7 @@
 <!--
   One Google TPU v6e chip. What is not given here is tpu-v5e's, and an estimate on this chip.
     [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
+    [book]   jax-ml/scaling-book, tpus.md
     [cloud]  Google Cloud's specification table
 
   clock: estimate. Only clock over product is known, from the 918 TFLOP/s of [cloud]; the MXUs'
@@ -18,4 +19,7 @@
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
        the array's two sides, and the time that 256 rows take to stream. -->
   <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"/>
+
+  <!-- [book]. -->
+  <slices link_bandwidth="90 GB/s"/>
 </hardware>

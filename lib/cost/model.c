@@ -2,6 +2,7 @@
 // `steady`, between repeats once loads run ahead and stores trail behind. A loop of n trips takes
 // alone + (n - 1) * steady.
 #include "cost/steps.h"
+#include "cost/stretch.h"
 
 #include <math.h>
 
@@ -82,6 +83,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   work body = {0};
   phase loads = {0}, stores = {0};
   double last_compute = 0, refill = 0;
+  tl_stretch stretch = {0};
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (is_skipped(step, past_first_trip))
       continue;
@@ -104,7 +106,9 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
         body.loading_movers |= 1U << step->stream->mover;
     } else {
       double live = tl_live_product_share(e->schedule, step);
-      last_compute = live * tl_compute_cycles(e->schedule->problem, step, loop);
+      last_compute = e->schedule->problem->machine->is_single_threaded
+                         ? tl_extend_stretch(e->schedule->problem, &stretch, step)
+                         : live * tl_compute_cycles(e->schedule->problem, step, loop);
       body.alone += last_compute;
       body.steady += last_compute;
       body.busy[TL_BUSY_COMPUTE] += last_compute;

@@ -2,6 +2,7 @@
 #include "hw/description.h"
 
 #include "hw/hw.h"
+#include "hw/slices.h"
 #include "support/files.h"
 #include "support/resource.h"
 #include "support/suggest.h"
@@ -34,16 +35,29 @@ int tl_hardware_names(tl_arena *arena, const char ***names) {
 }
 
 // A path is relative to the file that mentions it.
+static const char *path_of(tl_arena *arena, tl_field_value wanted) {
+  const char *from = wanted.location.file;
+  return from && wanted.text[0] != '/'
+             ? tl_format(arena, "%.*s%s", (int)(basename(from) - from), from, wanted.text)
+             : wanted.text;
+}
+
+static const char *shipped_path(tl_arena *arena, const char *name) {
+  return tl_format(arena, "%s%s.xml", shipped_folder, name);
+}
+
+static bool exists(tl_arena *arena, tl_field_value wanted) {
+  return tl_resource_text(shipped_path(arena, wanted.text)) ||
+         access(path_of(arena, wanted), F_OK) == 0;
+}
+
 static bool find_file(tl_job *job, tl_field_value wanted, tl_file *file) {
-  const char *path = tl_format(job->arena, "%s%s.xml", shipped_folder, wanted.text);
-  const char *text = tl_resource_text(path), *from = wanted.location.file;
+  const char *path = shipped_path(job->arena, wanted.text), *text = tl_resource_text(path);
   if (text) {
     *file = (tl_file){path, text, strlen(text)};
     return true;
   }
-  path = from && wanted.text[0] != '/'
-             ? tl_format(job->arena, "%.*s%s", (int)(basename(from) - from), from, wanted.text)
-             : wanted.text;
+  path = path_of(job->arena, wanted);
   if (access(path, F_OK) == 0) {
     bool ok = tl_read_file(job, path, file);
     file->name = path;
@@ -86,11 +100,18 @@ static bool load_chain(tl_job *job, tl_field_value wanted, int depth, tl_descrip
                    LONGEST_CHAIN);
   tl_file file;
   tl_description own = {0};
-  if (!find_file(job, wanted, &file) ||
-      !tl_description_parse(job, file.name, file.data, file.size_bytes, &own) ||
-      (own.extends.text && !load_chain(job, own.extends, depth + 1, merged)))
+  tl_field_value chip = {tl_chip_of_slice(job->arena, wanted.text), wanted.location};
+  if (chip.text && !exists(job->arena, wanted) && exists(job->arena, chip)) {
+    if (!load_chain(job, chip, depth + 1, merged) || !tl_describe_slice(job, merged, wanted, &own))
+      return false;
+  } else if (!find_file(job, wanted, &file) ||
+             !tl_description_parse(job, file.name, file.data, file.size_bytes, &own) ||
+             (own.extends.text && !load_chain(job, own.extends, depth + 1, merged))) {
     return false;
-  merged->name = own.name ? own.name : stem(job->arena, file.name);
+  } else if (!own.name) {
+    own.name = stem(job->arena, file.name);
+  }
+  merged->name = own.name;
   TL_EACH (part, own.parts)
     if (!merge_part(job, merged, part))
       return false;
@@ -109,6 +130,17 @@ tl_field_value tl_part_value(const tl_part *part, const char *field) {
     return part->values[index];
   return tl_find_field(part->kind, fallback) >= 0 ? tl_part_value(part, fallback)
                                                   : (tl_field_value){fallback, part->location};
+}
+
+bool tl_part_number(tl_job *job, const tl_part *part, const char *name, double clock_ghz,
+                    double *number) {
+  const tl_field *field = &tl_part_schemas[part->kind].fields[tl_find_field(part->kind, name)];
+  const char *path = tl_field_path(job->arena, part, name);
+  tl_field_value value = tl_part_value(part, name);
+  if (!tl_parse_quantity(value.text, field->unit, clock_ghz, number))
+    return TL_FAIL(job, value.location, "%s is '%s'; it must be %s", path, value.text,
+                   tl_unit_example(field->unit));
+  return tl_check_field(job, value.location, path, field, *number);
 }
 
 static const char *trimmed(tl_arena *arena, const char *begin, const char *end) {
@@ -159,7 +191,7 @@ static bool read_core_kind(tl_job *job, tl_description *description) {
   return true;
 }
 
-static bool check_fields(tl_job *job, const tl_part *part, bool is_single_threaded) {
+bool tl_check_fields(tl_job *job, const tl_part *part, bool is_single_threaded) {
   const tl_part_schema *schema = &tl_part_schemas[part->kind];
   for (int i = 0; i < schema->field_count; i++) {
     const tl_field *field = &schema->fields[i];
@@ -177,10 +209,10 @@ static bool check_fields(tl_job *job, const tl_part *part, bool is_single_thread
 }
 
 static bool check_complete(tl_job *job, const tl_description *description) {
-  bool present[TL_PART_KIND_COUNT] = {[TL_PART_FUNCTION] = true};
+  bool present[TL_PART_KIND_COUNT] = {[TL_PART_FUNCTION] = true, [TL_PART_SLICES] = true};
   TL_EACH (part, description->parts) {
     present[part->kind] = true;
-    if (!check_fields(job, part, description->is_single_threaded))
+    if (!tl_check_fields(job, part, description->is_single_threaded))
       return false;
   }
   for (int kind = 0; kind < TL_PART_KIND_COUNT; kind++)

@@ -35,5 +35,10 @@ bool tl_description_load(tl_job *job, const char *name_or_path, const char *cons
 const char *tl_field_path(tl_arena *arena, const tl_part *part, const char *field);
 // The field as given, or else its default.
 tl_field_value tl_part_value(const tl_part *part, const char *field);
+// The same as a number, which is in the field's range.
+bool tl_part_number(tl_job *job, const tl_part *part, const char *name, double clock_ghz,
+                    double *number);
+// Fails if a field that applies is missing, or one that does not is given.
+bool tl_check_fields(tl_job *job, const tl_part *part, bool is_single_threaded);
 
 #endif

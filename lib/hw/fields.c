@@ -123,6 +123,8 @@ static const tl_field matrix[] = {
     {"fill", "time to fill and drain the array", DELAY, MATRIX(fill_cycles), SINGLE_THREADED},
     {"weight_load", "time to load a tile of the right operand", DELAY, MATRIX(weight_load_cycles),
      SINGLE_THREADED},
+    {"exposed", "share of the second busiest unit's time that is not hidden", TL_UNIT_SHARE, 0, 1,
+     MATRIX(exposed_share), .fallback = "0", SINGLE_THREADED},
     {"spills", "whether temporaries take local memory", TRUTH, MATRIX(spills), SINGLE_THREADED},
     {"narrow_registers", "accumulator tiles, 16-bit", COUNT(1, 1024), MATRIX(narrow_registers)},
     {"wide_registers", "accumulator tiles, fp32", COUNT(1, 1024), MATRIX(wide_registers)},
@@ -171,6 +173,18 @@ static const tl_field format[] = {
     {"stored_as", "the format that holds this type", TEXT, HELD(tl_format_fields, stored_as)},
 };
 
+// Only a slice's name brings these into `df`, as dimensions and a network.
+static const tl_field slices[] = {
+    {"shapes", "that the chip comes in, besides whole cubes", TEXT},
+    {"wrap_side", "the length at which a side of these wraps", COUNT(0, TL_MAX_EXTENT),
+     .fallback = "0"},
+    {"cube_side", "of the cubes that make larger slices, which wrap", COUNT(0, TL_MAX_EXTENT),
+     .fallback = "0"},
+    {"pod", "most chips in a slice of cubes", COUNT(0, TL_MAX_NODES), .fallback = "0"},
+    {"link_bandwidth", "rate of a link between chips", RATE},
+    {"hop_latency", "time to cross it", DELAY},
+};
+
 #define FIELDS(table) table, TL_LENGTH(table)
 
 const tl_part_schema tl_part_schemas[TL_PART_KIND_COUNT] = {
@@ -186,6 +200,7 @@ const tl_part_schema tl_part_schemas[TL_PART_KIND_COUNT] = {
     [TL_PART_FUNCTION] = {"function", "df.vec_function", true, FIELDS(function)},
     [TL_PART_SCALAR] = {"scalar_unit", "df.scalar", false, FIELDS(scalar)},
     [TL_PART_FORMAT] = {"format", "df.number_format", true, FIELDS(format)},
+    [TL_PART_SLICES] = {"slices", NULL, false, FIELDS(slices)},
 };
 
 int tl_find_field(tl_part_kind kind, const char *name) {

@@ -21,6 +21,7 @@ typedef enum {
   TL_PART_FUNCTION,
   TL_PART_SCALAR,
   TL_PART_FORMAT,
+  TL_PART_SLICES,
   TL_PART_KIND_COUNT
 } tl_part_kind;
 

@@ -19,13 +19,7 @@ typedef struct {
 typedef bool part_builder(loader *, tl_builder *, const tl_part *);
 
 static bool number_of(loader *loader, const tl_part *part, const char *name, double *number) {
-  const tl_field *field = &tl_part_schemas[part->kind].fields[tl_find_field(part->kind, name)];
-  const char *path = tl_field_path(loader->job->arena, part, name);
-  tl_field_value value = tl_part_value(part, name);
-  if (!tl_parse_quantity(value.text, field->unit, loader->clock_ghz, number))
-    return TL_FAIL(loader->job, value.location, "%s is '%s'; it must be %s", path, value.text,
-                   tl_unit_example(field->unit));
-  return tl_check_field(loader->job, value.location, path, field, *number);
+  return tl_part_number(loader->job, part, name, loader->clock_ghz, number);
 }
 
 static bool set_field(loader *loader, const tl_builder *b, const tl_part *part,

@@ -83,6 +83,7 @@ typedef struct {
   double fill_cycles;        // to fill and drain a systolic array, once a block product
   double weight_load_cycles; // of one tile of the right operand; hidden while rows stream
   double fp32_passes;        // how many times longer a product takes with an fp32 input
+  double exposed_share;      // of the second busiest unit's time, which the busiest does not hide
   int array_tiles;           // the array's side; a block's inner and column tiles round up to it
   bool spills;               // temporaries take local memory
 } tl_matrix_unit;

@@ -5,7 +5,7 @@
 #include "machine/machine.h"
 #include "support/job.h"
 
-enum { TL_MAX_EXTENT = 256, TL_MAX_NODES = 16384, TL_MAX_LINK_FAMILIES = 16 };
+enum { TL_MAX_EXTENT = 256, TL_MAX_NODES = 32768, TL_MAX_LINK_FAMILIES = 16 };
 
 // The links that leave every node in one direction.
 typedef struct {

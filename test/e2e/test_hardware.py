@@ -160,7 +160,7 @@ def test_a_wrong_file_is_located(chip, text, message):
         ("mesh-4x4 --set x.core=2", "did you mean 'x.cores'?"),
         ("mesh-4x4 --set clock=1000", "from 0.001 to 100 GHz"),
         ("mesh-4x4 --set noc0.link_bandwidth=0", "noc0.link_bandwidth is 0 B/cycle"),
-        ("mesh-4x4 --set dimension.cores=200", "at most 16384"),
+        ("mesh-4x4 --set dimension.cores=200", "at most 32768"),
         ("mesh-4x4 --set matrix_unit.fill=9", "means nothing where single_threaded is false"),
         ("tpu-v4 --set matrix_unit.lofi=9", "means nothing where single_threaded is true"),
         ("tpu-v4 --set core.spans_chips=true", "a chip's own dimensions come first"),

@@ -28,6 +28,7 @@ tl_tpu_core *tl_tpu_find_core(const tl_tpu_core *asker, int32_t chip, int32_t in
 }
 
 void tl_tpu_catch_up(tl_tpu_core *core) {
+  tl_tpu_end_stretch(core);
   tl_task_sleep_until(&core->slice->engine, core->clock);
 }
 
@@ -94,6 +95,7 @@ static const tl_tpu_calls calls = {.enter = enter, TL_TPU_CALLS(CALL, )};
 static void run_core(tl_task *task) {
   tl_tpu_core *core = (tl_tpu_core *)task;
   core->entry(&core->slice->calls);
+  tl_tpu_end_stretch(core);
 }
 
 static bool is_in_box(const tl_machine *machine, const tl_manifest_kernel *kernel, int number) {

@@ -70,8 +70,20 @@ typedef struct {
   bool is_narrow; // straight from a format that the matrix unit takes in one pass
 } tl_tpu_value;
 
-// The units of a core work side by side on a statement, which ends with its store.
-typedef enum { TL_LOADS, TL_MATRIX, TL_VECTOR, TL_STORES, TL_UNIT_COUNT } tl_tpu_unit;
+typedef enum {
+  TL_LOADS,
+  TL_MATRIX,
+  TL_VECTOR,
+  TL_CROSS_LANE,
+  TL_STORES,
+  TL_UNIT_COUNT
+} tl_tpu_unit;
+
+// The statements whose time has not yet been added to the core's clock.
+typedef struct {
+  double busy[TL_UNIT_COUNT];
+  TL_LIST(const char *) sites;
+} tl_tpu_stretch;
 
 typedef struct tl_tpu_slice tl_tpu_slice;
 
@@ -79,8 +91,9 @@ struct tl_tpu_core {
   tl_task task;
   tl_tpu_slice *slice;
   tl_thread_entry *entry;
-  int number, chip, index; // in the machine, and within the chip
-  double clock, busy[TL_UNIT_COUNT];
+  int number, chip, index;           // in the machine, and within the chip
+  double clock, busy[TL_UNIT_COUNT]; // the second is of the statement under way
+  tl_tpu_stretch stretch;
   double port_free_at[2]; // into and out of local memory
   int64_t used_bytes[TL_SPACE_COUNT];
   TL_LIST(tl_tpu_binding *) bindings; // storages, their shards, then what the kernel allocates
@@ -178,6 +191,10 @@ void tl_tpu_check_semaphores(tl_tpu_core *core);
 // wires.c: the time that bytes take, and that a signal takes.
 void tl_tpu_send(tl_tpu_core *core, const tl_tpu_core *receiver, tl_tpu_copy *copy, double start);
 double tl_tpu_signal_cycles(tl_tpu_core *core, const tl_tpu_core *receiver);
+
+// stretches.c. A statement ends with its store.
+void tl_tpu_end_statement(tl_tpu_core *core);
+void tl_tpu_end_stretch(tl_tpu_core *core);
 
 // values.c
 tl_tpu_value *tl_tpu_new_value(tl_tpu_core *core, int64_t rows, int64_t columns, tl_value *handle);

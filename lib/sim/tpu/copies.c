@@ -153,6 +153,7 @@ static void close_ticket(tl_tpu_slice *slice, const tl_tpu_ticket *ticket) {
 // A semaphore counts bytes, whichever copy they are of, so none is done until all are.
 static void await_ticket(tl_tpu_core *core, tl_tpu_semaphore *semaphore, tl_tpu_ticket *ticket) {
   tl_tpu_copy *copy = ticket->copy;
+  tl_tpu_end_stretch(core);
   if (!copy->has_arrived) {
     copy->waiters[ticket == &copy->received] = core;
     tl_task_sleep(&core->slice->engine);

@@ -95,17 +95,6 @@ static const tl_tpu_array *access_window(tl_tpu_core *core, const tl_ref *ref, b
   return array;
 }
 
-// The busiest unit sets the pace, and one trip through them all is paid at the start.
-static void end_statement(tl_tpu_core *core) {
-  double longest = 0;
-  for (int unit = 0; unit < TL_UNIT_COUNT; unit++) {
-    longest = tl_later(longest, core->busy[unit]);
-    core->busy[unit] = 0;
-  }
-  if (longest > 0)
-    core->clock += longest + core->slice->machine->matrix.handoff_cycles;
-}
-
 // How many elements from this column on are evenly spaced.
 static int run_length(const tl_ref *ref, int64_t column) {
   return (int)tl_min(ref->columns - column, TL_LANES - (ref->column + column) % TL_LANES);
@@ -177,7 +166,7 @@ void tl_tpu_store(tl_tpu_core *core, tl_ref to, tl_value value) {
                      stored->columns, tl_tpu_describe(core, &to));
   for (int64_t row = 0; stored->data && row < to.rows; row++)
     write_row(array, &to, row, stored);
-  end_statement(core);
+  tl_tpu_end_statement(core);
 }
 
 static void move_run(const tl_ref *ref, const uint8_t *from, int count, uint8_t *to) {
@@ -205,7 +194,7 @@ void tl_tpu_move(tl_tpu_core *core, tl_ref to, tl_ref from) {
         &from, source->bytes + tl_tpu_offset(source, &from, at / from.columns, at % from.columns),
         (int)count, target->bytes + tl_tpu_offset(target, &to, at / to.columns, at % to.columns));
   }
-  end_statement(core);
+  tl_tpu_end_statement(core);
 }
 
 //===--- Single elements ---===//

@@ -143,7 +143,7 @@ static tl_tpu_value *replace(tl_tpu_core *core, tl_tpu_value *input, int64_t row
 tl_value tl_tpu_transpose(tl_tpu_core *core, tl_value value) {
   tl_tpu_value *input = tl_tpu_find_value(core, value);
   tl_tpu_value *result = replace(core, input, input->columns, input->rows, &value);
-  core->busy[TL_VECTOR] +=
+  core->busy[TL_CROSS_LANE] +=
       core->slice->machine->matrix.elementwise_cycles * tl_tpu_value_tiles(input);
   if (result->data)
     tl_tpu_transpose_floats(input->data, input->rows, input->columns, result->data);
@@ -185,7 +185,10 @@ tl_value tl_tpu_reduce(tl_tpu_core *core, bool sums, tl_value value, int32_t axi
   check_axis(core, axis);
   tl_tpu_value *result =
       replace(core, input, axis ? input->rows : 1, axis ? 1 : input->columns, &value);
-  core->busy[TL_VECTOR] += core->slice->machine->matrix.reduce_cycles * tl_tpu_value_tiles(input);
+  const tl_machine *machine = core->slice->machine;
+  core->busy[TL_VECTOR] += machine->vector.cycles[function] * tl_tpu_value_tiles(input);
+  if (axis)
+    core->busy[TL_CROSS_LANE] += machine->matrix.reduce_cycles * tl_tpu_value_tiles(result);
   for (int64_t row = 0; result->data && row < input->rows; row++) {
     float *source = input->data + row * input->columns;
     if (axis)

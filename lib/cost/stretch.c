@@ -1,0 +1,95 @@
+#include "cost/stretch.h"
+
+#include "cost/steps.h"
+#include "support/integer.h"
+
+#include <math.h>
+
+// The busiest unit sets the pace, and a share of the next one's work finds no free slot.
+static double cycles_of(const tl_machine *machine, const tl_stretch *stretch) {
+  double units[] = {stretch->loads, stretch->stores, stretch->matrix, stretch->vector,
+                    stretch->lanes};
+  double busiest = 0, second = 0;
+  for (int i = 0; i < TL_LENGTH(units); i++) {
+    second = fmax(second, fmin(busiest, units[i]));
+    busiest = fmax(busiest, units[i]);
+  }
+  return busiest + machine->matrix.exposed_share * second;
+}
+
+static double bytes_of(const tl_buffer *buffer) {
+  return (double)tl_block_tiles(buffer) * (double)buffer->tile_bytes;
+}
+
+static void load(const tl_machine *machine, tl_stretch *stretch, const tl_buffer *buffer) {
+  stretch->loads += bytes_of(buffer) / machine->matrix.unpack_bytes_per_cycle;
+}
+
+// Returns the tiles of the formula's value, which is repeated to fit only where it is used.
+static double add_formula(const tl_problem *problem, tl_stretch *stretch,
+                          const tl_formula *formula) {
+  const tl_machine *machine = problem->machine;
+  if (formula->kind == TL_FETCH) {
+    double tiles = (double)tl_block_tiles(formula->buffer);
+    load(machine, stretch, formula->buffer);
+    if (formula->mode == TL_FETCH_TRANSPOSE)
+      stretch->lanes += tiles * machine->matrix.elementwise_cycles;
+    return tiles;
+  }
+  double tiles = 0;
+  for (int i = 0; i < formula->input_count; i++)
+    tiles = fmax(tiles, add_formula(problem, stretch, formula->inputs[i]));
+  const double *cycles =
+      problem->precision.approximate ? machine->vector.approximate_cycles : machine->vector.cycles;
+  if (formula->kind == TL_MASK)
+    stretch->vector += tiles * (cycles[TL_FN_ADD] + cycles[TL_FN_LT] + cycles[TL_FN_SELECT]);
+  else if (formula->input_count)
+    stretch->vector += tiles * cycles[formula->function];
+  return tiles;
+}
+
+// Each tile of the right operand is loaded into the array while the rows of the left stream past
+// the one before.
+static double product_cycles(const tl_problem *problem, const tl_step *step) {
+  const tl_matrix_unit *unit = &problem->machine->matrix;
+  bool wide = step->inputs[0]->format == TL_FP32 || step->inputs[1]->format == TL_FP32;
+  double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
+  return tl_tile_products(problem->machine, step) *
+             fmax(each, unit->weight_load_cycles / (double)step->into->rows) +
+         unit->weight_load_cycles + unit->fill_cycles;
+}
+
+// Registers are combined lane by lane, and only what is left is reduced across lanes.
+static void add_reduction(const tl_machine *machine, tl_stretch *stretch, const tl_step *step) {
+  const tl_buffer *input = step->inputs[0];
+  stretch->vector += (double)tl_block_tiles(input) * machine->vector.cycles[step->combiner];
+  if (input->orientation.column != step->into->orientation.column)
+    stretch->lanes += (double)step->into->rows * machine->matrix.reduce_cycles;
+}
+
+double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const tl_step *step) {
+  const tl_machine *machine = problem->machine;
+  if (step->kind == TL_STEP_OPEN || step->kind == TL_STEP_CLOSE)
+    return 0;
+  for (const tl_step *passed = stretch->last; passed && passed != step; passed = passed->next)
+    if (passed->kind == TL_STEP_LOOP || passed->kind == TL_STEP_STORE)
+      *stretch = (tl_stretch){0};
+  stretch->last = step;
+  double before = cycles_of(machine, stretch);
+  if (step->kind == TL_STEP_MAP)
+    add_formula(problem, stretch, step->formula);
+  else
+    load(machine, stretch, step->inputs[0]);
+  if (step->kind == TL_STEP_MATMUL) {
+    load(machine, stretch, step->inputs[1]);
+    stretch->matrix += product_cycles(problem, step);
+  } else if (step->kind == TL_STEP_REDUCE) {
+    add_reduction(machine, stretch, step);
+  }
+  if (step->accumulates) {
+    load(machine, stretch, step->into);
+    stretch->vector += (double)tl_block_tiles(step->into) * machine->vector.cycles[TL_FN_ADD];
+  }
+  stretch->stores += bytes_of(step->into) / machine->matrix.pack_bytes_per_cycle;
+  return cycles_of(machine, stretch) - before;
+}

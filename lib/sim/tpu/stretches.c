@@ -1,0 +1,30 @@
+// The time that statements take. The compiler packs a stretch of straight code into wide
+// instructions, so that its units work side by side. A stretch ends at a DMA or a semaphore, and
+// where a loop comes round.
+#include "sim/tpu/chip.h"
+
+void tl_tpu_end_stretch(tl_tpu_core *core) {
+  double busiest = 0, second = 0;
+  for (int unit = 0; unit < TL_UNIT_COUNT; unit++) {
+    double busy = core->stretch.busy[unit];
+    second = tl_later(second, busy < busiest ? busy : busiest);
+    busiest = tl_later(busiest, busy);
+    core->stretch.busy[unit] = 0;
+  }
+  core->stretch.sites.count = 0;
+  core->clock += busiest + core->slice->machine->matrix.exposed_share * second;
+}
+
+void tl_tpu_end_statement(tl_tpu_core *core) {
+  const char *site = core->slice->trial->whereabouts.site;
+  bool comes_round = false;
+  TL_EACH (earlier, core->stretch.sites)
+    comes_round |= *earlier == site;
+  if (comes_round)
+    tl_tpu_end_stretch(core);
+  TL_APPEND(core->slice->arena, core->stretch.sites, site);
+  for (int unit = 0; unit < TL_UNIT_COUNT; unit++) {
+    core->stretch.busy[unit] += core->busy[unit];
+    core->busy[unit] = 0;
+  }
+}
