@@ -33,6 +33,8 @@ def Df_MemoryOp : Df_PartOp<"memory", "SystemOp"> {
       OptionalAttr<I64Attr>:$banks_per_chip, OptionalAttr<I64Attr>:$bank_bytes,
       OptionalAttr<F64Attr>:$bank_bytes_per_cycle, OptionalAttr<F64Attr>:$read_efficiency,
       OptionalAttr<F64Attr>:$write_efficiency, OptionalAttr<F64Attr>:$latency_cycles,
+      OptionalAttr<F64Attr>:$write_latency_cycles, OptionalAttr<F64Attr>:$read_access_cycles,
+      OptionalAttr<F64Attr>:$write_access_cycles,
       OptionalAttr<I64Attr>:$read_alignment_bytes, OptionalAttr<I64Attr>:$write_alignment_bytes);
 }
 
@@ -54,7 +56,10 @@ def Df_InterconnectsOp : Df_PartOp<"interconnects", "SystemOp"> {
   let arguments = (ins SymbolNameAttr:$sym_name, AffineMapArrayAttr:$links,
                        F64Attr:$link_bytes_per_cycle, F64Attr:$hop_cycles,
                        F64Attr:$port_bytes_per_cycle, F64Attr:$latency_cycles, I64Attr:$flit_bytes,
-                       I64Attr:$packet_bytes, OptionalAttr<BoolAttr>:$multicast);
+                       I64Attr:$packet_bytes, OptionalAttr<BoolAttr>:$multicast,
+                       OptionalAttr<F64Attr>:$multicast_setup_cycles,
+                       OptionalAttr<F64Attr>:$multicast_hop_cycles,
+                       OptionalAttr<F64Attr>:$send_efficiency, OptionalAttr<I64Attr>:$buffer_bytes);
 }
 
 def Df_CoreOp : Df_ScopeOp<"core", [HasParent<"SystemOp">]> {
@@ -65,7 +70,7 @@ def Df_CoreOp : Df_ScopeOp<"core", [HasParent<"SystemOp">]> {
 def Df_MoverOp : Df_PartOp<"mover", "CoreOp"> {
   let summary = "A thread that starts transfers and runs scalar code";
   let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefAttr:$network, F64Attr:$issue_cycles,
-                       OptionalAttr<I64Attr>:$code_bytes);
+                       OptionalAttr<F64Attr>:$address_cycles, OptionalAttr<I64Attr>:$code_bytes);
 }
 
 def Df_MatOp : Df_Op<"mat", [HasParent<"CoreOp">]> {

@@ -111,6 +111,20 @@ static pieces pieces_of(tl_tt_thread *thread, MlirOperation op, int64_t tiles) {
   return (pieces){rows, columns, block[1]};
 }
 
+// A multicast may keep its route only if the next transfer is sure to take the same one.
+static bool is_followed_by_its_signal(MlirOperation op) {
+  MlirOperation next = mlirOperationGetNextInBlock(op);
+  if (mlirOperationIsNull(next) || !tl_op_is(next, "df.signal_group") ||
+      mlirOperationGetNumOperands(next) > mlirOperationGetNumOperands(op))
+    return false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(next); i++)
+    if (!mlirValueEqual(mlirOperationGetOperand(op, i), mlirOperationGetOperand(next, i)))
+      return false;
+  MlirStringRef extent = mlirStringRefCreateFromCString("extent");
+  return mlirAttributeEqual(mlirOperationGetAttributeByName(op, extent),
+                            mlirOperationGetAttributeByName(next, extent));
+}
+
 static bool print_block(tl_tt_thread *thread, MlirOperation op) {
   tl_arena *arena = thread->arena;
   const char *name = tl_get_string(arena, op, "buffer");
@@ -132,8 +146,10 @@ static bool print_block(tl_tt_thread *thread, MlirOperation op) {
   const char *remote = declare_remote(thread, &to, "their_tiles", local);
   const char *bytes = tl_c_scale(arena, sent.tiles, buffer->tile_bytes).text;
   if (to.last)
-    tl_code_line(thread->code, "noc_async_write_multicast(%s, %s, %s, %" PRId64 ");", local, remote,
-                 bytes, to.count);
+    tl_code_line(thread->code, "%s(%s, %s, %s, %" PRId64 ");",
+                 is_followed_by_its_signal(op) ? "tl_multicast_linked"
+                                               : "noc_async_write_multicast",
+                 local, remote, bytes, to.count);
   else
     tl_code_line(thread->code, "noc_async_write(%s, %s, %s);", local, remote, bytes);
   tl_code_end_loop(thread->code, piece);

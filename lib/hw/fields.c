@@ -80,6 +80,12 @@ static const tl_field offchip[] = {
      HELD(tl_offchip_memory, write_efficiency)},
     {"latency", "of an access, besides the network's", DELAY,
      HELD(tl_offchip_memory, latency_cycles)},
+    {"write_latency", "of a write, if that differs", DELAY,
+     HELD(tl_offchip_memory, write_latency_cycles), .fallback = "latency", THREADED},
+    {"read_access", "least time that a read takes of its bank", DELAY,
+     HELD(tl_offchip_memory, read_access_cycles), .fallback = "0", THREADED},
+    {"write_access", "least time that a write takes of its bank", DELAY,
+     HELD(tl_offchip_memory, write_access_cycles), .fallback = "0", THREADED},
     {"read_alignment", "of a read's address", ALIGNMENT,
      HELD(tl_offchip_memory, read_alignment_bytes), .is_power_of_two = true},
     {"write_alignment", "of a write's address", ALIGNMENT,
@@ -97,11 +103,21 @@ static const tl_field network[] = {
     {"flit", "smallest unit that a link carries", SIZE(1, 0x1p20), NETWORK(flit_bytes)},
     {"packet", "largest packet", SIZE(1, 0x1p30), NETWORK(packet_bytes)},
     {"multicast", "whether one transfer can reach many cores", TRUTH, NETWORK(multicast), THREADED},
+    {"multicast_setup", "time to reserve a multicast's tree, besides its hops", DELAY,
+     NETWORK(multicast_setup_cycles), .fallback = "0", THREADED},
+    {"multicast_hop", "time to reserve each hop to its farthest receiver", DELAY,
+     NETWORK(multicast_hop_cycles), .fallback = "0", THREADED},
+    {"send_efficiency", "share of the port's rate at which a core sends", SHARE,
+     NETWORK(send_efficiency), .fallback = "1", THREADED, .elsewhere = 1},
+    {"buffer", "what a link's channel can hold; 0 for no limit", SIZE(0, 0x1p30),
+     NETWORK(buffer_bytes), .fallback = "0", THREADED},
 };
 
 static const tl_field mover[] = {
     {"network", "the network that carries its transfers", TEXT},
     {"issue", "time to start a transfer", DELAY, HELD(tl_mover, issue_cycles)},
+    {"address", "time to find a page's bank and offset", DELAY, HELD(tl_mover, address_cycles),
+     .fallback = "0", THREADED},
     {"code_size", "room for its code", CODE_SIZE, HELD(tl_mover, code_bytes), UNLIMITED_CODE},
 };
 

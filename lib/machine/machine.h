@@ -38,13 +38,18 @@ typedef struct {
   int64_t flit_bytes, packet_bytes;
   double port_bytes_per_cycle; // into and out of a node, each
   double latency_cycles;       // of any transfer, besides its links'
+  double send_efficiency;      // the share of its port's rate at which a core's memory is sent
+  int64_t buffer_bytes;        // of each channel of a link; zero if there is no limit
+  // To reserve a multicast's tree: once, and for each hop to the farthest receiver.
+  double multicast_setup_cycles, multicast_hop_cycles;
 } tl_network;
 
 // A thread of each core that starts transfers and runs scalar code.
 typedef struct {
   const char *name;
   int network;
-  double issue_cycles; // to start one transfer
+  double issue_cycles;   // to start one transfer
+  double address_cycles; // to find a page's bank and offset
   int64_t code_bytes;
 } tl_mover;
 
@@ -62,7 +67,8 @@ typedef struct {
   int64_t bank_bytes;
   double bank_bytes_per_cycle;              // peak
   double read_efficiency, write_efficiency; // the share of the peak that a bank sustains
-  double latency_cycles;
+  double latency_cycles, write_latency_cycles;
+  double read_access_cycles, write_access_cycles; // the least that an access takes of its bank
   int64_t read_alignment_bytes, write_alignment_bytes;
 } tl_offchip_memory;
 

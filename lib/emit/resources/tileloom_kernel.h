@@ -28,6 +28,8 @@
 //   noc_semaphore_inc(noc, amount)
 //   tl_multicast_address(x0, y0, x1, y1, address)        a box, lowest corner first on either NoC
 //   noc_async_write_multicast(address, noc, bytes, count)  `count` is the box without the sender
+//   tl_multicast_linked(address, noc, bytes, count)      the same, but keeps its route reserved;
+//                                                the next transfer must multicast to the same box
 //   noc_semaphore_set_multicast(address, noc, count)
 //   tl_l1_load(address, bytes)  tl_l1_store(address, value, bytes)    1, 2 or 4 aligned bytes
 //   tl_l1_copy(to, from, bytes)                  any alignment, no overlap
@@ -131,6 +133,8 @@ FORCE_INLINE uint64_t tl_multicast_address(uint32_t x0, uint32_t y0, uint32_t x1
   return noc_index ? get_noc_multicast_addr(x1, y1, x0, y0, address)
                    : get_noc_multicast_addr(x0, y0, x1, y1, address);
 }
+
+#define tl_multicast_linked(...) noc_async_write_multicast(__VA_ARGS__, true)
 
 #define TL_L1(type, address) (*(volatile tt_l1_ptr type *)(address))
 

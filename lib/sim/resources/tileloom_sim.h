@@ -53,7 +53,7 @@ typedef struct {
   X(uint64_t, box_address, (T, U x0, U y0, U x1, U y1, U address))                                 \
   X(void, read, (T, uint64_t noc, U address, U bytes))                                             \
   X(void, write, (T, U address, uint64_t noc, U bytes))                                            \
-  X(void, multicast, (T, U address, uint64_t noc, U bytes, U count))                               \
+  X(void, multicast, (T, U address, uint64_t noc, U bytes, U count, U linked))                     \
   X(void, await_reads, (T))                                                                        \
   X(void, await_writes, (T))                                                                       \
   X(void, await_increments, (T))                                                                   \
@@ -132,7 +132,8 @@ static const tl_sim_calls *tl_sim;
 #define tl_multicast_address(...) TL_MOVER(box_address, __VA_ARGS__)
 #define noc_async_read(noc, address, bytes) TL_MOVER(read, noc, address, bytes)
 #define noc_async_write(address, noc, bytes) TL_MOVER(write, address, noc, bytes)
-#define noc_async_write_multicast(...) TL_MOVER(multicast, __VA_ARGS__)
+#define noc_async_write_multicast(...) TL_MOVER(multicast, __VA_ARGS__, 0)
+#define tl_multicast_linked(...) TL_MOVER(multicast, __VA_ARGS__, 1)
 #define noc_async_read_barrier() TL_MOVER(await_reads)
 #define noc_async_write_barrier() TL_MOVER(await_writes)
 #define noc_async_atomic_barrier() TL_MOVER(await_increments)

@@ -63,6 +63,7 @@ uint64_t tl_tensix_page_address(tl_tensix_thread *thread, tl_tensor tensor, uint
   if (offset >= paged->pitch_bytes)
     tl_violation(thread, "goes outside a page of tensor `%s`: byte %d of %lld", storage->name,
                  (int32_t)offset, (long long)paged->pitch_bytes);
+  thread->mover.clock += thread->costs->address_cycles;
   return (uint64_t)TL_NOC_PAGE << KIND_SHIFT | (uint64_t)index << OFFSET_BITS |
          (uint64_t)(page * paged->pitch_bytes + offset);
 }
@@ -150,9 +151,11 @@ static tl_destinations *list_destinations(tl_tensix_thread *thread, uint64_t noc
       found->cores[found->count++] = &cores[i];
     }
   }
+  int network = thread->mover.network, own = thread->core->number;
   if (found->count > 0)
-    found->path = tl_path_to_cores(chip->fabric, thread->mover.network, thread->core->number,
-                                   numbers, found->count);
+    found->path = tl_noc_kind_of(noc) == TL_NOC_BOX
+                      ? tl_multicast_path(chip->fabric, network, own, numbers, found->count)
+                      : tl_path_to_core(chip->fabric, network, own, numbers[0]);
   return found;
 }
 

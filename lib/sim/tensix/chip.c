@@ -49,7 +49,7 @@ static void build_thread(tl_tensix_chip *chip, tl_tensix_core *core, int index,
     thread->compute.written = TL_NEW_ARRAY(chip->arena, bool, chip->register_count);
     thread->compute.registers = new_tiles(chip->arena, chip->with_data ? chip->register_count : 0);
   } else {
-    thread->issue_cycles = chip->machine->movers[declared->mover].issue_cycles;
+    thread->costs = &chip->machine->movers[declared->mover];
   }
   if (!tl_task_start(&chip->engine, &thread->task, run_thread))
     tl_trial_stop(chip->trial, "this computer has too little memory for the chip's threads");

@@ -89,6 +89,7 @@ typedef struct {
   tl_moves read_moves, bank_moves, core_moves;
   int staged_moves; // the leading `bank_moves` were flushed, and own a copy of their source
   TL_LIST(tl_destinations *) destinations;
+  const tl_path *linked_path; // that the next transfer must take
   tl_queue *last_queue;
 } tl_mover_state;
 
@@ -122,7 +123,7 @@ struct tl_tensix_thread {
   const char *name;
   tl_thread_entry *entry;
   bool computes;
-  double issue_cycles;
+  const tl_mover *costs; // NULL if it computes
   tl_need need;
   tl_mover_state mover;
   tl_compute_state compute;

@@ -38,6 +38,8 @@ void tl_check_thread_end(tl_tensix_thread *thread) {
   if (mover->open_writes)
     tl_violation(thread, "ends with writes under way%s; call noc_async_write_barrier first",
                  claimed_buffer(thread, TL_BEING_SENT));
+  if (mover->linked_path)
+    tl_violation(thread, "ends after a linked multicast; end the link with a plain one first");
   if (mover->open_increments)
     tl_violation(thread, "ends with increments under way; call noc_async_atomic_barrier first");
   if (thread->compute.phase != TL_RELEASED)

@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum {
-  RUN_AHEAD_CYCLES = 2048,     // keeps a thread's packets within the engine's wheel
-  PACKET_LIMIT = 1 << 14,      // under way for one thread, which then waits for them
   OPEN_LIMIT = 1 << 24,        // transfers without a barrier
   RANDOM_DELAY_CYCLES = 1 << 9 // at most
 };
@@ -24,24 +22,18 @@ static bool is_random(const tl_tensix_chip *chip) {
   return chip->trial->run->options.random_timing;
 }
 
-static void await_tally(tl_tensix_thread *thread, tl_tally *tally) {
-  double time = tl_tally_await(&thread->chip->engine, tally);
-  thread->mover.clock = tl_later(thread->mover.clock, time);
-}
-
 void tl_issue(tl_tensix_thread *thread, tl_transfer transfer) {
   tl_tensix_chip *chip = thread->chip;
   tl_mover_state *mover = &thread->mover;
   if (mover->open_reads + mover->open_writes + mover->open_increments > OPEN_LIMIT)
     tl_violation(thread, "has started %d transfers without a barrier", OPEN_LIMIT);
-  transfer.start = mover->clock += thread->issue_cycles;
+  if (mover->linked_path && transfer.path != mover->linked_path)
+    tl_violation(thread, "follows a linked multicast with a transfer to another place, which hangs "
+                         "the chip; end the link with a plain multicast first");
+  mover->linked_path = transfer.linked ? transfer.path : NULL;
   if (is_random(chip))
-    transfer.start += (double)(next_random(&chip->delay_state) % RANDOM_DELAY_CYCLES);
-  tl_fabric_send(chip->fabric, &transfer);
-  if (!transfer.completed->waiter && transfer.completed->pending > PACKET_LIMIT)
-    await_tally(thread, transfer.completed);
-  if (mover->clock > (double)(chip->engine.cycle + RUN_AHEAD_CYCLES))
-    tl_task_sleep_until(&chip->engine, mover->clock);
+    transfer.delay_cycles = (double)(next_random(&chip->delay_state) % RANDOM_DELAY_CYCLES);
+  tl_fabric_issue(chip->fabric, &mover->clock, thread->costs->issue_cycles, &transfer);
 }
 
 static void plan_move(tl_tensix_thread *thread, tl_moves *moves, tl_move move) {
@@ -99,13 +91,14 @@ void tl_tensix_read(tl_tensix_thread *thread, uint64_t noc, uint32_t address, ui
 }
 
 static void send(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint32_t bytes,
-                 const tl_path *path) {
+                 const tl_path *path, bool linked) {
   tl_mover_state *mover = &thread->mover;
   tl_add_claim(thread->chip->arena, &queue->claims[TL_BEING_SENT],
                (tl_claim){address, address + bytes, thread});
   mover->open_writes++;
-  tl_issue(thread, (tl_transfer){path, bytes, .departed = &mover->departures,
-                                 .completed = &mover->writes, .acknowledged = true});
+  tl_issue(thread,
+           (tl_transfer){path, bytes, .departed = &mover->departures, .completed = &mover->writes,
+                         .acknowledged = true, .linked = linked});
 }
 
 static void write_to_bank(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint64_t noc,
@@ -124,7 +117,8 @@ static void write_to_bank(tl_tensix_thread *thread, tl_queue *queue, uint32_t ad
         (tl_move){place.storage->bytes + place.offset, thread->core->memory + address, bytes});
   chip->trial->dram_bytes += bytes;
   send(thread, queue, address, bytes,
-       tl_path_to_bank(chip->fabric, thread->mover.network, thread->core->number, place.bank));
+       tl_path_to_bank(chip->fabric, thread->mover.network, thread->core->number, place.bank),
+       false);
 }
 
 // Data may land at once, so the receiver must have made room before the transfer starts.
@@ -142,7 +136,7 @@ static void check_room(tl_tensix_thread *thread, const tl_tensix_core *core, con
 }
 
 static void write_to_cores(tl_tensix_thread *thread, tl_queue *queue, uint32_t address,
-                           uint64_t noc, uint32_t bytes, tl_destinations *to) {
+                           uint64_t noc, uint32_t bytes, tl_destinations *to, bool linked) {
   tl_tensix_chip *chip = thread->chip;
   tl_mover_state *mover = &thread->mover;
   uint32_t remote = tl_noc_local_address(noc);
@@ -161,7 +155,7 @@ static void write_to_cores(tl_tensix_thread *thread, tl_queue *queue, uint32_t a
                 (tl_move){to->cores[i]->memory + remote, thread->core->memory + address, bytes});
   }
   to->has_claims = true;
-  send(thread, queue, address, bytes, to->path);
+  send(thread, queue, address, bytes, to->path, linked);
 }
 
 void tl_tensix_write(tl_tensix_thread *thread, uint32_t address, uint64_t noc, uint32_t bytes) {
@@ -170,20 +164,21 @@ void tl_tensix_write(tl_tensix_thread *thread, uint32_t address, uint64_t noc, u
     write_to_bank(thread, queue, address, noc, bytes);
   else
     write_to_cores(thread, queue, address, noc, bytes,
-                   tl_resolve_core(thread, noc, queue->declared->name));
+                   tl_resolve_core(thread, noc, queue->declared->name), false);
 }
 
 void tl_tensix_multicast(tl_tensix_thread *thread, uint32_t address, uint64_t noc, uint32_t bytes,
-                         uint32_t count) {
+                         uint32_t count, uint32_t linked) {
   tl_queue *queue = tl_access_local(thread, address, bytes, TL_LOOKS, "multicasts from");
   write_to_cores(thread, queue, address, noc, bytes,
-                 tl_resolve_box(thread, noc, count, queue->declared->name));
+                 tl_resolve_box(thread, noc, count, queue->declared->name), linked);
 }
 
 //===--- Waiting ---===//
 
 static void pass_barrier(tl_tensix_thread *thread, tl_tally *tally) {
-  await_tally(thread, tally);
+  double time = tl_tally_await(&thread->chip->engine, tally);
+  thread->mover.clock = tl_later(thread->mover.clock, time);
   thread->mover.clock += thread->chip->machine->scalar.word_cycles; // the poll that succeeds
 }
 

@@ -35,7 +35,7 @@ df.executable @mm attributes {version = 1} {
     // READER-NEXT:         get_write_ptr(cb_a) + (r * 2 + c) * 2048, 2048);
     // READER:      their_tiles =
     // READER:      network_x(0), network_y(0), network_x(3),
-    // READER:      noc_async_write_multicast(get_write_ptr(cb_a), their_tiles, 8192, 3);
+    // READER:      tl_multicast_linked(get_write_ptr(cb_a), their_tiles, 8192, 3);
     // READER-NEXT: noc_async_writes_flushed();
     // READER:      noc_semaphore_set_multicast(get_semaphore(sem_valid),
     // READER:      noc_async_write_barrier();

@@ -1,0 +1,156 @@
+// Moves packets along their paths. A packet crosses a link only when the buffer beyond has room,
+// so one that is held up holds up those behind it, wherever they are going.
+#include "sim/fabric/parts.h"
+
+#include "support/integer.h"
+
+enum {
+  RUN_AHEAD_CYCLES = 2048, // keeps a task's packets within the engine's wheel
+  PACKET_LIMIT = 1 << 14   // under way for one task, which then waits for them
+};
+
+static tl_packet *new_packet(tl_fabric *fabric) {
+  tl_event *spare = fabric->spare_packets;
+  if (!spare)
+    return TL_NEW(fabric->arena, tl_packet);
+  fabric->spare_packets = spare->next;
+  return (tl_packet *)spare;
+}
+
+//===--- Channels ---===//
+
+static bool has_room(const tl_channel *channel) {
+  return channel->held_bytes < channel->capacity_bytes;
+}
+
+static void admit(tl_engine *engine, tl_event *event);
+
+static void wake_when_open(tl_engine *engine, tl_channel *channel) {
+  if (channel->is_waking || !channel->waiting.first || !has_room(channel))
+    return;
+  channel->is_waking = true;
+  channel->wake.happen = admit;
+  tl_schedule(engine, &channel->wake, channel->open_at);
+}
+
+static void admit(tl_engine *engine, tl_event *event) {
+  tl_channel *channel = (tl_channel *)event;
+  if (channel->open_at < (double)(engine->cycle + 1)) {
+    tl_packet *packet = tl_dequeue_packet(&channel->waiting);
+    tl_cross_step(engine, packet, tl_later(packet->head.time, channel->open_at));
+  }
+  channel->is_waking = false;
+  wake_when_open(engine, channel);
+}
+
+// A packet starts to leave the buffer. What did not fit there must move up before the next starts.
+static void drain(tl_engine *engine, tl_channel *channel, int64_t bytes, double time) {
+  int64_t excess = channel->held_bytes - channel->capacity_bytes;
+  channel->held_bytes -= bytes;
+  if (excess < 0)
+    return;
+  channel->open_at = tl_later(channel->open_at, time + (double)excess * channel->cycles_per_byte);
+  wake_when_open(engine, channel);
+}
+
+//===--- Steps ---===//
+
+static void arrive(tl_engine *engine, tl_event *event) {
+  tl_packet *packet = (tl_packet *)event;
+  tl_channel *channel = packet->at->channel;
+  if (!channel) {
+    tl_cross_step(engine, packet, event->time);
+  } else if (!channel->waiting.first && has_room(channel) &&
+             channel->open_at < (double)(engine->cycle + 1)) {
+    tl_cross_step(engine, packet, tl_later(event->time, channel->open_at));
+  } else {
+    tl_enqueue_packet(&channel->waiting, packet);
+    wake_when_open(engine, channel);
+  }
+}
+
+static void deliver(tl_engine *engine, tl_packet *packet) {
+  double reply_cycles = packet->acknowledged ? packet->path->reply_cycles : 0;
+  tl_tally_finish(engine, packet->completed, packet->tail_time + reply_cycles);
+  packet->head.next = packet->fabric->spare_packets;
+  packet->fabric->spare_packets = &packet->head;
+}
+
+static void move_on(tl_engine *engine, tl_packet *packet, double time) {
+  const tl_step *next = packet->at->first_child;
+  for (const tl_step *branch = next->sibling; branch; branch = branch->sibling) {
+    tl_packet *copy = new_packet(packet->fabric);
+    *copy = *packet;
+    copy->at = branch;
+    tl_schedule(engine, &copy->head, time);
+  }
+  packet->at = next;
+  tl_schedule(engine, &packet->head, time);
+}
+
+double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
+  const tl_step *here = packet->at;
+  double start = tl_later(time, here->server->free_at);
+  double bytes = here->is_bank ? packet->bank_bytes : packet->wire_bytes;
+  double end = start + tl_later(bytes * here->cycles_per_byte, here->least_cycles);
+  here->server->free_at = end;
+  packet->tail_time = tl_later(packet->tail_time, end) + here->latency_cycles;
+  if (packet->buffered_in)
+    drain(engine, packet->buffered_in, packet->wire_bytes, start);
+  packet->buffered_in = here->channel;
+  if (here->channel) {
+    here->channel->open_at = end;
+    here->channel->held_bytes += here->first_child ? packet->wire_bytes : 0;
+  }
+  if (packet->departed) {
+    tl_tally_finish(engine, packet->departed, packet->tail_time);
+    packet->departed = NULL;
+  }
+  if (here->first_child)
+    move_on(engine, packet, start + here->latency_cycles);
+  else
+    deliver(engine, packet);
+  return end;
+}
+
+//===--- Transfers ---===//
+
+static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t bytes,
+                        double start) {
+  const tl_path *path = transfer->path;
+  int64_t flit_bytes = path->network->flit_bytes;
+  tl_packet *packet = new_packet(fabric);
+  *packet = (tl_packet){
+      .head = {.time = start, .happen = arrive},
+      .fabric = fabric,
+      .path = path,
+      .at = path->first,
+      .wire_bytes = (int32_t)(tl_round_up(bytes, flit_bytes) + flit_bytes), // with a header
+      .bank_bytes = (int32_t)tl_round_up(bytes, tl_max(path->bank_granule_bytes, 1)),
+      .acknowledged = transfer->acknowledged,
+      .linked = transfer->linked,
+      .departed = transfer->departed,
+      .completed = transfer->completed};
+  transfer->completed->pending += path->leaf_count;
+  if (transfer->departed)
+    transfer->departed->pending++;
+  if (path->multicaster)
+    tl_queue_multicast(packet);
+  else
+    tl_schedule(fabric->engine, &packet->head, start);
+}
+
+void tl_fabric_issue(tl_fabric *fabric, double *clock, double issue_cycles,
+                     const tl_transfer *transfer) {
+  tl_engine *engine = fabric->engine;
+  int64_t packet_bytes = transfer->path->network->packet_bytes;
+  *clock += issue_cycles;
+  double start = tl_later(*clock + transfer->delay_cycles, (double)engine->cycle) +
+                 transfer->path->lead_cycles;
+  for (int64_t left = transfer->bytes; left > 0; left -= packet_bytes)
+    send_packet(fabric, transfer, tl_min(left, packet_bytes), start);
+  if (!transfer->completed->waiter && transfer->completed->pending > PACKET_LIMIT)
+    *clock = tl_later(*clock, tl_tally_await(engine, transfer->completed));
+  if (*clock > (double)(engine->cycle + RUN_AHEAD_CYCLES))
+    tl_task_sleep_until(engine, *clock);
+}
