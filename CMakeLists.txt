@@ -23,6 +23,7 @@ find_package(LibXml2 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(NLopt REQUIRED IMPORTED_TARGET nlopt)
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 
 add_library(tileloom_c_options INTERFACE)
@@ -48,7 +49,7 @@ foreach(part IR Transforms RegisterEverything ExecutionEngine Linalg)
   target_link_libraries(tileloom_library PRIVATE $<TARGET_FILE:MLIRCAPI${part}>)
 endforeach()
 target_link_libraries(tileloom_library PUBLIC tileloom_c_options
-                      PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM)
+                      PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM PkgConfig::NLopt)
 target_link_options(tileloom_library PRIVATE -Wl,-z,defs)
 
 foreach(tool tileloom tileloom-opt)

@@ -23,7 +23,8 @@ enum {
   FOR_PLAN = 1 << 4,
   FOR_COMPILE = 1 << 5,
   FOR_RUN = 1 << 6,
-  FOR_SHOW = 1 << 7
+  FOR_SHOW = 1 << 7,
+  FOR_CALIBRATE = 1 << 12
 };
 
 typedef struct command {
@@ -73,6 +74,7 @@ void print_json(json_t *object);
 bool command_plan(const invocation *invocation);
 bool command_compile(const invocation *invocation);
 bool command_run(const invocation *invocation);
+bool command_calibrate(const invocation *invocation);
 bool command_args(const invocation *invocation);
 bool command_list_hardware(const invocation *invocation);
 bool command_show_hardware(const invocation *invocation);

@@ -73,9 +73,11 @@ static bool check_value(tl_job *job, const flag *flag, const char **value) {
   return !wanted || TL_FAIL_USAGE(job, "--%s takes %s, not '%s'", flag->name, wanted, *value);
 }
 
-static const flag *find_flag(const char *word) {
+// Commands may each have a flag of one name. Without a command, any will do.
+static const flag *find_flag(const command *command, const char *word) {
   for (const flag *flag = flags; flag->name; flag++)
-    if (word[1] == '-' ? !strcmp(word + 2, flag->name) : word[1] == flag->letter && !word[2])
+    if ((!command || flag->group & command->groups) &&
+        (word[1] == '-' ? !strcmp(word + 2, flag->name) : word[1] == flag->letter && !word[2]))
       return flag;
   return NULL;
 }
@@ -91,7 +93,7 @@ static bool reject_flag(const invocation *invocation, const char *word) {
   const char *advice = nearest ? tl_format(job->arena, "did you mean --%s?", nearest)
                                : tl_format(job->arena, "see `tileloom %s --help`",
                                            command ? command->name : "COMMAND");
-  if (command && find_flag(word))
+  if (command && find_flag(NULL, word))
     return TL_FAIL_USAGE(job, "`%s` does not take %s; %s", command->name, word, advice);
   return TL_FAIL_USAGE(job, "unknown flag %s; %s", word, advice);
 }
@@ -101,8 +103,8 @@ static bool take_flag(invocation *invocation, char ***at) {
   tl_job *job = invocation->job;
   const char *text = **at, *equals = strchr(text, '=');
   const char *word = equals ? tl_copy_string(job->arena, text, equals - text) : text;
-  const flag *flag = word[1] ? find_flag(word) : NULL;
-  if (!flag || (invocation->command && !(flag->group & invocation->command->groups)))
+  const flag *flag = word[1] ? find_flag(invocation->command, word) : NULL;
+  if (!flag)
     return reject_flag(invocation, word);
   if (!invocation->command && flag->group != FOR_ALL)
     return TL_FAIL_USAGE(job, "the command comes before %s; see `tileloom --help`", word);
