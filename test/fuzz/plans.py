@@ -1,0 +1,156 @@
+#!/usr/bin/python3
+"""Runs random plans, over every decision, against `--check` under random transfer timing.
+
+    test/fuzz/plans.py 0-999
+
+A seed fixes the program, the machine, the plan and the timing. Draws that the compiler refuses
+for a limit are drawn again.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+CORPUS = ROOT / "test/corpus/triton"
+TILELOOM = Path(os.environ.get("TILELOOM_BUILD", ROOT / "build")) / "bin/tileloom"
+TILE = 32
+MOST_DRAWS = 100
+MOST_CORES_IN_A_LINE = 4
+MACHINES = {
+    "wormhole-n150": {"x": 8, "y": 8},
+    "blackhole-p150": {"x": 13, "y": 10},
+    "mesh-4x4": {"x": 4, "y": 4},
+    "ring-16": {"x": 16},
+    "triple-ring-32x2": {"x": 32, "y": 2},
+}
+
+
+@dataclass
+class Program:
+    words: list
+    loads: list
+    stores: list
+    tiled: list  # the axes that tiles span
+    parallel: list
+    whole: dict  # the blocks of the axes that carried values span
+
+
+def tileloom(*words):
+    return subprocess.run([TILELOOM, *map(str, words)], capture_output=True, text=True, timeout=600)
+
+
+def describe(words, loads, stores, walked=""):
+    """Takes the axes from the planner's answer. Each core walks the `walked` one itself."""
+    answer = tileloom("plan", *words, "--hw=wormhole-n150", "--pin=cores=none", "--top-k=1").stdout
+    axes = re.search(r"axes: +(.*)", answer)[1].split(", ")
+    blocks = dict(item.split(":") for item in re.search(r"block=(\S+)", answer)[1].split(","))
+    parallel = [axis.split()[0] for axis in axes if "(" not in axis and axis.split()[0] != walked]
+    whole = {a: size for a, size in blocks.items() if a not in parallel and "sequential" in answer}
+    tiled = [axis for axis in blocks if axis not in whole]
+    return Program(words, loads.split(), stores.split(), tiled, parallel, whole)
+
+
+def batched_matmul(rng):
+    batches = rng.randint(1, 3)
+    m, n, k = (16 * rng.randint(2, 14) for _ in range(3))
+    values = dict(a=f"fp16:{batches}x{m}x{k}", b=f"fp16:{batches}x{k}x{n}")
+    values |= dict(c=f"fp16:{batches}x{m}x{n}", M=m, N=n, K=k)
+    values |= dict(a_batch=m * k, b_batch=k * n, c_batch=m * n)
+    words = [CORPUS / "matmul_batched.ttir", f"--grid={-(-m // 64)},{-(-n // 64)},{batches}"]
+    words += [f"--arg={name}={value}" for name, value in values.items()]
+    return describe(words, "a b", "c")
+
+
+def from_corpus(name, *facts):
+    words = [CORPUS / f"{name}.ttir", "--launch", CORPUS / f"{name}.small.json"]
+    return lambda _: describe(words, *facts)
+
+
+PROGRAMS = [
+    *[batched_matmul] * 5,
+    from_corpus("matmul_bias_gelu", "x w bias", "out"),
+    from_corpus("flash_attention", "q k v", "out", "i"),
+    from_corpus("flash_attention_causal", "q k v", "out", "i"),
+    from_corpus("conv2d_bn_relu", "x w gamma", "out"),
+    from_corpus("rope", "x cos sin", "out"),
+]
+
+
+def draw_cores(rng, program, grid):
+    cores, origin = [], []
+    for dimension, size in grid.items():
+        used = 1
+        for axis in rng.sample(program.parallel, rng.randint(1, min(2, len(program.parallel)))):
+            count = rng.randint(1, min(size, MOST_CORES_IN_A_LINE) // used)
+            cores.append(f"{dimension}:{axis}:{count}")
+            used *= count
+        origin.append(f"{dimension}:{rng.randint(0, size - used)}")
+    return {"cores": cores, "origin": origin}
+
+
+def draw_plan(rng, program, grid):
+    def each(names, *choices):
+        return [f"{name}:{rng.choice(choices)}" for name in names]
+
+    tiles = {axis: rng.choice([1, 1, 2, 2, 3, 4]) for axis in program.tiled}
+    accesses = program.loads + program.stores
+    plan = {
+        "block": [f"{axis}:{count * TILE}" for axis, count in tiles.items()] + [f"{axis}:{size}" for axis, size in program.whole.items()],
+        **draw_cores(rng, program, grid),
+        "order": rng.sample(program.parallel, len(program.parallel)),
+        "deal": each(program.parallel, "waves", "runs"),
+        "sub": [f"{axis}:{TILE * rng.choice([1, n])}" for axis, n in tiles.items() if rng.random() < 0.3],
+        "share": each(program.loads, "none", *grid, *[":".join(grid)] * 4),
+        "relay": each(program.loads, "multicast", "staged", "chain"),
+        "read": each(program.loads, "plain", "ahead", "turns"),
+        "senders": [rng.choice(["diagonal", "first"])],
+        "keep": each(program.loads, 0, 0, 1, 2),
+        "depth": each(accesses, 1, 2, 3),
+        "via": each(accesses, "reader", "writer"),
+        "sums": [rng.choice(["packer", "packer", "reload"])],
+    }
+    return " ".join(f"{key}={','.join(items)}" for key, items in plan.items() if items)
+
+
+def draw_case(seed):
+    """The words of a command whose plan is within the machine's limits."""
+    rng = random.Random(seed)
+    program, machine = rng.choice(PROGRAMS)(rng), rng.choice(list(MACHINES))
+    for _ in range(MOST_DRAWS):
+        words = [*program.words, "--hw", machine, "--plan", draw_plan(rng, program, MACHINES[machine])]
+        planned = tileloom("plan", *words)
+        if planned.returncode != 1:
+            return words
+    raise RuntimeError(f"seed {seed} draws no legal plan: {planned.stderr}")
+
+
+def failure(seed):
+    """What went wrong with a seed, or None."""
+    done = tileloom("run", *draw_case(seed), "--check", "--json", "--seed", seed + 1)
+    if done.returncode == 0 and json.loads(done.stdout)["check"]:
+        return None
+    return f"seed {seed}: {subprocess.list2cmdline(done.args)}\n{done.stderr}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("seeds", help="one seed, or a range such as 0-999")
+    first, _, last = parser.parse_args().seeds.partition("-")
+    seeds = range(int(first), int(last or first) + 1)
+    failed = 0
+    for report in filter(None, map(failure, seeds)):
+        print(report, flush=True)
+        failed += 1
+    print(f"{len(seeds) - failed} of {len(seeds)} plans gave right numbers")
+    return failed > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
