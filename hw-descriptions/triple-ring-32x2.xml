@@ -24,6 +24,7 @@
 
   <!-- A product of 128 x 128 x 128 is 64 of tiles, and takes 4,096 cycles. The accumulator holds
        its whole result. -->
-  <matrix_unit lofi="64 cycles" hifi2="64 cycles" hifi3="64 cycles" hifi4="64 cycles"
+  <matrix_unit array_tiles="4" lofi="64 cycles" hifi2="64 cycles"
+               hifi3="64 cycles" hifi4="64 cycles" operand_stall="0"
                narrow_registers="16" wide_registers="16"/>
 </hardware>

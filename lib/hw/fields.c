@@ -43,6 +43,7 @@ static const tl_field hardware[] = {
     {"launch", "time to start a kernel", DELAY, HELD(tl_machine, launch_cycles)},
     {"single_threaded", "whether a core is one thread with a DMA engine", TRUTH,
      HELD_AS(tl_machine, is_single_threaded, "single_threaded"), .fallback = "false"},
+    {"disabled", "positions of cores that do not work", TEXT, .fallback = "none"},
 };
 
 static const tl_field dimension[] = {
@@ -135,7 +136,7 @@ static const tl_field matrix[] = {
     {"fp32_passes", "how many times longer it takes with an fp32 input", COUNT(1, 1024),
      MATRIX(fp32_passes), SINGLE_THREADED, .elsewhere = 1},
     {"array_tiles", "side of the systolic array, in tiles", COUNT(1, 16), MATRIX(array_tiles),
-     SINGLE_THREADED, .elsewhere = 1},
+     .fallback = "1"},
     {"fill", "time to fill and drain the array", DELAY, MATRIX(fill_cycles), SINGLE_THREADED},
     {"weight_load", "time to load a tile of the right operand", DELAY, MATRIX(weight_load_cycles),
      SINGLE_THREADED},

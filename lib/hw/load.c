@@ -1,4 +1,5 @@
 // Turns a description into a df.system.
+#include "hw/disabled.h"
 #include "hw/hw.h"
 #include "hw/placement.h"
 #include "ir/builder.h"
@@ -13,6 +14,8 @@ typedef struct {
   tl_description description;
   double clock_ghz;
   tl_node_grid grid;
+  tl_core_line lines[TL_MAX_DIMENSIONS];
+  MlirOperation dimensions[TL_MAX_DIMENSIONS];
   int chip_rank; // how many of the dimensions lie within a chip
 } loader;
 
@@ -74,7 +77,7 @@ static bool build_dimension(loader *loader, tl_builder *b, const tl_part *part) 
     return TL_FAIL(loader->job, part->location, "a machine may have at most %d dimensions",
                    TL_MAX_DIMENSIONS);
   double cores, margin, min_nodes;
-  int64_t positions[TL_MAX_EXTENT];
+  int64_t *positions = loader->lines[grid->dimension_count].positions;
   MlirOperation op;
   if (!number_of(loader, part, "cores", &cores) || !number_of(loader, part, "margin", &margin) ||
       !number_of(loader, part, "min_nodes", &min_nodes) ||
@@ -82,7 +85,8 @@ static bool build_dimension(loader *loader, tl_builder *b, const tl_part *part) 
     return false;
   int extent = tl_max(min_nodes, positions[(int)cores - 1] + 1 + margin);
   tl_set_attribute(op, tl_integer(b, "nodes", extent));
-  tl_set_attribute(op, tl_integers(b, "positions", positions, cores));
+  loader->lines[grid->dimension_count].count = cores;
+  loader->dimensions[grid->dimension_count] = op;
   bool spans_chips = tl_get_integer(op, "spans_chips", false);
   if (spans_chips ? !loader->chip_rank : loader->chip_rank < grid->dimension_count)
     return TL_FAIL(loader->job, part->location,
@@ -90,6 +94,19 @@ static bool build_dimension(loader *loader, tl_builder *b, const tl_part *part) 
   loader->chip_rank += !spans_chips;
   grid->names[grid->dimension_count] = part->name;
   grid->extents[grid->dimension_count++] = extent;
+  return true;
+}
+
+static bool build_grid(loader *loader, tl_builder *b, const tl_part *root) {
+  if (!build_each(loader, b, TL_PART_DIMENSION, build_dimension))
+    return false;
+  tl_node_grid chip = loader->grid;
+  chip.dimension_count = loader->chip_rank;
+  if (!tl_drop_disabled_cores(loader->job, root, &chip, loader->lines))
+    return false;
+  for (int d = 0; d < loader->grid.dimension_count; d++)
+    tl_set_attribute(loader->dimensions[d], tl_integers(b, "positions", loader->lines[d].positions,
+                                                        loader->lines[d].count));
   return true;
 }
 
@@ -178,7 +195,7 @@ static bool build_system(loader *loader, tl_builder *b) {
   tl_set_attribute(system, tl_label(b, "sym_name", loader->description.name));
   tl_set_attribute(system, tl_integer(b, "version", TL_HARDWARE_VERSION));
   tl_builder inside = tl_builder_in(system, 0);
-  return build_each(loader, &inside, TL_PART_DIMENSION, build_dimension) &&
+  return build_grid(loader, &inside, root) &&
          build_each(loader, &inside, TL_PART_NETWORK, build_network) &&
          build_each(loader, &inside, TL_PART_OFFCHIP, build_banks) &&
          build_each(loader, &inside, TL_PART_LOCAL, build_core) &&

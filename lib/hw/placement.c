@@ -65,7 +65,7 @@ bool tl_place_cores(tl_job *job, const tl_part *dimension, int core_count, int64
   return true;
 }
 
-static bool parse_place(const char *text, const tl_node_grid *grid, int *place) {
+bool tl_parse_place(const char *text, const tl_node_grid *grid, int *place) {
   for (int d = 0; d < grid->dimension_count; d++) {
     if (d && !take(&text, ","))
       return false;
@@ -88,7 +88,7 @@ bool tl_place_banks(tl_job *job, const tl_part *memory, const tl_node_grid *grid
                    memory->name);
   for (int i = 0; i < places.count; i++) {
     int place[TL_MAX_DIMENSIONS];
-    if (!parse_place(places.items[i], grid, place))
+    if (!tl_parse_place(places.items[i], grid, place))
       return TL_FAIL(job, at.location,
                      "%s.at has '%s'; a position has %d coordinates joined by commas without "
                      "spaces, each a number, 'last' or '*'",

@@ -18,6 +18,8 @@ typedef TL_LIST(tl_link_step) tl_link_steps;
 
 // Writes a position for each core, from a list such as `1-4 6-9`.
 bool tl_place_cores(tl_job *job, const tl_part *dimension, int core_count, int64_t *positions);
+// One position, such as `5,last`. A `*` gives a negative coordinate.
+bool tl_parse_place(const char *text, const tl_node_grid *grid, int *place);
 // Writes a coordinate for each dimension of each bank, from a list such as `0,11 5,1` or
 // `0,* last,*`.
 bool tl_place_banks(tl_job *job, const tl_part *memory, const tl_node_grid *grid, int bank_count,

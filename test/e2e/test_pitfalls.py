@@ -53,6 +53,46 @@ def test_a_long_transposed_product_fits_in_local_memory(tmp_path):
     assert result["bound_us"] <= result["sim_us"] <= 2 * result["bound_us"]
 
 
+@pytest.mark.parametrize("flow", ["", "read=a:ahead", "relay=a:chain keep=a:1"])
+def test_a_reservation_is_honoured_to_the_byte(flow, tmp_path):
+    plan = f"--plan=block=m:64,n:32,k:32 cores=x:n:2 share=a:x {flow}"
+    case = [*batched_matmul(1, 80, 128, 112), *WORMHOLE, plan]
+
+    def extent(reserved):
+        run("tileloom", "compile", *case, "--reserve", reserved, "-o", tmp_path / "out")
+        buffers = json.loads((tmp_path / "out/manifest.json").read_text())["kernels"][0]["buffers"]
+        ends = [buffer["address"] + buffer["tiles"] * buffer["tile_bytes"] for buffer in buffers]
+        return min(buffer["address"] for buffer in buffers), max(ends)
+
+    first, end = extent(0)
+    assert extent(193)[0] >= first + 193
+    most = WORMHOLE_FREE_BYTES - (end - first)
+    assert extent(most) == (first + most, first + WORMHOLE_FREE_BYTES)
+    assert answer("run", *case, "--reserve", most, "--check")["check"]
+    refusal = run("tileloom", "plan", *case, "--reserve", most + 1, status=1)
+    assert "the buffers need" in refusal.stderr
+
+
+def multicasting_threads(plan):
+    decisions = dict(decision.split("=") for decision in plan.split())
+
+    def by_load(key):
+        return dict(item.split(":", 1) for item in decisions.get(key, "").split(",") if item)
+
+    multicast = [load for load in by_load("share") if by_load("relay").get(load) != "chain"]
+    return {by_load("via").get(load, "reader") for load in multicast}
+
+
+def test_two_threads_never_multicast_on_one_network():
+    case = [*batched_matmul(1, 1024, 1024, 1024), *WORMHOLE, "--set=writer.network=noc0"]
+    plans = [entry["plan"] for entry in answer("plan", *case, "--top-k=1000")["plans"]]
+    assert max(len(multicasting_threads(plan)) for plan in plans) == 1
+    both = "--plan=block=m:64,n:64,k:64 cores=x:n:2,y:m:2 share=a:x,b:y via=b:writer"
+    refusal = run("tileloom", "plan", *case, both, status=1)
+    assert "two threads would multicast on noc0" in refusal.stderr
+    assert answer("run", *case, f"{both} relay=b:chain", "--timing-only")["cores_used"] == 4
+
+
 @pytest.mark.parametrize("plan", ["cores=none", "cores=none share=a:x,b:y"])
 def test_one_core_multicasts_to_nobody(plan):
     pins = [f"--pin={decision}" for decision in plan.split()]

@@ -27,6 +27,7 @@ MACHINES = {
     "wormhole-n150": {"x": 8, "y": 8},
     "blackhole-p150": {"x": 13, "y": 10},
     "mesh-4x4": {"x": 4, "y": 4},
+    "mesh-8x8-salvaged": {"x": 7, "y": 7},
     "ring-16": {"x": 16},
     "triple-ring-32x2": {"x": 32, "y": 2},
 }
@@ -102,11 +103,14 @@ def draw_plan(rng, program, grid):
     tiles = {axis: rng.choice([1, 1, 2, 2, 3, 4]) for axis in program.tiled}
     accesses = program.loads + program.stores
     plan = {
-        "block": [f"{axis}:{count * TILE}" for axis, count in tiles.items()] + [f"{axis}:{size}" for axis, size in program.whole.items()],
+        "block": [f"{axis}:{count * TILE}" for axis, count in tiles.items()]
+        + [f"{axis}:{size}" for axis, size in program.whole.items()],
         **draw_cores(rng, program, grid),
         "order": rng.sample(program.parallel, len(program.parallel)),
         "deal": each(program.parallel, "waves", "runs"),
-        "sub": [f"{axis}:{TILE * rng.choice([1, n])}" for axis, n in tiles.items() if rng.random() < 0.3],
+        "sub": [
+            f"{axis}:{TILE * rng.choice([1, n])}" for axis, n in tiles.items() if rng.random() < 0.3
+        ],
         "share": each(program.loads, "none", *grid, *[":".join(grid)] * 4),
         "relay": each(program.loads, "multicast", "staged", "chain"),
         "read": each(program.loads, "plain", "ahead", "turns"),
@@ -124,7 +128,13 @@ def draw_case(seed):
     rng = random.Random(seed)
     program, machine = rng.choice(PROGRAMS)(rng), rng.choice(list(MACHINES))
     for _ in range(MOST_DRAWS):
-        words = [*program.words, "--hw", machine, "--plan", draw_plan(rng, program, MACHINES[machine])]
+        words = [
+            *program.words,
+            "--hw",
+            machine,
+            "--plan",
+            draw_plan(rng, program, MACHINES[machine]),
+        ]
         planned = tileloom("plan", *words)
         if planned.returncode != 1:
             return words

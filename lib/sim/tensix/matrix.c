@@ -1,6 +1,7 @@
 // The operations of the matrix unit.
 #include "sim/tensix/chip.h"
 #include "sim/tensix/datapath.h"
+#include "support/integer.h"
 #include "support/number.h"
 
 #include <math.h>
@@ -114,9 +115,13 @@ static void charge_products(tl_tensix_thread *thread, const tl_sim_mode *mode, c
   const tl_matrix_unit *unit = &chip->machine->matrix;
   double left = unpack_cycles(chip, a), right = unpack_cycles(chip, b);
   double stall = unit->operand_stall * (mode->columns >= mode->rows ? right : left);
+  // An array of several tiles a side takes as long however few of its rows and columns are used.
+  double padding = (double)tl_round_up(mode->columns, unit->array_tiles) / mode->columns *
+                   (double)tl_round_up(tl_max(mode->depth, 1), unit->array_tiles) /
+                   (double)tl_max(mode->depth, 1);
   tl_charge_math(thread, mode->rows * left + mode->columns * right,
                  mode->rows * mode->columns *
-                     (unit->product_cycles[chip->kernel->fidelity] + stall));
+                     (padding * unit->product_cycles[chip->kernel->fidelity] + stall));
 }
 
 void tl_tensix_matmul(tl_tensix_thread *thread, const tl_sim_mode *mode, uint32_t a, uint32_t b,
