@@ -15,7 +15,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10 };
+enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, MOST_THREADS = 256 };
 
 static const char *const accumulators[] = {"wide", "narrow"};
 
@@ -106,6 +106,17 @@ static bool read_count(tl_job *job, const tl_options *options, const char *key, 
                        INT32_MAX);
 }
 
+static bool read_effort(tl_job *job, const tl_options *options, tl_plan_request *request) {
+  int64_t threads = 0;
+  if (!read_count(job, options, "threads", 1, &threads))
+    return false;
+  request->thread_count = tl_min(threads, MOST_THREADS);
+  const char *text = tl_option_value(options, "budget");
+  char *end;
+  return !text || ((request->budget_seconds = strtod(text, &end)) > 0 && !*end) ||
+         TL_FAIL_USAGE(job, "budget is '%s'; use a number of seconds above 0", text);
+}
+
 static bool set_precision(tl_job *job, const char *fidelity_name, const char *accumulator,
                           bool approximate, tl_problem *problem) {
   int narrow = 0;
@@ -130,6 +141,8 @@ static bool read_request(tl_job *job, const tl_options *options, const tl_proble
     return TL_FAIL(job, problem->analysis->program->location,
                    "this is a tile program; for scalar code, give --df-raise strategy=scalar");
   *request = (tl_plan_request){.strategy = strategy, .top_count = top_count};
+  if (!read_effort(job, options, request))
+    return false;
   const char **pins;
   int pin_count = tl_option_values(job->arena, options, "pin", &pins);
   for (int i = 0; i < pin_count; i++)

@@ -1,28 +1,21 @@
 #include "plan/ranking.h"
 
-#include "cost/bound.h"
 #include "mapping/limits.h"
+#include "plan/crew.h"
+#include "plan/proof.h"
 #include "plan/search.h"
 #include "plan/vendor.h"
+#include "plan/verdict.h"
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
-const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {"search", "naive", "tt-1d",
-                                                          "tt-2d",  "ttnn",  "scalar"};
+const char *const tl_strategy_names[TL_STRATEGY_COUNT] = {
+    "search", "naive", "tt-1d", "tt-2d", "ttnn", "paper", "exhaustive", "scalar"};
 
-static void (*const searches[TL_STRATEGY_SCALAR])(tl_trials *) = {
-    tl_search, tl_search_naive, tl_search_multicast_1d, tl_search_multicast_2d, tl_search_ttnn};
-
-static double now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
-}
-
-static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_bound *bound,
+static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_trials *trials,
                      const tl_trial *trial) {
+  const tl_bound *bound = &trials->terms->floors.bound;
   double products = trial->estimate.tile_products;
   const tl_machine *machine = ranking->problem->machine;
   TL_APPEND(arena, ranking->plans,
@@ -36,86 +29,95 @@ static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_bound *bound
                 .matrix_use = products ? bound->matrix_cycles / trial->estimate.cycles : 0,
                 .padding_waste =
                     products > bound->tile_products ? 1 - bound->tile_products / products : 0,
+                .why_it_lost = trial == trials->best
+                                   ? NULL
+                                   : tl_explain_loss(arena, machine, trial, trials->best),
             });
 }
 
-static bool same_split(const tl_trial *a, const tl_trial *b) {
-  return !memcmp(a->plan.block, b->plan.block, sizeof a->plan.block) &&
-         !memcmp(a->plan.spreads, b->plan.spreads, sizeof a->plan.spreads);
-}
-
 // A short list shows different splits of the work rather than one split's many small variations.
-static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, const tl_bound *bound,
-                         tl_ranking *ranking) {
+static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, tl_ranking *ranking) {
   enum { SHORT_LIST = 100 };
-  const tl_trial **all = trials->all.items, *distinct[SHORT_LIST];
-  int fitting = 0, found = 0;
-  for (int i = 0; i < trials->all.count; i++)
-    if (tl_trial_fits(all[i]))
-      all[fitting++] = all[i];
-  tl_sort_trials(all, fitting);
-  for (int i = 0; wanted <= SHORT_LIST && found < wanted && i < fitting; i++) {
-    int twin = 0;
-    while (twin < found && !same_split(distinct[twin], all[i]))
-      twin++;
-    if (twin == found)
-      distinct[found++] = all[i];
+  const tl_trial *splits[SHORT_LIST], **listed = splits;
+  if (wanted > SHORT_LIST || tl_best_splits(trials, wanted, splits) < wanted) {
+    listed = trials->all.items;
+    tl_sort_trials(listed, trials->all.count);
   }
-  for (int i = 0; i < wanted && i < fitting; i++)
-    add_plan(arena, ranking, bound, found == wanted ? distinct[i] : all[i]);
+  for (int i = 0; i < wanted && i < trials->all.count && tl_trial_fits(listed[i]); i++)
+    add_plan(arena, ranking, trials, listed[i]);
 }
 
-// Names the limit that the smallest plan still breaks.
-static bool explain_failure(tl_job *job, const tl_trials *trials) {
-  const tl_schedule *schedule;
-  tl_expand_checked(job, trials->problem, &trials->best->plan, &schedule);
-  TL_EACH (diagnostic, job->diagnostics)
-    if (diagnostic->severity == TL_ERROR)
-      diagnostic->message = tl_format(
-          job->arena, "no plan fits; with the smallest (%s), %s",
-          tl_spell_plan(job->arena, trials->problem, &trials->best->plan), diagnostic->message);
-  return false;
+static tl_proof run_strategy(tl_trials *trials, tl_strategy strategy) {
+  switch (strategy) {
+  case TL_STRATEGY_NAIVE: tl_search_naive(trials); break;
+  case TL_STRATEGY_TT_1D: tl_search_multicast_1d(trials); break;
+  case TL_STRATEGY_TT_2D: tl_search_multicast_2d(trials); break;
+  case TL_STRATEGY_TTNN: tl_search_ttnn(trials); break;
+  case TL_STRATEGY_EXHAUSTIVE: return tl_try_every_plan(trials);
+  default: tl_search(trials); return tl_prove_best(trials);
+  }
+  return (tl_proof){0};
 }
 
-bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,
-                   tl_ranking *ranking) {
-  double start_ms = now_ms();
-  tl_pins pins = request->pins;
+static tl_search_terms terms_of(const tl_problem *problem, const tl_plan_request *request,
+                                double start_ms) {
+  tl_search_terms terms = {
+      problem,
+      tl_floors_of(problem),
+      request->pins,
+      .is_paper_space = request->strategy == TL_STRATEGY_PAPER,
+      .deadline_ms = request->budget_seconds ? start_ms + 1e3 * request->budget_seconds : 0,
+      .thread_count = request->thread_count ? request->thread_count : tl_usual_thread_count(),
+  };
   if (request->given) {
-    const tl_schedule *schedule;
-    pins.values = *request->given;
-    tl_apply_pins(&request->pins, &pins.values);
-    memset(&pins.mask, 0xff, sizeof pins.mask);
-    if (!tl_expand_checked(job, problem, &pins.values, &schedule))
-      return false;
+    terms.pins.values = *request->given;
+    tl_apply_pins(&request->pins, &terms.pins.values);
+    memset(&terms.pins.mask, 0xff, sizeof terms.pins.mask);
   }
-  tl_trials *trials = tl_trials_create(problem, &pins);
-  if (request->given)
-    tl_try_plan(trials, request->given);
-  else
-    searches[request->strategy](trials);
-  if (!trials->best) {
-    tl_trials_destroy(trials);
+  return terms;
+}
+
+static bool report(tl_job *job, tl_trials *trials, const tl_plan_request *request, tl_proof proof,
+                   tl_ranking *ranking) {
+  const tl_problem *problem = trials->problem;
+  const tl_bound *bound = &trials->terms->floors.bound;
+  if (!trials->best)
     return TL_FAIL(job, problem->analysis->program->location,
                    "strategy %s needs a product of matrices whose rows and columns can be spread "
                    "over the cores; use search or naive",
                    tl_strategy_names[request->strategy]);
-  }
-
-  tl_bound bound = tl_bound_of(problem);
+  if (!tl_trial_fits(trials->best))
+    return tl_explain_failure(job, trials, request->given);
+  const tl_schedule *best;
+  if (!tl_expand_checked(job, problem, &trials->best->plan, &best))
+    return false;
   *ranking = (tl_ranking){
       .problem = problem,
-      .bound_us = tl_cycles_to_us(problem->machine, bound.cycles),
-      .bound_by = bound.matrix_cycles > bound.offchip_cycles ? "matrix unit" : "dram",
+      .bound_us = tl_cycles_to_us(problem->machine, bound->cycles),
+      .bound_by = bound->matrix_cycles > bound->offchip_cycles ? "matrix unit" : "dram",
       .plans_tried = trials->all.count,
+      .floor_us = tl_cycles_to_us(problem->machine, proof.floor_cycles),
+      .is_proved_best = proof.is_complete,
+      .slow_paths = tl_list_slow_paths(job->arena, trials->model, best),
   };
-  bool ok = tl_trial_fits(trials->best) || explain_failure(job, trials);
-  const tl_schedule *best;
-  if (ok && tl_expand_checked(job, problem, &trials->best->plan, &best)) {
-    ranking->slow_paths = tl_list_slow_paths(job->arena, trials->model, best);
-    choose_plans(job->arena, trials, request->top_count, &bound, ranking);
-  }
+  TL_EACH (worker, trials->workers)
+    ranking->plans_tried += (*worker)->unrecorded_count;
+  choose_plans(job->arena, trials, request->top_count, ranking);
+  return true;
+}
+
+bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,
+                   tl_ranking *ranking) {
+  double start_ms = tl_now_ms();
+  tl_search_terms terms = terms_of(problem, request, start_ms);
+  tl_trials *trials = tl_trials_create(&terms);
+  tl_proof proof = {0};
+  if (request->given)
+    tl_try_plan(trials, request->given);
+  else
+    proof = run_strategy(trials, request->strategy);
+  bool ok = report(job, trials, request, proof, ranking);
   tl_trials_destroy(trials);
-  ranking->plan_ms = now_ms() - start_ms;
+  ranking->plan_ms = tl_now_ms() - start_ms;
   return ok;
 }

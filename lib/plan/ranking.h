@@ -12,15 +12,19 @@ typedef struct {
   const char *bottleneck;
   int64_t dram_bytes, local_peak_bytes;
   int cores_used;
-  double matrix_use;    // the share of all cores' peak that useful products take
-  double padding_waste; // the share of the products done that is padding
+  double matrix_use;       // the share of all cores' peak that useful products take
+  double padding_waste;    // the share of the products done that is padding
+  const char *why_it_lost; // NULL for the first
 } tl_ranked_plan;
 
 typedef struct tl_ranking {
   const tl_problem *problem;
   double bound_us, plan_ms;
   const char *bound_by; // NULL for scalar code, whose bound is zero
-  int plans_tried;
+  int64_t plans_tried;
+  // After a search of the whole space: the model puts no plan in it below this. Otherwise zero.
+  double floor_us;
+  bool is_proved_best;
   TL_LIST(tl_ranked_plan) plans; // best first
   tl_slow_paths slow_paths;      // of the best
 } tl_ranking;
@@ -31,6 +35,8 @@ typedef enum {
   TL_STRATEGY_TT_1D,
   TL_STRATEGY_TT_2D,
   TL_STRATEGY_TTNN,
+  TL_STRATEGY_PAPER,
+  TL_STRATEGY_EXHAUSTIVE,
   TL_STRATEGY_SCALAR,
   TL_STRATEGY_COUNT
 } tl_strategy;
@@ -41,6 +47,8 @@ typedef struct {
   const tl_plan *given; // if not NULL, the only plan to consider
   tl_pins pins;
   int top_count;
+  double budget_seconds; // zero for the usual search, whose length does not depend on the clock
+  int thread_count;      // zero for the usual number
 } tl_plan_request;
 
 bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,

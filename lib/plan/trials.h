@@ -2,36 +2,65 @@
 #ifndef TL_PLAN_TRIALS_H
 #define TL_PLAN_TRIALS_H
 
-#include "cost/model.h"
+#include "cost/floor.h"
 #include "mapping/spelling.h"
+
+// What one search may choose from, and may spend.
+typedef struct {
+  const tl_problem *problem;
+  tl_floors floors;
+  tl_pins pins;
+  bool is_paper_space; // one parallel axis a dimension; only order, `share` and `keep` besides
+  double deadline_ms;  // on tl_now_ms's clock; zero for none
+  int thread_count;
+} tl_search_terms;
 
 typedef struct {
   tl_plan plan;
   tl_estimate estimate; // infinitely long if the plan breaks a limit
   int64_t local_bytes;
   int core_count;
-  int number; // in order of trial
+  int complexity; // how much of the plan is not the default
 } tl_trial;
 
-typedef struct {
+// One thread may use it at a time.
+typedef struct tl_trials {
   tl_arena *arena, *scratch;
   const tl_problem *problem;
+  const tl_search_terms *terms;
+  const struct tl_trials *parent; // whose trials need not be repeated; or NULL
   tl_model *model;
-  tl_pins pins;
+  tl_plan usual;
   TL_LIST(const tl_tiling *) tilings;
   TL_LIST(const tl_trial *) all;
   const tl_trial **table;
   int table_size;
   const tl_trial *best;
+  TL_LIST(struct tl_trials *) workers;
+  int64_t unrecorded_count; // of plans that were costed and forgotten
 } tl_trials;
 
-tl_trials *tl_trials_create(const tl_problem *problem, const tl_pins *pins);
+tl_trials *tl_trials_create(const tl_search_terms *terms);
 void tl_trials_destroy(tl_trials *trials);
-// Tries a plan, after applying the pins and dropping cores and decisions that do nothing.
+
+// Applies the pins, and drops cores and decisions that do nothing.
+void tl_normalise_plan(const tl_search_terms *terms, tl_plan *plan);
+// Costs a plan as it is, and keeps no record.
+tl_trial tl_evaluate_plan(tl_trials *trials, const tl_plan *plan);
+// Tries a plan, once it is normalised.
 const tl_trial *tl_try_plan(tl_trials *trials, const tl_plan *asked);
-// A total order: the faster, then the one with less traffic, less memory, or tried first.
+// Records another's trial, unless its plan is known. It must outlive `trials`.
+void tl_adopt_trial(tl_trials *trials, const tl_trial *trial);
+
+// A total order on plans: the faster, then the one with less traffic, less memory, or simpler.
 bool tl_is_better(const tl_trial *a, const tl_trial *b);
 void tl_sort_trials(const tl_trial **trials, int count);
 bool tl_trial_fits(const tl_trial *trial);
+// The best plan that fits of each split of the work, best first; returns how many, up to `wanted`.
+int tl_best_splits(const tl_trials *trials, int wanted, const tl_trial **found);
+bool tl_same_split(const tl_plan *a, const tl_plan *b);
+
+double tl_now_ms(void);
+bool tl_is_out_of_time(const tl_search_terms *terms);
 
 #endif

@@ -98,7 +98,7 @@ static int64_t next_block(int64_t share, int64_t tiles) {
 static bool sweep_blocks(const product *p, const tl_plan *plan, int64_t *tiles, int role) {
   if (role == ROLE_COUNT)
     return tl_trial_fits(try_blocks(p, *plan, tiles));
-  bool is_pinned = p->trials->pins.mask.block[p->axes[role]], any_fits = false;
+  bool is_pinned = p->trials->terms->pins.mask.block[p->axes[role]], any_fits = false;
   for (tiles[role] = 1; tiles[role] && sweep_blocks(p, plan, tiles, role + 1);) {
     any_fits = true;
     tiles[role] = is_pinned ? 0 : next_block(share_of(p, plan, role), tiles[role]);
@@ -108,7 +108,7 @@ static bool sweep_blocks(const product *p, const tl_plan *plan, int64_t *tiles, 
 
 static void tune(const product *p, int even, int odd) {
   tl_plan plan = dataflow(p, even, odd);
-  tl_apply_pins(&p->trials->pins, &plan);
+  tl_apply_pins(&p->trials->terms->pins, &plan);
   sweep_blocks(p, &plan, (int64_t[ROLE_COUNT]){0}, 0);
 }
 
@@ -180,7 +180,7 @@ static tl_plan default_rule(const product *p) {
 
 // The rule's own attempts are not candidates, so they are made apart.
 void tl_search_ttnn(tl_trials *trials) {
-  tl_trials *attempts = tl_trials_create(trials->problem, &trials->pins);
+  tl_trials *attempts = tl_trials_create(trials->terms);
   product p;
   if (find_product(attempts, &p)) {
     tl_plan chosen = default_rule(&p);

@@ -22,6 +22,7 @@ def test_a_spelling_gives_its_plan_back():
     times = [plan["model_us"] for plan in plans]
     assert times == sorted(times)
     for plan in random.Random(0).sample(plans, 20):
+        plan.pop("why_it_lost", None)
         assert answer("plan", *RAGGED, *WORMHOLE, "--plan", plan["plan"])["plans"] == [plan]
 
 

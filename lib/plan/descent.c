@@ -1,0 +1,176 @@
+#include "plan/descent.h"
+
+#include "mapping/limits.h"
+#include "plan/decisions.h"
+#include "plan/space.h"
+#include "support/integer.h"
+
+#include <string.h>
+
+enum { LARGEST_SWEEP = 1000, MOST_RESCALED_AXES = 4 };
+
+static bool take_if_better(const tl_plan *plan, const tl_trial *trial, tl_candidate *best) {
+  if (best->trial && !tl_is_better(trial, best->trial))
+    return false;
+  *best = (tl_candidate){*plan, trial};
+  return true;
+}
+
+bool tl_consider(tl_trials *trials, const tl_plan *plan, tl_candidate *best) {
+  return take_if_better(plan, tl_try_plan(trials, plan), best);
+}
+
+static bool is_hopeless(const tl_trials *trials, const tl_plan *plan, const tl_candidate *best) {
+  return best->trial && tl_trial_fits(best->trial) &&
+         (tl_is_out_of_time(trials->terms) ||
+          tl_floor_of_placement(&trials->terms->floors, plan) > best->trial->estimate.cycles);
+}
+
+// Brings along the decisions that go with new blocks: runs where waves would be padded, and single
+// result blocks where two do not fit, since a result that leaves once a wave seldom needs both.
+static bool consider_split(tl_trials *trials, tl_plan plan, tl_candidate *best) {
+  tl_apply_pins(&trials->terms->pins, &plan);
+  if (is_hopeless(trials, &plan, best))
+    return false;
+  if (trials->terms->is_paper_space)
+    return tl_consider(trials, &plan, best);
+  const tl_analysis *analysis = trials->problem->analysis;
+  TL_EACH_AXIS (axis, analysis->parallel)
+    plan.in_runs[axis] = tl_pads_waves(trials->problem, &plan, axis);
+  const tl_trial *trial = tl_try_plan(trials, &plan);
+  if (tl_trial_fits(trial))
+    return take_if_better(&plan, trial, best);
+  bool is_too_large = trial->local_bytes > tl_usable_local_bytes(trials->problem);
+  if (!is_too_large)
+    memset(plan.in_runs, 0, sizeof plan.in_runs);
+  for (int i = 0; is_too_large && i < analysis->accesses.count; i++)
+    if (!analysis->accesses.items[i].load)
+      plan.routes[i].depth = 1;
+  return tl_consider(trials, &plan, best);
+}
+
+bool tl_improve_blocks(tl_trials *trials, tl_candidate *best) {
+  bool improved = false;
+  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &best->plan)) {
+    int32_t blocks[TL_MAX_BLOCK_CHOICES];
+    tl_plan plan = best->plan;
+    int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
+    for (int i = 0; i < count; i++) {
+      plan.block[axis] = blocks[i];
+      improved |= consider_split(trials, plan, best);
+    }
+  }
+  return improved;
+}
+
+// Halves, keeps or doubles each block, in every combination: one often pays only with another.
+static bool rescale_blocks(tl_trials *trials, tl_plan plan, tl_axes axes, tl_candidate *best) {
+  if (!axes)
+    return consider_split(trials, plan, best);
+  int axis = __builtin_ctz(axes);
+  int32_t blocks[TL_MAX_BLOCK_CHOICES], now = plan.block[axis], half = 0, twice = 0;
+  int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
+  for (int i = 0; i < count; i++) {
+    if (blocks[i] < now && (!half || 2 * blocks[i] <= now + now / 8))
+      half = blocks[i];
+    if (blocks[i] > now && (!twice || blocks[i] <= 2 * now))
+      twice = blocks[i];
+  }
+  const int32_t sizes[] = {half, now, twice};
+  bool improved = false;
+  for (int i = 0; i < TL_LENGTH(sizes); i++) {
+    plan.block[axis] = sizes[i];
+    improved |= sizes[i] && rescale_blocks(trials, plan, axes & (axes - 1), best);
+  }
+  return improved;
+}
+
+static void sweep(tl_trials *trials, tl_plan plan, tl_axes axes, int *left, tl_candidate *best) {
+  if (!axes) {
+    --*left;
+    consider_split(trials, plan, best);
+    return;
+  }
+  int axis = __builtin_ctz(axes);
+  int32_t blocks[TL_MAX_BLOCK_CHOICES];
+  int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
+  while (count-- && *left > 0) {
+    plan.block[axis] = blocks[count];
+    sweep(trials, plan, axes & (axes - 1), left, best);
+  }
+}
+
+void tl_sweep_blocks(tl_trials *trials, tl_candidate *best) {
+  int left = LARGEST_SWEEP;
+  sweep(trials, best->plan, tl_plan_tile_axes(trials->problem, &best->plan), &left, best);
+}
+
+// A core that had its share in one block keeps it so.
+static bool consider_cores(tl_trials *trials, int d, int slot, int cores, tl_candidate *best) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  tl_plan plan = best->plan;
+  tl_spread *spreads = plan.spreads[d];
+  int axis = spreads[slot].axis;
+  int64_t extent = analysis->program->axes.items[axis].extent;
+  bool is_whole = plan.block[axis] > 1 &&
+                  tl_multiply(plan.block[axis], tl_plan_axis_cores(&plan, axis)) >= extent;
+  spreads[slot].cores = cores;
+  tl_drop_lone_spreads(&plan);
+  int64_t share = tl_ceil_divide(extent, tl_plan_axis_cores(&plan, axis));
+  if (is_whole && share < TL_MAX_BLOCK / 2)
+    plan.block[axis] = tl_round_up(share, analysis->tile_size);
+  return consider_split(trials, plan, best);
+}
+
+// Fewer cores may divide the work better, or crowd the banks less.
+static bool improve_cores(tl_trials *trials, tl_candidate *best) {
+  for (int d = 0; d < trials->problem->machine->dimension_count; d++)
+    for (int slot = 0; slot < TL_MAX_SPREADS && best->plan.spreads[d][slot].cores; slot++) {
+      int cores = best->plan.spreads[d][slot].cores;
+      if (consider_cores(trials, d, slot, cores - 1, best) ||
+          (cores > 3 && consider_cores(trials, d, slot, cores / 2, best)))
+        return true;
+    }
+  return false;
+}
+
+// An order pays through the loads that can then be kept.
+static bool consider_keeping(tl_trials *trials, tl_plan plan, tl_candidate *best) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  int order[TL_MAX_AXES], count = tl_plan_wave_order(trials->problem, &plan, order);
+  while (count && tl_wave_count(trials->problem, &plan, order[count - 1]) == 1)
+    count--;
+  for (int i = 0; count && i < analysis->accesses.count; i++) {
+    const tl_access *access = &analysis->accesses.items[i];
+    plan.routes[i].keep = access->load && (access->axes & ~analysis->parallel) &&
+                          !(access->axes & tl_axis_bit(order[count - 1]));
+  }
+  return consider_split(trials, plan, best);
+}
+
+static bool improve_decisions(tl_trials *trials, tl_candidate *best) {
+  bool improved = false;
+  tl_decisions decisions = tl_list_decisions(trials->arena, trials->terms, &best->plan);
+  TL_EACH (decision, decisions) {
+    tl_plan plan = best->plan;
+    for (int choice = 0; choice < decision->count; choice++) {
+      tl_take_choice(decision, choice, &plan);
+      improved |= tl_consider(trials, &plan, best);
+      if (decision->offset == offsetof(tl_plan, rank))
+        improved |= consider_keeping(trials, plan, best);
+    }
+  }
+  return improved;
+}
+
+void tl_refine_plan(tl_trials *trials, tl_candidate *best) {
+  for (bool improved = true; improved && !tl_is_out_of_time(trials->terms);) {
+    improved = improve_decisions(trials, best);
+    improved |= tl_improve_blocks(trials, best);
+    tl_axes tiled = tl_plan_tile_axes(trials->problem, &best->plan);
+    improved = improved ||
+               (tl_axes_count(tiled) <= MOST_RESCALED_AXES &&
+                rescale_blocks(trials, best->plan, tiled, best)) ||
+               improve_cores(trials, best);
+  }
+}

@@ -1,0 +1,110 @@
+#include "plan/verdict.h"
+
+#include "mapping/limits.h"
+#include "support/text.h"
+
+#include <math.h>
+
+static double idle_cycles(const tl_estimate *estimate) {
+  return estimate->cycles - estimate->compute_cycles;
+}
+
+static const char *explain_compute(tl_arena *arena, const tl_trial *loser, const tl_trial *winner) {
+  const tl_estimate *lost = &loser->estimate, *won = &winner->estimate;
+  double growth = log(lost->compute_cycles / won->compute_cycles);
+  double by_cores = log((double)winner->core_count / loser->core_count);
+  double by_padding = won->tile_products ? log(lost->tile_products / won->tile_products) : 0;
+  if (by_cores > growth / 2 && by_cores >= by_padding)
+    return tl_format(arena, "uses %d cores, not %d", loser->core_count, winner->core_count);
+  if (by_padding > growth / 2)
+    return tl_format(arena, "padding adds %.1f%% to its products", 100 * expm1(by_padding));
+  return tl_format(arena, "its blocks take %.1f%% longer to compute", 100 * expm1(growth));
+}
+
+const char *tl_explain_loss(tl_arena *arena, const tl_machine *machine, const tl_trial *loser,
+                            const tl_trial *winner) {
+  const tl_estimate *lost = &loser->estimate, *won = &winner->estimate;
+  double delay = lost->cycles - won->cycles, traffic = lost->offchip_bytes / won->offchip_bytes;
+  if (delay <= 0)
+    return traffic > 1                                ? "as fast, with more off-chip traffic"
+           : loser->local_bytes > winner->local_bytes ? "as fast, with more local memory"
+                                                      : "as fast, and no simpler";
+  if (lost->bottleneck == TL_BUSY_COMPUTE && lost->compute_cycles - won->compute_cycles > delay / 2)
+    return explain_compute(arena, loser, winner);
+  if (lost->bottleneck == TL_BUSY_OFFCHIP && traffic > 1.005)
+    return tl_format(arena, "moves %.2f times the off-chip bytes", traffic);
+  double waits_us = tl_cycles_to_us(machine, fmin(idle_cycles(lost) - idle_cycles(won), delay));
+  if (waits_us <= 0)
+    return explain_compute(arena, loser, winner);
+  return tl_format(arena, "compute waits %.2g us longer for %s", waits_us,
+                   lost->bottleneck == TL_BUSY_COMPUTE
+                       ? "transfers that nothing hides"
+                       : tl_resource_name(machine, lost->bottleneck));
+}
+
+// One pinned number of a plan, which needs less memory as it falls.
+typedef struct {
+  const char *key, *name;
+  int32_t *block;
+  uint8_t *count;
+  int least, step;
+} dial;
+
+static bool fits_at(tl_trials *trials, const tl_plan *plan, const dial *dial, int value) {
+  if (dial->block)
+    *dial->block = value;
+  else
+    *dial->count = value;
+  tl_trial trial = tl_evaluate_plan(trials, plan);
+  return tl_trial_fits(&trial);
+}
+
+// Bisects for the largest value that fits, and puts the pinned one back.
+static void suggest(tl_trials *trials, const tl_plan *plan, dial dial, tl_text *advice) {
+  int pinned = dial.block ? *dial.block : *dial.count, low = dial.least, high = pinned;
+  if (low < high && fits_at(trials, plan, &dial, low)) {
+    while (high - low > dial.step) {
+      int middle = low + (high - low) / dial.step / 2 * dial.step;
+      *(fits_at(trials, plan, &dial, middle) ? &low : &high) = middle;
+    }
+    tl_text_print(advice, "%s%s=%s:%d", advice->length ? ", or " : "; the nearest that fits is ",
+                  dial.key, dial.name, low);
+  }
+  fits_at(trials, plan, &dial, pinned);
+}
+
+static const char *nearest_pins(tl_arena *arena, tl_trials *trials) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  const tl_plan *mask = &trials->terms->pins.mask;
+  tl_plan plan = trials->best->plan;
+  tl_text advice = {arena};
+  int tile = analysis->tile_size;
+  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &plan))
+    if (mask->block[axis])
+      suggest(trials, &plan,
+              (dial){"block", analysis->program->axes.items[axis].name, &plan.block[axis], NULL,
+                     tile, tile},
+              &advice);
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    const char *name = analysis->accesses.items[i].name;
+    if (mask->routes[i].depth)
+      suggest(trials, &plan, (dial){"depth", name, NULL, &plan.routes[i].depth, 1, 1}, &advice);
+    if (mask->routes[i].keep)
+      suggest(trials, &plan, (dial){"keep", name, NULL, &plan.routes[i].keep, 0, 1}, &advice);
+  }
+  return tl_text_string(&advice);
+}
+
+bool tl_explain_failure(tl_job *job, tl_trials *trials, bool is_given) {
+  const tl_plan *smallest = &trials->best->plan;
+  const tl_schedule *schedule;
+  tl_expand_checked(job, trials->problem, smallest, &schedule);
+  const char *lead = is_given ? ""
+                              : tl_format(job->arena, "no plan fits; with the smallest (%s), ",
+                                          tl_spell_plan(job->arena, trials->problem, smallest));
+  TL_EACH (diagnostic, job->diagnostics)
+    if (diagnostic->severity == TL_ERROR)
+      diagnostic->message = tl_format(job->arena, "%s%s%s", lead, diagnostic->message,
+                                      nearest_pins(job->arena, trials));
+  return false;
+}
