@@ -203,6 +203,17 @@ def Df_ForwardOp : Df_Op<"forward"> {
   let assemblyFormat = "$buffer `to` `[` $core `]` attr-dict";
 }
 
+def Df_SendOp : Df_Op<"send"> {
+  let summary = "Copies the tiles at a buffer's front to the back of `into` on a core, maybe this one";
+  let description = [{
+    That back must lie where this core's does. If the two buffers are one, the tiles are those at
+    its back. The source may change at once, and later signals arrive after the data.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$buffer, FlatSymbolRefAttr:$into, Df_Count:$tiles,
+                       Variadic<I32>:$core);
+  let assemblyFormat = "$buffer `into` $into `at` `[` $core `]` attr-dict";
+}
+
 def Df_SignalGroupOp : Df_Op<"signal_group"> {
   let summary = "Copies this core's value of a semaphore to the rest of a group";
   let arguments = (ins FlatSymbolRefAttr:$semaphore, Variadic<I32>:$origin,

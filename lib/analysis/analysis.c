@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/division.h"
 #include "analysis/legalize.h"
 #include "analysis/tiling.h"
 #include "support/text.h"
@@ -207,6 +208,7 @@ static void survey_program(tl_job *job, tl_analysis *analysis) {
   analysis->parallel = program->stores.count ? ~(analysis->reduced | analysis->sequential) : 0;
   add_stores(&s);
   name_accesses(job->arena, analysis);
+  tl_find_divisible_axes(job->arena, analysis);
 }
 
 bool tl_survey(tl_job *job, tl_program *program, const tl_analysis **result) {

@@ -39,8 +39,12 @@ typedef struct {
 
 typedef struct {
   tl_program *program;
-  // Work may be split freely along the parallel axes. A core walks every other axis itself.
   tl_axes parallel, reduced, sequential;
+  // Work may be split freely along the parallel axes, and along these if the cores then combine
+  // their results. A core walks every other axis itself.
+  tl_axes divisible;
+  const tl_axes *needed_along;         // by node id: the axes that its users vary with or reduce
+  const struct tl_combiner *combiners; // by carry
   tl_axes unsplit;              // reduced axes of carried values, which one block must hold whole
   const tl_value_facts *values; // by node id
   const tl_storage_facts *storages; // by storage

@@ -96,6 +96,10 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.loading_movers |= inner.loading_movers;
       add_busy(body.busy, inner.busy, 1);
       refill = fmax(refill, inner.alone - inner.steady);
+    } else if (step->combine) {
+      tl_combine_cost cost = tl_combine_step_cost(e->model, step);
+      body.alone += cost.cycles + cost.fill_cycles;
+      body.steady += cost.cycles;
     } else if (step->stream) {
       tl_step_cost cost = tl_transfer_cost(e->model, e->schedule, step);
       body.offchip_bytes += cost.offchip_bytes;

@@ -35,6 +35,14 @@ tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule
 double tl_chain_lag_cycles(const tl_model *model, const tl_schedule *schedule);
 // The share of a product's sub-blocks that short blocks leave to be done.
 double tl_live_product_share(const tl_schedule *schedule, const tl_step *step);
+// combine.c
+typedef struct {
+  double cycles;      // for which compute waits, on the busiest core
+  double fill_cycles; // more, that later waves hide
+} tl_combine_cost;
+tl_combine_cost tl_combine_step_cost(const tl_model *model, const tl_step *step);
+// The share of the cores that move a stream's data.
+double tl_moving_share(const tl_schedule *schedule, const tl_stream *stream);
 // exchange.c
 tl_step_cost tl_exchange_cost(const tl_schedule *schedule);
 // traffic.c

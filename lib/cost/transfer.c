@@ -151,13 +151,14 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
   double active = (double)schedule->core_count / stream->group_size;
   TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
     active *= live_length(schedule, axis, 1);
-  tl_step_cost cost = {.offchip_bytes = active * block.bytes};
+  double moving = tl_moving_share(schedule, stream);
+  tl_step_cost cost = {.offchip_bytes = moving * active * block.bytes};
   double efficiency = writes ? offchip->write_efficiency : offchip->read_efficiency;
   double banks = cost.offchip_bytes / (banks_in_use(schedule, cost.offchip_bytes, stream) *
                                        offchip->bank_bytes_per_cycle * efficiency);
   double links = 0, own = block.scalar_cycles + block.transfers * mover->issue_cycles;
   if (block.bytes) {
-    links = block.bytes * tl_link_cycles_per_byte(model, schedule, stream, writes);
+    links = moving * block.bytes * tl_link_cycles_per_byte(model, schedule, stream, writes);
     own = fmax(own, block.bytes / network->port_bytes_per_cycle) + model->round_trip_cycles +
           offchip->latency_cycles;
   }

@@ -157,6 +157,23 @@ static bool print_block(tl_tt_thread *thread, MlirOperation op) {
   return true;
 }
 
+static bool print_send(tl_tt_thread *thread, MlirOperation op) {
+  int64_t tiles = tl_get_integer(op, "tiles", 0);
+  const tl_buffer_info *from = tl_tt_block(thread, op, "buffer", 1, tiles);
+  const tl_buffer_info *into = from ? tl_tt_block(thread, op, "into", 1, tiles) : NULL;
+  if (!into || !check_core(thread, op))
+    return false;
+  if (into->format != from->format)
+    return TL_FAIL_AT(thread->job, op, "@%s and @%s must have one format", from->name, into->name);
+  tl_code_line(thread->code,
+               "noc_async_write(get_%s_ptr(%s), get_noc_addr(%s, get_write_ptr(%s)), %" PRId64 ");",
+               from == into ? "write" : "read", tl_tt_cb(thread, from),
+               network_position(thread, op, (int64_t[NETWORK_DIMENSIONS]){0}),
+               tl_tt_cb(thread, into), tiles * from->tile_bytes);
+  flush(thread);
+  return true;
+}
+
 static bool print_signal_group(tl_tt_thread *thread, MlirOperation op) {
   const char *semaphore = find_semaphore(thread, op);
   receivers to;
@@ -194,6 +211,7 @@ static bool print_local_semaphore(tl_tt_thread *thread, MlirOperation op) {
 const tl_tt_rule tl_tt_network_rules[] = {
     {"df.multicast", print_block},
     {"df.forward", print_block},
+    {"df.send", print_send},
     {"df.signal_group", print_signal_group},
     {"df.signal", print_signal},
     {"df.semaphore_wait", print_local_semaphore},

@@ -99,6 +99,7 @@ static const char *operand_role(MlirOperation op, intptr_t index) {
       {"df.store_element", {"offset", "value"}},
       {"df.set_element", {"position", "value"}},
       {"df.multicast", {"group_x", "group_y"}},
+      {"df.send", {"peer_x", "peer_y"}},
       {"df.signal", {"peer_x", "peer_y"}},
       {"scf.for", {"first", "limit", "step"}},
   };

@@ -4,6 +4,7 @@
 #include "frontend/inlining.h"
 #include "frontend/recurrence.h"
 #include "ir/points.h"
+#include "support/number.h"
 
 #include <inttypes.h>
 
@@ -83,6 +84,23 @@ static tl_effects normalize_stores(const tl_evaluator *evaluator, const tl_effec
   return kept;
 }
 
+static void note_expected_contents(tl_arena *arena, const tl_launch *launch, tl_program *draft) {
+  enum { MOST_ELEMENTS = 4096 };
+  tl_tensors tensors = tl_launch_tensors(arena, launch);
+  TL_EACH (item, tensors) {
+    const tl_argument *tensor = *item;
+    tl_storage *storage = &draft->storages.items[tensor->storage];
+    if (!tensor->initializer || tensor->initializer->kind != TL_INIT_VALUES ||
+        tl_dtype_is_float(tensor->type) || storage->elements > MOST_ELEMENTS ||
+        !tl_argument_is_dense(tensor) || tl_argument_elements(tensor) != storage->elements)
+      continue;
+    int64_t *expected = TL_NEW_ARRAY(arena, int64_t, storage->elements);
+    for (int64_t i = 0; i < storage->elements; i++)
+      expected[i] = tl_element_integer(tensor->type, tensor->initializer->values, i);
+    storage->expected = expected;
+  }
+}
+
 bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_program **program) {
   tl_arena *arena = job->arena;
   const char *name = tl_get_string(arena, entry, "sym_name");
@@ -90,6 +108,7 @@ bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_prog
       tl_program_create(arena, name ? name : "program", tl_op_location(arena, entry));
   TL_EACH (storage, launch->storages)
     TL_APPEND(arena, draft->storages, *storage);
+  note_expected_contents(arena, launch, draft);
   tl_evaluator evaluator = {job, arena, draft, launch, .last_key = launch->storages.count};
   tl_effects effects = {0};
   tl_inline_memref_calls(entry);

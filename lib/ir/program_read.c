@@ -43,6 +43,17 @@ static int find_storage(const tl_program *program, const char *name) {
   return -1;
 }
 
+static bool read_expected_contents(reader *in, tl_storage *storage) {
+  if (!tl_has_attribute(in->op, "expected"))
+    return true;
+  if (mlirDenseArrayGetNumElements(tl_attribute(in->op, "expected")) != storage->elements)
+    return FAIL(in, "'expected' must list every element of '%s'", storage->name);
+  int64_t *expected = TL_NEW_ARRAY(in->job->arena, int64_t, storage->elements);
+  tl_get_integers(in->op, "expected", expected, storage->elements);
+  storage->expected = expected;
+  return true;
+}
+
 static bool read_storage(reader *in) {
   tl_storage storage = {.name = string_of(in, "sym_name"), .elements = 1};
   if (find_storage(in->program, storage.name) >= 0)
@@ -62,8 +73,7 @@ static bool read_storage(reader *in) {
   if (storage.rank > TL_MAX_RANK || storage.elements < 0 || storage.elements > MAX_POINTS)
     return FAIL(in, "'%s' needs at most %d extents, none negative, and at most 2^48 elements",
                 storage.name, TL_MAX_RANK);
-  TL_APPEND(in->job->arena, in->program->storages, storage);
-  return true;
+  return read_expected_contents(in, TL_APPEND(in->job->arena, in->program->storages, storage));
 }
 
 static bool is_identifier(const char *name) {

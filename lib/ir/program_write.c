@@ -12,12 +12,14 @@ typedef struct {
 static void write_storage(const tl_builder *b, const tl_storage *storage) {
   const char *store_as =
       storage->store_as == storage->type ? NULL : tl_dtype_name(storage->store_as);
-  tl_build(
+  MlirOperation tensor = tl_build(
       b, "df.tensor",
       TL_ATTRIBUTES(tl_label(b, "sym_name", storage->name),
                     tl_named(b, "element", mlirTypeAttrGet(tl_type_of(b->context, storage->type))),
                     tl_integers(b, "shape", storage->shape, storage->rank),
                     tl_label(b, "store_as", store_as), tl_label(b, "sharding", storage->sharding)));
+  if (storage->expected)
+    tl_set_attribute(tensor, tl_integers(b, "expected", storage->expected, storage->elements));
 }
 
 static MlirValue write_axis(const tl_builder *b, const tl_axis *axis) {

@@ -233,7 +233,7 @@ static void lower_reduce(computation *c, MlirValue accumulate) {
 // Whether any loop of the sum is past its first trip.
 static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   tl_builder *b = &t->builder;
-  MlirValue begun = tl_truth(b, false);
+  MlirValue begun = tl_truth(b, step->accumulates && scope->combine);
   for (; step->accumulates && scope != step->into->home; scope = scope->parent)
     begun = tl_binary(b, TL_FN_OR, begun, tl_binary_with(b, TL_FN_NE, t->trips[scope->depth], 0));
   return begun;

@@ -39,10 +39,11 @@ static bool may_skip(const tl_loop *loop, tl_axes deciding) {
 
 static bool skips_trips(const tl_thread *t, const tl_loop *loop, const tl_node *condition) {
   return is_known_to_all(t->job->arena, condition) &&
-         may_skip(loop, condition->axes & t->schedule->problem->analysis->parallel);
+         may_skip(loop, condition->axes &
+                            (t->schedule->problem->analysis->parallel | t->schedule->divided));
 }
 
-static bool begin_unless_always(tl_thread *t, MlirValue condition) {
+bool tl_begin_unless_always(tl_thread *t, MlirValue condition) {
   if (tl_is_constant(condition, 1))
     return false;
   tl_begin_if(&t->builder, condition, NULL);
@@ -50,19 +51,21 @@ static bool begin_unless_always(tl_thread *t, MlirValue condition) {
 }
 
 bool tl_begin_live_trip(tl_thread *t, const tl_loop *loop) {
+  if (loop->combine)
+    return tl_begin_unless_always(t, tl_has_child(t, loop));
   if (tl_is_only_thread(t) || !loop->conditions.count)
     return false;
   MlirValue live = tl_truth(&t->builder, true);
   TL_EACH (condition, loop->conditions)
     if (skips_trips(t, loop, *condition))
       live = tl_binary(&t->builder, TL_FN_AND, live, holds(t, *condition));
-  return begin_unless_always(t, live);
+  return tl_begin_unless_always(t, live);
 }
 
 bool tl_begin_live_read(tl_thread *t, const tl_stream *stream) {
   if (tl_is_only_thread(t) || !stream->access)
     return false;
-  MlirValue live = tl_truth(&t->builder, true);
+  MlirValue live = tl_is_first_along(t, tl_first_core_axes(t->schedule, stream));
   tl_axes inner = 0;
   for (const tl_loop *loop = stream->buffer->filled_in; loop; loop = loop->parent) {
     TL_EACH (condition, loop->conditions)
@@ -70,5 +73,5 @@ bool tl_begin_live_read(tl_thread *t, const tl_stream *stream) {
         live = tl_binary(&t->builder, TL_FN_AND, live, holds(t, *condition));
     inner |= tl_axis_bit(loop->axis);
   }
-  return begin_unless_always(t, live);
+  return tl_begin_unless_always(t, live);
 }

@@ -108,6 +108,8 @@ static void declare_semaphores(tl_arena *arena, const tl_builder *b, const tl_lo
       declare_semaphores(arena, b, step->loop);
     if (step->stream)
       tl_declare_sharing_semaphores(arena, b, step->stream);
+    if (step->kind == TL_STEP_SEND)
+      tl_declare_combining_semaphores(arena, b, step->combine);
   }
 }
 

@@ -65,11 +65,11 @@ static void read_arithmetic(reader *r, MlirOperation op) {
     const char *name;
     tl_function function;
   } known[] = {
-      {"arith.addi", TL_FN_ADD},      {"arith.subi", TL_FN_SUB},   {"arith.muli", TL_FN_MUL},
-      {"arith.divsi", TL_FN_DIV},     {"arith.remsi", TL_FN_REM},  {"arith.minsi", TL_FN_MIN},
-      {"arith.maxsi", TL_FN_MAX},     {"arith.andi", TL_FN_AND},   {"arith.ori", TL_FN_OR},
-      {"arith.xori", TL_FN_XOR},      {"arith.cmpi", TL_FN_EQ},    {"arith.extsi", TL_FN_CAST},
-      {"arith.select", TL_FN_SELECT}, {"arith.trunci", TL_FN_CAST}};
+      {"arith.addi", TL_FN_ADD},  {"arith.subi", TL_FN_SUB},      {"arith.muli", TL_FN_MUL},
+      {"arith.divsi", TL_FN_DIV}, {"arith.remsi", TL_FN_REM},     {"arith.minsi", TL_FN_MIN},
+      {"arith.maxsi", TL_FN_MAX}, {"arith.andi", TL_FN_AND},      {"arith.ori", TL_FN_OR},
+      {"arith.xori", TL_FN_XOR},  {"arith.cmpi", TL_FN_EQ},       {"arith.extsi", TL_FN_CAST},
+      {"arith.shli", TL_FN_SHL},  {"arith.select", TL_FN_SELECT}, {"arith.trunci", TL_FN_CAST}};
   MlirValue result = mlirOperationGetResult(op, 0);
   tl_instruction instruction = {TL_DO_CONSTANT};
   bool is_known = tl_constant_integer(result, &instruction.number);
@@ -180,11 +180,18 @@ static const struct {
     {"df.await_writes", TL_DO_AWAIT_WRITES},
     {"df.multicast", TL_DO_MULTICAST},
     {"df.forward", TL_DO_FORWARD},
+    {"df.send", TL_DO_SEND},
     {"df.signal_group", TL_DO_SIGNAL_GROUP},
     {"df.signal", TL_DO_SIGNAL},
     {"df.semaphore_wait", TL_DO_SEMAPHORE_WAIT},
     {"df.semaphore_set", TL_DO_SEMAPHORE_SET},
 };
+
+static bool touch_source(reader *r, MlirOperation op) {
+  bool passes_on = mlirAttributeEqual(tl_attribute(op, "buffer"), tl_attribute(op, "into"));
+  return touch(r, op, passes_on ? TL_DO_TOUCH_BACK : TL_DO_TOUCH_FRONT, "buffer", -1,
+               tl_get_integer(op, "tiles", 0));
+}
 
 static bool read_simple(reader *r, MlirOperation op, tl_action action) {
   int64_t block[2] = {1, 1};
@@ -201,7 +208,10 @@ static bool read_simple(reader *r, MlirOperation op, tl_action action) {
   tl_instruction instruction = {action, .op = op, .extent = {1, 1, 1, 1},
                                 .number =
                                     tl_get_integer(op, "tiles", tl_get_integer(op, "value", 0))};
-  if (action >= TL_DO_MULTICAST &&
+  if (action == TL_DO_SEND &&
+      !(touch_source(r, op) && find_object(r, op, "into", &instruction.object)))
+    return false;
+  if (action >= TL_DO_MULTICAST && action != TL_DO_SEND &&
       !find_object(r, op, action <= TL_DO_FORWARD ? "buffer" : "semaphore", &instruction.object))
     return false;
   if (action >= TL_DO_MULTICAST && action <= TL_DO_SIGNAL) {

@@ -151,7 +151,19 @@ static outcome use_block(run *r, thread *t, const tl_instruction *in) {
                          buffer->name);
 }
 
+static outcome deliver_block(run *r, thread *t, const tl_instruction *in, const core *to) {
+  const tl_protocol_buffer *buffer = &r->protocol->buffers.items[in->object];
+  const queue *own = &t->core->queues[in->object], *q = &to->queues[in->object];
+  return (q->pushed - own->pushed) % buffer->tiles == 0 && q->pushed + in->number <= q->reserved
+             ? DONE
+             : FAULT(r, t, in,
+                     "sends into buffer %s of %s, which does not hold that place reserved",
+                     buffer->name, core_name(r, to));
+}
+
 static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
+  if (in->action == TL_DO_SEND)
+    return deliver_block(r, t, in, to);
   if (in->action > TL_DO_FORWARD) {
     to->semaphores[in->object] = in->action == TL_DO_SIGNAL ? to->semaphores[in->object] + 1
                                                             : t->core->semaphores[in->object];
@@ -181,7 +193,7 @@ static outcome reach_cores(run *r, thread *t, const tl_instruction *in) {
     int64_t index = 0, rest = member, stride = 1;
     for (int d = 0; d < TL_MAX_DIMENSIONS; rest /= in->extent[d], stride *= r->protocol->cores[d++])
       index += (t->cells[in->inputs[d]] + rest % in->extent[d]) * stride;
-    if (in->action != TL_DO_SIGNAL && &r->cores[index] == t->core)
+    if (in->action != TL_DO_SIGNAL && in->action != TL_DO_SEND && &r->cores[index] == t->core)
       continue;
     receivers++;
     if (deliver(r, t, in, &r->cores[index]) == FAILED)
@@ -218,6 +230,7 @@ static outcome execute(run *r, thread *t, const tl_instruction *in) {
   case TL_DO_AWAIT_WRITES: await_transfers(r, t, in->action == TL_DO_AWAIT_READS); return DONE;
   case TL_DO_MULTICAST:
   case TL_DO_FORWARD:
+  case TL_DO_SEND:
   case TL_DO_SIGNAL_GROUP:
   case TL_DO_SIGNAL: return reach_cores(r, t, in);
   case TL_DO_SEMAPHORE_SET: t->core->semaphores[in->object] = in->number; return DONE;

@@ -2,6 +2,7 @@
 #include "lower/thread.h"
 
 #include <assert.h>
+#include <string.h>
 
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
   if (!tl_is_only_thread(t))
@@ -14,6 +15,8 @@ void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer
 }
 
 static bool takes_part(int mover, const tl_step *step) {
+  if (step->combine)
+    return mover == step->combine->mover;
   if (step->kind != TL_STEP_LOOP)
     return mover == (step->stream ? step->stream->mover : TL_COMPUTE_THREAD);
   for (const tl_step *inner = step->loop->first; inner; inner = inner->next)
@@ -35,36 +38,48 @@ static void lower_load(tl_thread *t, const tl_stream *stream) {
 static void lower_store(tl_thread *t, const tl_stream *stream) {
   if (stream->buffer)
     tl_queue_block(t, "df.wait", stream->buffer);
+  bool is_conditional =
+      tl_begin_unless_always(t, tl_is_first_along(t, tl_first_core_axes(t->schedule, stream)));
   tl_lower_write(t, stream);
   tl_build(&t->builder, "df.await_writes");
+  if (is_conditional)
+    tl_end_region(&t->builder, NULL);
   if (stream->buffer)
     tl_queue_block(t, "df.pop", stream->buffer);
 }
 
 // A kept block is made on the first trip of the loops that it is kept across.
-static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+static MlirValue runs_now(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   tl_builder *b = &t->builder;
   const tl_buffer *filled = step->kind == TL_STEP_LOAD ? step->stream->buffer : step->into;
   uint64_t skipped = filled ? filled->skipped : 0;
+  MlirValue runs = tl_is_first_along(t, step->only_first);
+  if (step->all_but_first)
+    runs = tl_binary_with(b, TL_FN_XOR, tl_is_first_along(t, step->all_but_first), 1);
+  for (int depth = 0; depth <= scope->depth; depth++)
+    if (skipped >> depth & 1)
+      runs = tl_binary(b, TL_FN_AND, runs, tl_binary_with(b, TL_FN_EQ, t->trips[depth], 0));
+  return runs;
+}
+
+static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   if (step->location.file)
-    tl_builder_locate(b, step->location);
-  if (skipped) {
-    MlirValue first = tl_truth(b, true);
-    for (int depth = 0; depth <= scope->depth; depth++)
-      if (skipped >> depth & 1)
-        first = tl_binary(b, TL_FN_AND, first, tl_binary_with(b, TL_FN_EQ, t->trips[depth], 0));
-    tl_begin_if(b, first, NULL);
-  }
-  if (step->stream && tl_is_only_thread(t))
+    tl_builder_locate(&t->builder, step->location);
+  bool is_conditional = tl_begin_unless_always(t, runs_now(t, step, scope));
+  if (step->kind == TL_STEP_RECEIVE)
+    tl_lower_receive(t, step->combine);
+  else if (step->kind == TL_STEP_SEND)
+    tl_lower_send(t, step->combine);
+  else if (step->stream && tl_is_only_thread(t))
     tl_lower_pipelined(t, step);
-  else if (step->kind == TL_STEP_LOAD)
+  else if (step->stream && step->kind == TL_STEP_LOAD)
     lower_load(t, step->stream);
   else if (step->stream)
     lower_store(t, step->stream);
   else
     tl_lower_compute(t, step, scope);
-  if (skipped)
-    tl_end_region(b, NULL);
+  if (is_conditional)
+    tl_end_region(&t->builder, NULL);
 }
 
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip) {
@@ -80,12 +95,11 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
   const char *name = t->program->axes.items[loop->axis].name;
   bool wave = t->schedule->problem->analysis->parallel & tl_axis_bit(loop->axis);
   MlirValue outer = t->blocks[loop->axis];
-  MlirValue trip = tl_begin_loop(b, tl_int(b, loop->trips),
-                                 tl_format(arena, "%s_%s", name, wave ? "wave" : "step"));
+  const char *unit = loop->combine ? "round" : wave ? "wave" : "step";
+  MlirValue trip = tl_begin_loop(b, tl_int(b, loop->trips), tl_format(arena, "%s_%s", name, unit));
   t->trips[loop->depth] = trip;
   t->blocks[loop->axis] =
-      wave ? tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name))
-           : trip;
+      tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name));
   bool is_conditional = tl_begin_live_trip(t, loop);
   lower_body(t, loop);
   if (is_conditional)
@@ -94,20 +108,22 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
   tl_end_region(b, NULL);
 }
 
-// No step has waited for the last value of a state that only its own loop needs.
+// No step has waited for the last value of a state that only its own loop needs, for a total that
+// nothing needs, or for an input of a loop whose trips were all idle.
 static void release(tl_thread *t, const tl_buffer *buffer) {
-  if (buffer->is_state)
-    tl_queue_block(t, "df.wait", buffer);
-  tl_queue(t, "df.pop", buffer, tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks));
+  MlirValue tiles = tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks);
+  if (buffer->is_state || buffer->last_use->combine ||
+      (buffer->last_use->loop && t->schedule->problem->analysis->sequential))
+    tl_queue(t, "df.wait", buffer, tiles);
+  tl_queue(t, "df.pop", buffer, tiles);
 }
 
 static void lower_body(tl_thread *t, const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next) {
-    if (!tl_is_only_thread(t) && !takes_part(t->mover, step))
-      continue;
-    if (step->kind == TL_STEP_LOOP)
+    bool is_own = tl_is_only_thread(t) || takes_part(t->mover, step);
+    if (is_own && step->kind == TL_STEP_LOOP)
       lower_loop(t, step->loop);
-    else
+    else if (is_own)
       lower_step(t, step, loop);
     for (const tl_buffer *buffer = t->schedule->buffers; buffer; buffer = buffer->next)
       if (t->mover == TL_COMPUTE_THREAD && buffer->last_use == step)
@@ -147,6 +163,23 @@ static void locate_core(tl_thread *t) {
     t->places[axis] =
         tl_name_value(b, t->blocks[axis],
                       tl_format(t->job->arena, "%s_place", t->program->axes.items[axis].name));
+}
+
+void tl_locate_places(tl_thread *t, const MlirValue *places, MlirValue *coordinates) {
+  tl_builder *b = &t->builder;
+  MlirValue rest[TL_MAX_AXES];
+  memcpy(rest, places, t->program->axes.count * sizeof *rest);
+  for (int d = 0; d < t->schedule->problem->machine->dimension_count; d++) {
+    const tl_spread *spreads = t->schedule->plan->spreads[d];
+    coordinates[d] = tl_int(b, 0);
+    for (int i = 0, faster = 1; i < TL_MAX_SPREADS && spreads[i].cores; i++) {
+      MlirValue *place = &rest[spreads[i].axis];
+      coordinates[d] = tl_scale_add(b, tl_binary_with(b, TL_FN_REM, *place, spreads[i].cores),
+                                    faster, coordinates[d]);
+      *place = tl_binary_with(b, TL_FN_DIV, *place, spreads[i].cores);
+      faster *= spreads[i].cores;
+    }
+  }
 }
 
 void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,

@@ -32,6 +32,8 @@ void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, Mlir
 void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer);
 // The block of the loop's axis that this core takes on a trip.
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip);
+// The coordinates of the core with these places along the axes.
+void tl_locate_places(tl_thread *t, const MlirValue *places, MlirValue *coordinates);
 
 // shares.c: the current block of an axis that tiles span. `unit` is 1 or the tile size.
 MlirValue tl_block_start(tl_thread *t, int axis, int64_t unit);
@@ -54,12 +56,22 @@ void tl_lower_read(tl_thread *t, const tl_stream *stream);
 void tl_lower_write(tl_thread *t, const tl_stream *stream);
 
 // idle.c: each returns whether it has opened a region, which the caller then ends.
+bool tl_begin_unless_always(tl_thread *t, MlirValue condition);
 bool tl_begin_live_trip(tl_thread *t, const tl_loop *loop);
 bool tl_begin_live_read(tl_thread *t, const tl_stream *stream);
 
 // shared_load.c
 void tl_declare_sharing_semaphores(tl_arena *arena, const tl_builder *b, const tl_stream *stream);
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
+
+// combine.c
+void tl_declare_combining_semaphores(tl_arena *arena, const tl_builder *b,
+                                     const tl_combine *combine);
+MlirValue tl_is_first_along(tl_thread *t, tl_axes axes);
+// Whether this core takes a child's results in the current round.
+MlirValue tl_has_child(tl_thread *t, const tl_loop *rounds);
+void tl_lower_receive(tl_thread *t, const tl_combine *combine);
+void tl_lower_send(tl_thread *t, const tl_combine *combine);
 
 // pipelined.c
 void tl_lower_pipelined(tl_thread *t, const tl_step *step);

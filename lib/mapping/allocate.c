@@ -34,6 +34,9 @@ static void find_lives(walk *w, const tl_loop *loop) {
       step->into->born = step->end;
     if (step->into && step->into->is_state)
       note_use(w, step->into);
+    if (step->kind == TL_STEP_SEND)
+      TL_EACH (part, step->combine->parts)
+        note_use(w, part->total);
     if (step->kind == TL_STEP_MAP)
       note_fetches(w, step->formula);
     if (step->kind == TL_STEP_UNTILIZE)
@@ -81,7 +84,8 @@ static void share_buffers(tl_schedule *schedule) {
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     if (buffer->last_use)
       buffer->dies = buffer->last_use->end;
-    buffer->lender = can_share(buffer) ? find_lender(schedule, buffer) : NULL;
+    if (can_share(buffer))
+      buffer->lender = find_lender(schedule, buffer);
     schedule->buffer_count += !buffer->lender;
   }
   for (tl_buffer *buffer = schedule->buffers;
@@ -109,7 +113,7 @@ void tl_allocate_buffers(tl_schedule *schedule) {
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
     if (buffer->lender) {
-      buffer->lender->is_lent = true;
+      buffer->lender->is_lent |= can_share(buffer) || buffer->holds == TL_HOLDS_ROWS;
       continue;
     }
     buffer->address = tl_round_up(end, alignment);

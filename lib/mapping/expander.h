@@ -62,7 +62,18 @@ tl_made *tl_carried_block(tl_expander *x, const tl_node *node, tl_orientation hi
 // False unless the store belongs in a sequential loop that is not open yet.
 bool tl_expand_store_in_loop(tl_expander *x, const tl_access *store, tl_loop *scope);
 
+// combine.c: each follows a core's own share of the work.
+// `own` is a running maximum, or a sum that is still open. Returns the buffer of the total.
+tl_buffer *tl_combine_reduction(tl_expander *x, const tl_node *node, tl_buffer *own,
+                                tl_loop *scope);
+// `states` are by carry, or NULL. The totals become their final values.
+void tl_combine_states(tl_expander *x, int axis, tl_buffer *const *states, tl_loop *scope);
+// Leaves the step that gives a state its first value to the first core, where that matters.
+void tl_start_shares(tl_expander *x, int carry, tl_step *start, tl_loop *scope);
+
 // values.c
+// Brings a block over `axes` into a map over `at`, repeating it along the axes that it lacks.
+tl_formula *tl_fetch_block(tl_expander *x, const tl_made *made, tl_axes axes, tl_orientation at);
 tl_made *tl_remember(tl_expander *x, tl_made made);
 tl_made *tl_recall(const tl_expander *x, const tl_node *node, tl_orientation at,
                    const tl_loop *scope);

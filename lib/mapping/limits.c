@@ -150,7 +150,7 @@ static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_locati
                     machine->networks[network].name);
     busy_networks |= 1U << network;
   }
-  int arguments = schedule->sharing_movers ? arguments_to_share(schedule) : 0;
+  int arguments = schedule->sharing_movers || schedule->divided ? arguments_to_share(schedule) : 0;
   return arguments <= machine->local.argument_limit ||
          REFUSE(job, location,
                 "the plan needs %d run-time arguments and a core has %d; use fewer cores, or plan "
@@ -236,10 +236,39 @@ static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop 
   return true;
 }
 
+static int64_t nearest_divisor(int64_t number, int64_t most) {
+  while (number % most)
+    most--;
+  return most;
+}
+
+static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_location location) {
+  const tl_machine *machine = schedule->problem->machine;
+  TL_EACH_AXIS (axis, schedule->divided) {
+    const char *name = schedule->problem->analysis->program->axes.items[axis].name;
+    const tl_split *split = &schedule->splits[axis];
+    if (machine->is_single_threaded || machine->chip_count > 1)
+      return REFUSE(
+          job, location,
+          "the cores of %s cannot combine partial results; leave axis '%s' out of `cores`",
+          machine->name, name);
+    // Only the lanes of a tile can be masked.
+    if (tl_is_ragged(split) && !(schedule->tiling->axes & tl_axis_bit(axis)))
+      return REFUSE(job, location,
+                    "%" PRId64 " cores do not divide the %" PRId64
+                    " steps of axis '%s'; use %" PRId64,
+                    split->cores, split->extent / split->block, name,
+                    nearest_divisor(split->extent / split->block, split->cores));
+  }
+  return true;
+}
+
 bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_machine *machine = problem->machine;
   tl_location location = problem->analysis->program->location;
+  if (!check_divided_axes(job, schedule, location))
+    return false;
   if (schedule->unsupported)
     return REFUSE(job, schedule->unsupported->location, "the vector unit of %s cannot do '%s'",
                   machine->name, tl_function_name(schedule->unsupported->function));
@@ -284,7 +313,7 @@ bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *pl
         "tiles cannot span the axes [%s]; give blocks larger than 1 to [%s] and no others",
         tl_axes_names(job->arena, analysis->program, axes),
         tl_axes_names(job->arena, analysis->program, analysis->tilings.items[0]->axes));
-  TL_EACH_AXIS (axis, analysis->parallel)
+  TL_EACH_AXIS (axis, analysis->parallel | analysis->divisible)
     if (tl_multiply(plan->block[axis], tl_plan_axis_cores(plan, axis)) > LONGEST_AXIS)
       return TL_FAIL(job, analysis->program->location,
                      "the blocks of axis '%s' are far longer than the axis; use smaller ones",

@@ -54,6 +54,7 @@ typedef struct {
   uint8_t origin[TL_MAX_DIMENSIONS]; // the first of the cores in use
   uint8_t sub_block[TL_MAX_AXES];    // tiles of a product that are summed at once; 0: the best
   uint8_t in_runs[TL_MAX_AXES];      // each core takes one run of the axis, and not a block a wave
+  int32_t combines_by_chain;         // otherwise the partial results of a divided axis climb a tree
 } tl_plan;
 
 // One core, no tiles, nothing shared or kept, two blocks in each buffer.

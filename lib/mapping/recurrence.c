@@ -1,4 +1,5 @@
 // Sequential loops. Each carried value has a buffer that every trip replaces.
+#include "analysis/combiner.h"
 #include "ir/node.h"
 #include "mapping/expander.h"
 
@@ -60,12 +61,6 @@ static bool is_conjunct(const tl_node *condition, const tl_node *predicate) {
          is_conjunct(condition, predicate->inputs[1]);
 }
 
-// Where the state changes; NULL if it always may.
-static const tl_node *gate_of(tl_carry carry) {
-  bool is_gated = tl_node_is_map(carry.next, TL_FN_SELECT) && carry.next->inputs[2] == carry.state;
-  return is_gated ? carry.next->inputs[0] : NULL;
-}
-
 // `gates` has the predicate of each thing that the loop does, or NULL.
 static void find_conditions(tl_expander *x, tl_nodes gates, tl_loop *loop) {
   if (!gates.count || !gates.items[0] || x->schedule->is_too_deep)
@@ -86,6 +81,7 @@ static void find_conditions(tl_expander *x, tl_nodes gates, tl_loop *loop) {
 static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scope) {
   const tl_analysis *analysis = x->analysis;
   tl_loop *loop = tl_open_loops(x, scope, tl_axis_bit(axis));
+  bool is_divided = x->schedule->divided & tl_axis_bit(axis);
   tl_nodes gates = {0};
   tl_buffer **states = TL_NEW_ARRAY(x->arena, tl_buffer *, analysis->program->carries.count);
   for (int i = 0; i < analysis->program->carries.count; i++) {
@@ -97,10 +93,12 @@ static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scop
     tl_formula *initial = tl_formula_of(x, state->inputs[0], at, scope);
     states[i] = tl_add_state(
         x, scope, (tl_wanted){at, TL_DTYPE_COUNT, state->name ? state->name : "carried", "state"});
-    tl_add_map(x, scope, initial, states[i], state->location);
+    tl_step *start = tl_add_map(x, scope, initial, states[i], state->location);
+    if (is_divided)
+      tl_start_shares(x, i, start, scope);
     tl_remember(x, (tl_made){state, loop, states[i]});
     tl_remember(x, (tl_made){state, scope, states[i]});
-    TL_APPEND(x->arena, gates, gate_of(analysis->program->carries.items[i]));
+    TL_APPEND(x->arena, gates, tl_gate_of(analysis->program->carries.items[i]));
   }
   for (int i = 0; store_axes && i < analysis->accesses.count; i++)
     if (analysis->accesses.items[i].value && !(store_axes & ~analysis->accesses.items[i].axes)) {
@@ -110,6 +108,8 @@ static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scop
   find_conditions(x, gates, loop);
   replace_states(x, states, loop);
   tl_close_loops(x, loop, scope);
+  if (is_divided && gates.count)
+    tl_combine_states(x, axis, states, scope);
 }
 
 tl_made *tl_carried_block(tl_expander *x, const tl_node *node, tl_orientation hint,

@@ -18,6 +18,14 @@ int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int st
       tl_offchip_alignment(problem->machine));
 }
 
+tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream) {
+  if (!stream->access || stream->group_size > 1)
+    return 0;
+  const tl_node *load = stream->access->load;
+  const tl_axes *needed_along = schedule->problem->analysis->needed_along;
+  return schedule->divided & ~stream->axes & ~(load ? needed_along[load->id] : 0);
+}
+
 // Where the target's compiler works on whole blocks, each live value may take a block of memory.
 static int64_t temporary_tiles(const tl_step *step) {
   if (step->kind == TL_STEP_REDUCE && step->inputs[0])
@@ -57,7 +65,8 @@ tl_buffer *tl_add_buffer(tl_expander *x, const tl_loop *scope, tl_wanted wanted)
 }
 
 static tl_loop *open_loop(tl_expander *x, tl_loop *scope, int axis) {
-  if (x->schedule->splits[axis].trips == 1)
+  // A state needs its loop, even for a core's only step.
+  if (x->schedule->splits[axis].trips == 1 && !(x->analysis->sequential & tl_axis_bit(axis)))
     return scope;
   if (scope->depth + 1 == TL_MAX_LOOP_DEPTH) {
     x->schedule->is_too_deep = true;
@@ -122,6 +131,8 @@ static void split_axes(tl_schedule *schedule) {
     int64_t tile = schedule->problem->analysis->tile_size;
     if (schedule->plan->in_runs[axis] && split->block > 1)
       split->run = tl_ceil_divide(split->extent, tile * split->cores) * tile;
+    if (split->cores > 1)
+      schedule->divided |= tl_axis_bit(axis) & ~schedule->problem->analysis->parallel;
   }
   schedule->core_count = 1;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {

@@ -23,7 +23,8 @@ typedef struct tl_loop {
   int64_t trips, total_trips; // the second counts those of the loops around it too
   struct tl_loop *parent;
   tl_step *first, *last;
-  bool first_trip_differs; // some step runs on its first trip only
+  const struct tl_combine *combine; // if its trips are the rounds of one
+  bool first_trip_differs;          // some step runs on its first trip only
   // A trip of a sequential loop changes nothing unless these hold. None varies along a tile.
   TL_LIST(const tl_node *) conditions;
 } tl_loop;
@@ -115,6 +116,24 @@ typedef struct tl_stream {
   double fill;
 } tl_stream;
 
+// One of the values that a group combines. A mover drains `outgoing`, and fills the other two,
+// which are one queue.
+typedef struct {
+  tl_buffer *outgoing, *incoming, *total;
+} tl_combined_part;
+
+// The cores that differ only along `axes` make one result of their partial ones. In each round a
+// core may merge a child's into its own; then it sends them to its parent.
+typedef struct tl_combine {
+  tl_axes axes;
+  int64_t cores;
+  int mover;
+  bool is_chain;
+  bool is_broadcast; // every core needs the totals, and not the first alone
+  tl_loop *rounds;
+  TL_LIST(tl_combined_part) parts;
+} tl_combine;
+
 typedef enum {
   TL_STEP_LOOP,
   TL_STEP_LOAD,
@@ -126,6 +145,8 @@ typedef enum {
   TL_STEP_MATMUL,
   TL_STEP_REDUCE,
   TL_STEP_MAP,
+  TL_STEP_RECEIVE, // a child's partial results
+  TL_STEP_SEND,
 } tl_step_kind;
 
 struct tl_step {
@@ -140,6 +161,8 @@ struct tl_step {
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;
   tl_formula *formula;
+  const tl_combine *combine;
+  tl_axes only_first, all_but_first; // it runs only on those cores, along these axes
   int end; // its place in the order of steps; a loop's comes after its body's
   tl_step *next;
 };
@@ -150,6 +173,7 @@ typedef struct {
   const tl_tiling *tiling;
   tl_split splits[TL_MAX_AXES];
   int cores[TL_MAX_DIMENSIONS], core_count;
+  tl_axes divided; // spread over cores, though not parallel
   tl_loop root;
   tl_buffer *buffers, *scratch[TL_MAX_MOVERS];
   int buffer_count, semaphore_count;
@@ -170,6 +194,9 @@ tl_dtype tl_storage_format(const tl_problem *problem, int storage);
 // What suits transfers in both directions.
 int64_t tl_offchip_alignment(const tl_machine *machine);
 int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int storage);
+
+// The axes along which only the first core needs a stream's data.
+tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream);
 
 static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
   return buffer->rows * buffer->columns;

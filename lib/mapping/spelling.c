@@ -20,11 +20,13 @@ typedef enum {
   ORIGIN,
   SUB,
   DEAL,
+  COMBINE,
   KEY_COUNT
 } decision;
 static const char *const keys[KEY_COUNT] = {"block", "cores",  "order",   "share", "keep",
                                             "depth", "via",    "senders", "sums",  "relay",
-                                            "read",  "origin", "sub",     "deal"};
+                                            "read",  "origin", "sub",     "deal",  "combine"};
+static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
@@ -95,6 +97,8 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
   for (int i = 0; i < analysis->accesses.count; i++)
     spell_route(problem->machine, analysis->accesses.items[i].name, plan->routes[i],
                 usual.routes[i], lists);
+  if (plan->combines_by_chain)
+    tl_text_print(&lists[COMBINE], "%s", combine_rules[1]);
   if (plan->first_core_sends)
     tl_text_print(&lists[SENDERS], "%s", sender_rules[1]);
   if (plan->reloads_sums)
@@ -156,6 +160,15 @@ static bool take_parallel_axis(parser *p, int *axis) {
                  tl_axes_names(p->job->arena, analysis->program, analysis->parallel)));
 }
 
+static bool take_spread_axis(parser *p, int *axis) {
+  const tl_analysis *analysis = p->problem->analysis;
+  tl_axes allowed = analysis->parallel | analysis->divisible;
+  return take_axis(p, axis) &&
+         (allowed & tl_axis_bit(*axis) ||
+          REJECT(p, "each core walks axis '%s' itself; the axes that can be spread are [%s]",
+                 p->axes[*axis], tl_axes_names(p->job->arena, analysis->program, allowed)));
+}
+
 static bool take_dimension(parser *p, int *dimension) {
   return take_name(p, "a dimension of the machine", p->dimensions,
                    p->problem->machine->dimension_count, dimension);
@@ -200,7 +213,7 @@ static bool parse_spread(parser *p) {
   if (!strcasecmp(p->rest, "none"))
     return strsep(&p->rest, ":");
   int d, axis, cores, used = 0;
-  if (!take_dimension(p, &d) || !take_parallel_axis(p, &axis))
+  if (!take_dimension(p, &d) || !take_spread_axis(p, &axis))
     return false;
   int room = p->problem->machine->dimensions[d].size / tl_plan_dimension_cores(&p->pins->values, d);
   if (!take_number(p, "a number of cores", 1, room, &cores))
@@ -268,6 +281,9 @@ static bool parse_item(parser *p, decision key, int position) {
     // Negative ranks put the listed axes outside any that are not.
     return take_parallel_axis(p, &value) &&
            PIN(p, rank[value], position % TL_MAX_AXES - TL_MAX_AXES);
+  case COMBINE:
+    return take_name(p, "a rule", combine_rules, TL_LENGTH(combine_rules), &value) &&
+           PIN(p, combines_by_chain, value);
   case SENDERS:
     return take_name(p, "a rule", sender_rules, TL_LENGTH(sender_rules), &value) &&
            PIN(p, first_core_sends, value);

@@ -56,9 +56,7 @@ static tl_buffer *oriented(tl_expander *x, const tl_made *made, tl_orientation a
   return tl_remember(x, (tl_made){made->node, home, turned, made->stream})->buffer;
 }
 
-// Brings a block into a map over `at`, repeating it along the axes that it lacks.
-static tl_formula *fetch_block(tl_expander *x, const tl_made *made, tl_axes axes,
-                               tl_orientation at) {
+tl_formula *tl_fetch_block(tl_expander *x, const tl_made *made, tl_axes axes, tl_orientation at) {
   tl_orientation own = tl_restrict(at, axes);
   if (tl_same_orientation(own, at))
     return tl_fetch(x, made->buffer,
@@ -137,7 +135,7 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_made *made = value_block(x, node, working_block(node, tl_restrict(at, node->axes)), scope);
-  return fetch_block(x, made, node->axes, at);
+  return tl_fetch_block(x, made, node->axes, at);
 }
 
 static tl_axes ragged_among(const tl_expander *x, tl_axes axes) {
@@ -264,11 +262,31 @@ static tl_buffer *reload_sums(tl_expander *x, const tl_node *node, tl_step step,
   return into;
 }
 
+static tl_buffer *reduce_across_cores(tl_expander *x, const tl_node *node, tl_step step,
+                                      tl_orientation at, tl_loop *outer, tl_loop *inner) {
+  tl_wanted wanted = working_block(node, at);
+  if (node->kind == TL_NODE_REDUCE && node->function == TL_FN_MAX) {
+    tl_buffer *peak = tl_add_state(x, outer, wanted);
+    if (inner == outer)
+      add_partial(x, step, peak, outer);
+    else
+      keep_running_maximum(x, step, peak, outer, inner);
+    return tl_combine_reduction(x, node, peak, outer);
+  }
+  tl_buffer *sum = tl_add_buffer(x, outer, wanted);
+  tl_add_step(x, outer, (tl_step){TL_STEP_OPEN, node->location, .into = sum});
+  add_partial(x, step, sum, inner)->accumulates = true;
+  tl_close_loops(x, inner, outer);
+  return tl_combine_reduction(x, node, sum, outer);
+}
+
 // The result has the wanted orientation and format only where that costs no extra step.
 static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *outer) {
   tl_loop *inner = tl_open_loops(x, outer, node->reduced);
   tl_orientation at = wanted.orientation;
   tl_step step = partial_step(x, node, &at, inner);
+  if (node->reduced & x->schedule->divided)
+    return reduce_across_cores(x, node, step, at, outer, inner);
   if (x->schedule->plan->reloads_sums && !x->machine->is_single_threaded && inner != outer &&
       step.kind == TL_STEP_MATMUL)
     return reload_sums(x, node, step, wanted, outer, inner);
@@ -328,7 +346,7 @@ tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_
     tl_made made = {node, scope, reduce(x, node, wanted, scope)};
     if (made.buffer->suffix == wanted.suffix && made.buffer->name == wanted.name)
       return made.buffer;
-    formula = fetch_block(x, &made, node->axes, at);
+    formula = tl_fetch_block(x, &made, node->axes, at);
   } else {
     formula = tl_mask_past_ends(x, tl_formula_of(x, node, at, scope), zeroed, 0, at);
   }

@@ -45,7 +45,8 @@ typedef struct {
   int64_t shape[TL_MAX_RANK];
   // For each dimension, the machine's dimensions that cut it, as in "x+y,,z"; NULL if not given.
   const char *sharding;
-  bool is_shared; // several kernels use it, so none of them chooses its layout
+  const int64_t *expected; // the integers that the launch lists for it, if they are few; or NULL
+  bool is_shared;          // several kernels use it, so none of them chooses its layout
 } tl_storage;
 
 typedef struct {

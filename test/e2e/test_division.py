@@ -1,0 +1,77 @@
+"""Reductions and carried states that are divided among cores."""
+
+import pytest
+from product import CORPUS, ROOT, answer, batched_matmul, corpus_case, run
+
+CHIP = ["--hw", "wormhole-n150"]
+PROGRAMS = ROOT / "test/programs"
+
+
+def program_case(name):
+    return [PROGRAMS / f"{name}.ttir", "--launch", PROGRAMS / f"{name}.json"]
+
+
+def softmax(rows, columns):
+    values = {"x": f"fp32:{rows}x{columns}", "out": f"fp32:{rows}x{columns}"}
+    values |= {"cols": columns, "x_row": columns, "out_row": columns}
+    flags = [f"--arg={name}={value}" for name, value in values.items()]
+    return [CORPUS / "softmax.ttir", "--grid", rows, *flags]
+
+
+SPLIT_K = corpus_case("matmul_split_k")
+DECODE = corpus_case("flash_decode_gqa")
+CAUSAL = corpus_case("flash_attention_causal")
+
+# Between them: ragged shares, empty shares, several waves, groups that are no box, results that
+# every core needs, and shares whose steps are all masked.
+CASES = [
+    (SPLIT_K, "cores=x:k:5,y:m:2 block=m:32,i:64,k:64"),
+    (SPLIT_K, "cores=x:i:2,x:k:3,y:k:2 block=k:128 combine=chain"),
+    (SPLIT_K, "cores=x:m:3,y:k:4 share=b:x sums=reload block=k:64"),
+    (softmax(40, 700), "cores=x:c:6 block=r:32,c:64"),
+    (softmax(40, 700), "cores=x:r:2,y:c:3 combine=chain"),
+    (DECODE, "cores=x:step:2,y:slot:3"),
+    (CAUSAL, "cores=x:step:4,y:bh:2"),
+    (CAUSAL, "cores=x:step:4 combine=chain"),
+    (program_case("paged_attention"), "cores=x:step:3"),
+]
+
+
+@pytest.mark.parametrize(("case", "pin"), CASES, ids=[pin for _, pin in CASES])
+def test_matches_the_reference_under_random_timing(case, pin):
+    run("tileloom", "run", *case, *CHIP, "--pin", pin, "--check", "--seed", 5)
+
+
+def test_a_deep_product_is_faster_divided():
+    def simulated_us(pin):
+        case = batched_matmul(1, 64, 64, 8192)
+        return answer("run", *case, *CHIP, "--timing-only", "--pin", pin)["sim_us"]
+
+    assert simulated_us("cores=x:k:8,y:k:2") < simulated_us("cores=x:m:2,y:i:2") / 1.2
+
+
+def test_only_the_first_core_of_a_group_reads_and_writes_for_the_epilogue():
+    plan = ["--plan", "block=m:96,i:128,k:160 cores=x:k:4"]
+    whole = ["--plan", "block=m:96,i:128,k:160"]
+    divided, alone = (answer("run", *SPLIT_K, *CHIP, "--timing-only", *p) for p in (plan, whole))
+    assert divided["dram_bytes"] == alone["dram_bytes"]
+
+
+@pytest.mark.parametrize(
+    ("case", "flags", "message"),
+    [
+        (SPLIT_K, ["--hw", "tpu-v5e-2x2", "--pin", "cores=x:k:2"], "cannot combine partial"),
+        (
+            CAUSAL,
+            [*CHIP, "--pin", "cores=x:step:3"],
+            "do not divide the 4 steps of axis 'step'; use 2",
+        ),
+        (
+            program_case("delta_rule"),
+            [*CHIP, "--pin", "cores=x:step:2"],
+            "walks axis 'step' itself",
+        ),
+    ],
+)
+def test_what_cannot_be_divided_is_refused(case, flags, message):
+    assert message in run("tileloom", "plan", *case, *flags, status=1).stderr
