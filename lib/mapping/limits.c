@@ -236,6 +236,10 @@ static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop 
   return true;
 }
 
+bool tl_can_combine(const tl_machine *machine) {
+  return !machine->is_single_threaded && machine->chip_count == 1;
+}
+
 static int64_t nearest_divisor(int64_t number, int64_t most) {
   while (number % most)
     most--;
@@ -247,7 +251,7 @@ static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_loca
   TL_EACH_AXIS (axis, schedule->divided) {
     const char *name = schedule->problem->analysis->program->axes.items[axis].name;
     const tl_split *split = &schedule->splits[axis];
-    if (machine->is_single_threaded || machine->chip_count > 1)
+    if (!tl_can_combine(machine))
       return REFUSE(
           job, location,
           "the cores of %s cannot combine partial results; leave axis '%s' out of `cores`",

@@ -137,6 +137,17 @@ static void list_routes(lister *l) {
     offer(l);
 }
 
+// A chain of two is a tree.
+static void list_combines(lister *l) {
+  int64_t cores = 1;
+  TL_EACH_AXIS (axis, l->analysis->divisible)
+    cores *= tl_plan_axis_cores(&l->plan, axis);
+  OPEN(l, TL_CHANGES_COMPUTE, combines_by_chain);
+  for (l->plan.combines_by_chain = 0; l->plan.combines_by_chain <= (cores > 2);
+       l->plan.combines_by_chain++)
+    offer(l);
+}
+
 tl_decisions tl_list_decisions(tl_arena *arena, const tl_search_terms *terms, const tl_plan *plan) {
   lister l = {arena, terms, terms->problem->analysis, terms->problem->machine, *plan};
   TL_EACH_AXIS (axis, l.analysis->parallel)
@@ -144,6 +155,7 @@ tl_decisions tl_list_decisions(tl_arena *arena, const tl_search_terms *terms, co
       l.wave_axes |= tl_axis_bit(axis);
   list_orders(&l);
   list_keeps(&l);
+  list_combines(&l);
   if (!terms->is_paper_space)
     list_deals(&l);
   list_shares(&l);

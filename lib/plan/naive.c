@@ -15,12 +15,21 @@ static bool shrink(const tl_problem *problem, tl_plan *plan) {
   return true;
 }
 
+static bool divides(const tl_problem *problem, const tl_plan *plan) {
+  TL_EACH_AXIS (axis, problem->analysis->divisible)
+    if (tl_plan_axis_cores(plan, axis) > 1)
+      return true;
+  return false;
+}
+
 void tl_search_naive(tl_trials *trials) {
   const tl_problem *problem = trials->problem;
   tl_axes tiled = problem->analysis->tilings.items[0]->axes;
   tl_placements placements = tl_list_placements(trials->arena, trials->terms, tiled, true);
   TL_EACH (placement, placements.list) {
     tl_plan plan = tl_placed_plan(problem, placement);
+    if (divides(problem, &plan) && placements.list.count > 1)
+      continue;
     TL_EACH_AXIS (axis, tiled) {
       const tl_axis *source = &problem->analysis->program->axes.items[axis];
       int64_t block = tl_min(tl_min(source->source_block, source->extent), TL_MAX_BLOCK);

@@ -1,13 +1,15 @@
 #include "plan/placements.h"
 
+#include "mapping/limits.h"
 #include "plan/space.h"
 #include "support/integer.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Only this many of the longest axes are spread.
-enum { SPREAD_AXES = 4, MOST_PLACEMENTS = 20000 };
+enum { SPREAD_AXES = 4, MOST_PLACEMENTS = 20000, COMBINING_ROUND_CYCLES = 1000 };
 
 typedef struct {
   tl_arena *arena;
@@ -32,6 +34,23 @@ static double share_of(const enumeration *e, tl_axes axes) {
   return share;
 }
 
+// A round sends the results and adds them, at twice the width at which they are often stored.
+static double rough_combining_cycles(const enumeration *e) {
+  const tl_analysis *analysis = e->terms->problem->analysis;
+  double rounds = 0, bytes = 0;
+  for (int i = 0; i < e->axis_count; i++)
+    if (analysis->divisible & tl_axis_bit(e->axes[i]))
+      rounds = ceil(log2(e->cores[i]));
+  for (int i = 0; rounds && i < analysis->accesses.count; i++) {
+    const tl_access *access = &analysis->accesses.items[i];
+    if (!access->load && !(access->axes & analysis->divisible))
+      bytes += 4 * e->access_bytes[i] * share_of(e, access->axes);
+  }
+  return rounds *
+         (COMBINING_ROUND_CYCLES +
+          bytes / e->machine->networks[e->machine->movers[0].network].port_bytes_per_cycle);
+}
+
 // With room for everything, a core takes in what it needs once, and each group reads that once.
 // The sum of the times tells apart placements that the longest alone would not.
 static double rough_cycles(const enumeration *e) {
@@ -49,6 +68,7 @@ static double rough_cycles(const enumeration *e) {
     offchip_bytes += bytes * groups;
   }
   return share_of(e, ~0U) * machine->core_count * e->terms->floors.bound.matrix_cycles +
+         rough_combining_cycles(e) +
          own_bytes / machine->networks[machine->movers[0].network].port_bytes_per_cycle +
          offchip_bytes / (machine->offchip.bank_count * machine->offchip.bank_bytes_per_cycle);
 }
@@ -64,14 +84,24 @@ static void record(enumeration *e) {
 
 static void place_from(enumeration *e, int d);
 
+// Only the lanes of a tile can be masked, so other divided axes need even shares.
+static bool can_share_out(const enumeration *e, int i, int64_t cores) {
+  tl_axes uneven = e->terms->problem->analysis->parallel | e->tiled;
+  return uneven & tl_axis_bit(e->axes[i]) || e->units[i] % cores == 0;
+}
+
 // Gives some of the `room` places that a dimension has left to each axis but `taken`, in turn.
 static void spread(enumeration *e, int d, int slot, int room, int taken) {
   bool is_last = slot || e->terms->is_paper_space;
   for (int i = 0; i < e->axis_count; i++) {
     int64_t before = e->cores[i];
     int most = i == taken ? 0 : tl_min(room, tl_ceil_divide(e->units[i], before));
+    while (most > 1 && !can_share_out(e, i, before * most))
+      most--;
     for (int count = most; count > 1 && !e->found.is_cut_short; count--) {
       int left = room / count;
+      if (!can_share_out(e, i, before * count))
+        continue;
       if (e->only_filling && count < most && (is_last || count != room / left))
         continue;
       e->current.spreads[d][slot] = (tl_spread){e->axes[i], count};
@@ -115,7 +145,9 @@ static void choose_axes(enumeration *e, tl_axes left) {
         e->axes[i] = axis;
       }
     }
-    left &= ~tl_axis_bit(e->axes[i]);
+    // One divided axis is enough.
+    left &= ~(analysis->divisible & tl_axis_bit(e->axes[i]) ? analysis->divisible
+                                                            : tl_axis_bit(e->axes[i]));
     e->cores[i] = 1;
   }
 }
@@ -138,7 +170,8 @@ tl_placements tl_list_placements(tl_arena *arena, const tl_search_terms *terms, 
     record(&e);
     return e.found;
   }
-  choose_axes(&e, analysis->parallel);
+  bool divides = !terms->is_paper_space && tl_can_combine(terms->problem->machine);
+  choose_axes(&e, analysis->parallel | (divides ? analysis->divisible : 0));
   place_from(&e, 0);
   qsort(e.found.list.items, e.found.list.count, sizeof(tl_placement), most_promising_first);
   return e.found;
