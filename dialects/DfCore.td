@@ -256,13 +256,15 @@ def Df_MatmulOp : Df_Op<"matmul"> {
     block of the transposed matrix. The accumulator holds one `sub_block` of the result at a time.
     `live`, if given, is two numbers: sub-blocks past so many rows or columns of tiles are left out.
 
-    With `partials`, a queue of whole sub-blocks, `accumulate` pops each sub-block's sums from there
-    into the accumulator. If `into` is the same queue, the operation pushes them back itself.
+    With `partials`, `accumulate` loads each sub-block's sums into the accumulator from the block at
+    the front of that buffer or, with `pops_pieces`, waits for and pops them a sub-block at a time.
+    With `pushes_pieces` it reserves and pushes the result likewise.
   }];
   let arguments = (ins FlatSymbolRefAttr:$lhs, I32:$lhs_offset, FlatSymbolRefAttr:$rhs,
                        I32:$rhs_offset, FlatSymbolRefAttr:$into, I1:$accumulate,
                        Df_Shape<3>:$shape, Df_Shape<2>:$sub_block, UnitAttr:$transpose_rhs,
-                       OptionalAttr<FlatSymbolRefAttr>:$partials, Variadic<I32>:$live);
+                       OptionalAttr<FlatSymbolRefAttr>:$partials, UnitAttr:$pops_pieces,
+                       UnitAttr:$pushes_pieces, Variadic<I32>:$live);
   let assemblyFormat = [{
     $lhs `[` $lhs_offset `]` `,` $rhs `[` $rhs_offset `]` `into` $into `accumulate` $accumulate
     (`live` $live^)? attr-dict

@@ -65,43 +65,44 @@ static void multiply_sub_block(tl_tt_thread *thread, const product *p, tl_c_expr
   tl_code_end_loop(thread->code, c);
 }
 
-static void pack_sub_block(tl_tt_thread *thread, const product *p, tl_c_expression i,
-                           tl_c_expression j) {
+// Moves a sub-block between the registers and a buffer, where it is a piece of its own or else lies
+// at (i, j) of a block.
+static void move_sub_block(tl_tt_thread *thread, const product *p, bool packs, bool is_piece,
+                           tl_c_expression i, tl_c_expression j) {
   tl_arena *arena = thread->arena;
+  const char *cb = packs ? p->into : p->partials;
+  int64_t tiles = p->sub_rows * p->sub_columns;
+  if (is_piece)
+    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_reserve_back" : "cb_wait_front", cb, tiles);
   tl_c_expression r = tl_tt_loop(thread, "r", p->sub_rows, 1);
   tl_c_expression c = tl_tt_loop(thread, "c", p->sub_columns, 1);
   tl_c_expression slot = p->transposes ? tl_c_index(arena, c, p->sub_rows, r)
                                        : tl_c_index(arena, r, p->sub_columns, c);
-  tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", slot.text, p->into,
-               tl_c_index(arena, tl_c_sum(arena, i, r), p->n, tl_c_sum(arena, j, c)).text);
+  tl_c_expression tile = is_piece ? tl_c_index(arena, r, p->sub_columns, c)
+                                  : tl_c_index(arena, tl_c_sum(arena, i, r), p->n, tl_c_sum(arena, j, c));
+  if (packs)
+    tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", slot.text, cb, tile.text);
+  else
+    tl_code_line(thread->code, "copy_tile(%s, %s, %s);", cb, tile.text, slot.text);
   tl_code_end_loop(thread->code, c);
   tl_code_end_loop(thread->code, r);
+  if (is_piece)
+    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_push_back" : "cb_pop_front", cb, tiles);
 }
 
 static void reload_sub_block(tl_tt_thread *thread, MlirOperation op, const product *p,
-                             tl_c_expression accumulate) {
-  int64_t tiles = p->sub_rows * p->sub_columns;
-  tl_code_line(thread->code, "if (%s) {", accumulate.text);
-  tl_code_indent(thread->code);
+                             tl_c_expression accumulate, tl_c_expression i, tl_c_expression j) {
+  if (!accumulate.is_literal) {
+    tl_code_line(thread->code, "if (%s) {", accumulate.text);
+    tl_code_indent(thread->code);
+  }
   tl_code_line(thread->code, "tl_reconfig_data_format(%s, %s);", p->partials, p->lhs);
   tl_code_line(thread->code, "copy_tile_init(%s);", p->partials);
-  tl_code_line(thread->code, "cb_wait_front(%s, %" PRId64 ");", p->partials, tiles);
-  tl_c_expression t = tl_tt_loop(thread, "t", tiles, 1);
-  tl_code_line(thread->code, "copy_tile(%s, %s, %s);", p->partials, t.text, t.text);
-  tl_code_end_loop(thread->code, t);
-  tl_code_line(thread->code, "cb_pop_front(%s, %" PRId64 ");", p->partials, tiles);
+  move_sub_block(thread, p, false, tl_has_attribute(op, "pops_pieces"), i, j);
   thread->settings[TL_TT_INPUT_FORMATS] = thread->settings[TL_TT_OPERATION] = NULL;
   tl_tt_set_up(thread, op);
-  tl_code_close(thread->code);
-}
-
-static void spill_sub_block(tl_tt_thread *thread, const product *p) {
-  int64_t tiles = p->sub_rows * p->sub_columns;
-  tl_code_line(thread->code, "cb_reserve_back(%s, %" PRId64 ");", p->partials, tiles);
-  tl_c_expression t = tl_tt_loop(thread, "t", tiles, 1);
-  tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", t.text, p->partials, t.text);
-  tl_code_end_loop(thread->code, t);
-  tl_code_line(thread->code, "cb_push_back(%s, %" PRId64 ");", p->partials, tiles);
+  if (!accumulate.is_literal)
+    tl_code_close(thread->code);
 }
 
 static tl_c_expression live_tiles(tl_tt_thread *thread, MlirOperation op, int side, int64_t all) {
@@ -155,13 +156,10 @@ static bool print_matmul(tl_tt_thread *thread, MlirOperation op) {
       tl_code_loop(thread->code, "j", live_tiles(thread, op, 1, p.n), p.sub_columns);
   tl_code_line(thread->code, "tile_regs_acquire();");
   if (reloads && tl_tt_may_accumulate(accumulate))
-    reload_sub_block(thread, op, &p, accumulate);
+    reload_sub_block(thread, op, &p, accumulate, i, j);
   multiply_sub_block(thread, &p, i, j);
   tl_tt_hand_to_packer(thread);
-  if (into == partials)
-    spill_sub_block(thread, &p);
-  else
-    pack_sub_block(thread, &p, i, j);
+  move_sub_block(thread, &p, true, tl_has_attribute(op, "pushes_pieces"), i, j);
   tl_code_line(thread->code, "tile_regs_release();");
   tl_code_end_loop(thread->code, j);
   tl_code_end_loop(thread->code, i);

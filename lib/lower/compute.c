@@ -177,7 +177,7 @@ static void lower_map(computation *c, MlirValue accumulate) {
   lower_formula(c, step->formula, &slot);
 }
 
-static void lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {
+static MlirOperation lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {
   tl_thread *t = c->thread;
   tl_builder *b = &t->builder;
   const tl_step *step = c->step;
@@ -186,17 +186,44 @@ static void lower_matmul(computation *c, MlirValue accumulate, const tl_buffer *
   int64_t sub_block[] = {step->sub_block[0], step->sub_block[1]};
   MlirValue operands[5] = {await_input(c, lhs), await_input(c, rhs), accumulate};
   bool is_short = tl_find_short_block(t, step->into, &operands[3]);
-  MlirOperation product =
-      tl_build(b, "df.matmul", operands, is_short ? 5 : 3,
+  return tl_build(b, "df.matmul", operands, is_short ? 5 : 3,
                TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
                              tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
                              tl_integers(b, "sub_block", sub_block, 2),
                              tl_flag(b, "transpose_rhs", step->transposed)));
-  if (step->partials)
-    tl_set_attribute(product, tl_buffer_symbol(t, "partials", step->partials));
 }
 
-static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_loop *scope) {
+static bool always_reloads(const computation *c) {
+  return c->thread->schedule->plan->sums == TL_SUMS_RELOAD;
+}
+
+static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {
+  tl_builder *b = &c->thread->builder;
+  MlirOperation product = lower_matmul(c, accumulate, into);
+  tl_set_attribute(product, tl_buffer_symbol(c->thread, "partials", c->step->partials));
+  if (always_reloads(c))
+    tl_set_attribute(product, tl_flag(b, "pops_pieces", true));
+  if (into->is_partial || into->piece[0])
+    tl_set_attribute(product, tl_flag(b, "pushes_pieces", true));
+}
+
+static void lower_last_trip(computation *c) {
+  tl_thread *t = c->thread;
+  const tl_buffer *into = c->step->into, *partials = c->step->partials;
+  if (!always_reloads(c)) {
+    tl_queue_block(t, "df.push", partials);
+    tl_queue_block(t, "df.wait", partials);
+  }
+  if (!into->piece[0])
+    tl_queue_block(t, "df.reserve", into);
+  lower_reloading_matmul(c, tl_truth(&t->builder, true), into);
+  if (!into->piece[0])
+    tl_queue_block(t, "df.push", into);
+  if (!always_reloads(c))
+    tl_queue_block(t, "df.pop", partials);
+}
+
+static void lower_matmul_with_partials(computation *c, MlirValue accumulate, const tl_loop *scope) {
   tl_thread *t = c->thread;
   tl_builder *b = &t->builder;
   MlirValue is_last = tl_truth(b, true);
@@ -204,11 +231,13 @@ static void lower_reloading_matmul(computation *c, MlirValue accumulate, const t
     is_last = tl_binary(b, TL_FN_AND, is_last,
                         tl_binary_with(b, TL_FN_EQ, t->trips[scope->depth], scope->trips - 1));
   MlirOperation branch = tl_begin_if(b, is_last, NULL);
-  tl_queue_block(t, "df.reserve", c->step->into);
-  lower_matmul(c, accumulate, c->step->into);
+  lower_last_trip(c);
   tl_end_region(b, NULL);
   tl_begin_else(b, branch);
-  lower_matmul(c, accumulate, c->step->partials);
+  if (always_reloads(c))
+    lower_reloading_matmul(c, accumulate, c->step->partials);
+  else
+    lower_matmul(c, accumulate, c->step->partials);
   tl_end_region(b, NULL);
 }
 
@@ -254,7 +283,7 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     tl_queue_block(t, "df.reserve", step->into);
   MlirValue accumulate = has_begun(t, step, scope);
   if (step->kind == TL_STEP_MATMUL && step->partials)
-    lower_reloading_matmul(&c, accumulate, scope);
+    lower_matmul_with_partials(&c, accumulate, scope);
   else if (step->kind == TL_STEP_MATMUL)
     lower_matmul(&c, accumulate, step->into);
   else if (step->kind == TL_STEP_REDUCE)

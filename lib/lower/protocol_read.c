@@ -126,10 +126,23 @@ static bool read_relayout(reader *r, MlirOperation op, const int64_t *shape) {
   return ok;
 }
 
-// Such a product works its own queue, which no other thread sees.
-static bool keeps_partials(MlirOperation op) {
-  return tl_has_attribute(op, "partials") &&
-         mlirAttributeEqual(tl_attribute(op, "partials"), tl_attribute(op, "into"));
+// Partial sums that come and go in pieces stay within the product, and no other thread sees them.
+static bool read_product_sums(reader *r, MlirOperation op, int64_t results) {
+  if (tl_has_attribute(op, "partials") && !tl_has_attribute(op, "pops_pieces") &&
+      !touch(r, op, TL_DO_TOUCH_FRONT, "partials", -1, results))
+    return false;
+  if (!tl_has_attribute(op, "pushes_pieces"))
+    return touch(r, op, TL_DO_TOUCH_BACK, "into", -1, results);
+  if (tl_has_attribute(op, "partials") &&
+      mlirAttributeEqual(tl_attribute(op, "partials"), tl_attribute(op, "into")))
+    return true;
+  int64_t sides[2] = {1, 1};
+  tl_get_integers(op, "sub_block", sides, 2);
+  int64_t piece = tl_max(tl_multiply(sides[0], sides[1]), 1);
+  bool ok = true;
+  for (int64_t i = 0; ok && i < tl_min(results / piece, 1 << 16); i++)
+    ok = touch(r, op, TL_DO_RESERVE, "into", -1, piece) && touch(r, op, TL_DO_PUSH, "into", -1, piece);
+  return ok;
 }
 
 static bool read_compute(reader *r, MlirOperation op) {
@@ -141,7 +154,7 @@ static bool read_compute(reader *r, MlirOperation op) {
   if (tl_op_is(op, "df.matmul"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "lhs", 0, tl_multiply(shape[0], shape[2])) &&
            touch(r, op, TL_DO_TOUCH_FRONT, "rhs", 1, tl_multiply(shape[2], shape[1])) &&
-           (keeps_partials(op) || touch(r, op, TL_DO_TOUCH_BACK, "into", -1, results));
+           read_product_sums(r, op, results);
   if (tl_op_is(op, "df.reduce_tiles"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "buffer", 0, results) &&
            touch(r, op, TL_DO_TOUCH_FRONT, "ones", -1, 1) &&

@@ -36,6 +36,10 @@ static void lower_load(tl_thread *t, const tl_stream *stream) {
 }
 
 static void lower_store(tl_thread *t, const tl_stream *stream) {
+  if (stream->buffer && stream->buffer->piece[0]) {
+    tl_lower_write(t, stream);
+    return;
+  }
   if (stream->buffer)
     tl_queue_block(t, "df.wait", stream->buffer);
   bool is_conditional =

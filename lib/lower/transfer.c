@@ -122,6 +122,31 @@ static void fill_outside(const transfer *x, MlirValue rows, MlirValue columns, d
                          tl_shape_of(x->thread, "block", x->stream->buffer)));
 }
 
+// Narrows a side of a block, `tiles` long from `first`, to each piece in turn, in a loop.
+static void begin_pieces(const transfer *x, int64_t block, int piece, const char *name,
+                            MlirValue *first, MlirValue *tiles) {
+  tl_builder *b = x->b;
+  MlirValue skipped = tl_binary_with(b, TL_FN_MUL, tl_begin_loop(b, tl_int(b, block / piece), name), piece);
+  *first = tl_binary(b, TL_FN_ADD, *first, skipped);
+  *tiles = tl_is_constant(*tiles, block) ? tl_int(b, piece)
+                                         : clamp(b, tl_binary(b, TL_FN_SUB, *tiles, skipped), tl_int(b, piece));
+}
+
+static void write_pieces(const transfer *x, MlirValue *operands) {
+  tl_builder *b = x->b;
+  const tl_buffer *buffer = x->stream->buffer;
+  int64_t shape[] = {buffer->piece[0], buffer->piece[1]};
+  begin_pieces(x, buffer->rows, buffer->piece[0], "piece_row", &operands[1], &operands[3]);
+  begin_pieces(x, buffer->columns, buffer->piece[1], "piece_column", &operands[2], &operands[4]);
+  tl_queue(x->thread, "df.wait", buffer, tl_int(b, shape[0] * shape[1]));
+  tl_build(b, "df.write_tiles", operands, 5,
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), tl_integers(b, "block", shape, 2)));
+  tl_build(b, "df.await_writes");
+  tl_queue(x->thread, "df.pop", buffer, tl_int(b, shape[0] * shape[1]));
+  tl_end_region(b, NULL);
+  tl_end_region(b, NULL);
+}
+
 static void move_tiles(transfer *x) {
   tl_builder *b = x->b;
   const tl_pattern *pattern = x->stream->pattern;
@@ -141,7 +166,9 @@ static void move_tiles(transfer *x) {
   operands[3] = whole_tiles(x, x->row.length);
   operands[4] = whole_tiles(x, x->column.length);
   bool alone = tl_is_only_thread(x->thread);
-  if (alone || x->thread->phase != TL_FINISH)
+  if (x->stream->buffer->piece[0])
+    write_pieces(x, operands);
+  else if (alone || x->thread->phase != TL_FINISH)
     tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
              TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
                            tl_flag(b, "ahead", x->thread->phase == TL_START_AHEAD),

@@ -34,6 +34,10 @@ typedef enum { TL_RELAY_MULTICAST, TL_RELAY_STAGED, TL_RELAY_CHAIN, TL_RELAY_COU
 // sent; or likewise each core of the group in turn.
 typedef enum { TL_READ_PLAINLY, TL_READ_AHEAD, TL_READ_IN_TURNS, TL_READING_COUNT } tl_reading;
 
+// Where a product's partial sums are added: by the packer; in the registers, to which each trip
+// reloads them; or by the packer until the last trip, which reloads them.
+typedef enum { TL_SUMS_PACKER, TL_SUMS_RELOAD, TL_SUMS_LAST, TL_SUMS_COUNT } tl_sums;
+
 // The decisions about one load or store.
 typedef struct {
   uint8_t share; // bit d: one core reads for its neighbours along dimension d
@@ -50,7 +54,7 @@ typedef struct {
   int8_t rank[TL_MAX_AXES];                             // wave loops of lower rank are further out
   tl_route_choice routes[TL_MAX_ACCESSES];
   int32_t first_core_sends; // otherwise senders lie on a diagonal, and share no link
-  int32_t reloads_sums;     // a product's partial sums return to the registers on each trip
+  int32_t sums; // a tl_sums
   uint8_t origin[TL_MAX_DIMENSIONS]; // the first of the cores in use
   uint8_t sub_block[TL_MAX_AXES];    // tiles of a product that are summed at once; 0: the best
   uint8_t in_runs[TL_MAX_AXES];      // each core takes one run of the axis, and not a block a wave

@@ -52,6 +52,7 @@ typedef struct tl_buffer {
   const tl_step *last_use;
   bool is_state;                          // holds one value that steps replace
   bool is_partial;                        // holds a product's sums between trips
+  int piece[2]; // if its producer pushes a block in pieces: their rows and columns
   bool is_moved;                          // a mover fills or drains it
   const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
   // Compute's own buffers are live between two places in the order of steps. One whose life is over

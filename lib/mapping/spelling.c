@@ -31,7 +31,7 @@ static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
 static const char *const deals[] = {"waves", "runs"};
-static const char *const sum_rules[] = {"packer", "reload"};
+static const char *const sum_rules[] = {"packer", "reload", "last"};
 
 static tl_text *next_item(tl_text *lists, decision key) {
   if (lists[key].length)
@@ -101,8 +101,8 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
     tl_text_print(&lists[COMBINE], "%s", combine_rules[1]);
   if (plan->first_core_sends)
     tl_text_print(&lists[SENDERS], "%s", sender_rules[1]);
-  if (plan->reloads_sums)
-    tl_text_print(&lists[SUMS], "%s", sum_rules[1]);
+  if (plan->sums)
+    tl_text_print(&lists[SUMS], "%s", sum_rules[plan->sums]);
 
   for (int key = 0; key < KEY_COUNT; key++)
     if (lists[key].length)
@@ -289,7 +289,7 @@ static bool parse_item(parser *p, decision key, int position) {
            PIN(p, first_core_sends, value);
   case SUMS:
     return take_name(p, "a rule", sum_rules, TL_LENGTH(sum_rules), &value) &&
-           PIN(p, reloads_sums, value);
+           PIN(p, sums, value);
   default: return parse_route(p, key);
   }
 }

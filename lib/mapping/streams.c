@@ -3,6 +3,8 @@
 #include "mapping/sharing.h"
 #include "support/integer.h"
 
+#include <string.h>
+
 static void need_scratch(tl_expander *x, int mover) {
   tl_buffer **scratch = &x->schedule->scratch[x->machine->is_single_threaded ? 0 : mover];
   if (*scratch)
@@ -178,6 +180,21 @@ static bool is_plain_copy(const tl_expander *x, const tl_stream *store, tl_dtype
                               (tl_orientation){load->row_axis, load->column_axis}));
 }
 
+static bool has_short_blocks(const tl_expander *x, int axis) {
+  return axis >= 0 && x->schedule->splits[axis].run % x->schedule->splits[axis].block;
+}
+
+// A product that finishes its sums in the registers can hand on each sub-block at once, so that the
+// store overlaps its last trip.
+static void store_in_pieces(const tl_expander *x, tl_buffer *tiles, const tl_loop *scope) {
+  const tl_step *step = scope->last;
+  while (step && step->kind == TL_STEP_LOOP)
+    step = step->loop->last;
+  if (step && step->partials && step->into == tiles &&
+      !has_short_blocks(x, tiles->orientation.row) && !has_short_blocks(x, tiles->orientation.column))
+    memcpy(tiles->piece, step->sub_block, sizeof tiles->piece);
+}
+
 static tl_buffer *compute_for_store(tl_expander *x, const tl_stream *stream, tl_dtype format,
                                     tl_loop *scope) {
   const tl_access *access = stream->access;
@@ -186,8 +203,10 @@ static tl_buffer *compute_for_store(tl_expander *x, const tl_stream *stream, tl_
   // In a block format, junk in the spare columns would set the exponent of their live neighbours.
   tl_axes zeroed = tl_dtype_is_block(format) ? tl_axis_bit(stream->orientation.column) : 0;
   tl_buffer *tiles = tl_produce(x, access->value, wanted, zeroed, scope);
-  if (in_tiles)
+  if (in_tiles) {
+    store_in_pieces(x, tiles, scope);
     return tiles;
+  }
   wanted.suffix = "out";
   tl_buffer *rows = tl_add_buffer(x, scope, wanted);
   rows->holds = TL_HOLDS_ROWS;

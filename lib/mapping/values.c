@@ -249,6 +249,12 @@ static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state,
   tl_close_loops(x, inner, outer);
 }
 
+// Reloading cuts sums to an operand's precision. Done once, that is lost in a narrow result.
+static bool reloads_sums(const tl_expander *x, tl_dtype format) {
+  tl_sums sums = x->machine->is_single_threaded ? TL_SUMS_PACKER : x->schedule->plan->sums;
+  return sums == TL_SUMS_RELOAD || (sums == TL_SUMS_LAST && format != TL_DTYPE_COUNT && format != TL_FP32);
+}
+
 // The last trip packs into the result, which can therefore have any format.
 static tl_buffer *reload_sums(tl_expander *x, const tl_node *node, tl_step step, tl_wanted wanted,
                               tl_loop *outer, tl_loop *inner) {
@@ -256,9 +262,10 @@ static tl_buffer *reload_sums(tl_expander *x, const tl_node *node, tl_step step,
   step.partials =
       tl_add_buffer(x, outer, (tl_wanted){wanted.orientation, TL_DTYPE_COUNT, "partial", "sums"});
   step.partials->is_partial = true;
+  if (x->schedule->plan->sums == TL_SUMS_LAST)
+    tl_add_step(x, outer, (tl_step){TL_STEP_OPEN, node->location, .into = step.partials});
   tl_buffer *into = add_partial(x, step, tl_add_buffer(x, outer, wanted), inner)->into;
   tl_close_loops(x, inner, outer);
-  tl_add_step(x, outer, (tl_step){TL_STEP_CLOSE, node->location, .into = into});
   return into;
 }
 
@@ -287,8 +294,7 @@ static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, 
   tl_step step = partial_step(x, node, &at, inner);
   if (node->reduced & x->schedule->divided)
     return reduce_across_cores(x, node, step, at, outer, inner);
-  if (x->schedule->plan->reloads_sums && !x->machine->is_single_threaded && inner != outer &&
-      step.kind == TL_STEP_MATMUL)
+  if (step.kind == TL_STEP_MATMUL && inner != outer && reloads_sums(x, wanted.format))
     return reload_sums(x, node, step, wanted, outer, inner);
   bool sums = node->kind == TL_NODE_CONTRACT || node->function == TL_FN_ADD;
   if (!tl_same_orientation(at, wanted.orientation) ||

@@ -81,10 +81,11 @@ class Matmul:
     format: str
     fidelity: str
     wide_sums: bool
-    reloads_sums: bool
+    sums: str
     transposed: bool
     bias: bool
     plan: str | None = None
+    k_multiple: int = 1  # in tiles; the vendor pads K to whole blocks
 
     def program(self) -> str:
         element = "f32" if self.format == "fp32" else "bf16"
@@ -111,7 +112,8 @@ class Matmul:
 """
 
     def shapes(self) -> dict[str, list[int]]:
-        m, k, n = (tiles(side) * TILE for side in (self.m, self.k, self.n))
+        m, n = tiles(self.m) * TILE, tiles(self.n) * TILE
+        k = math.ceil(tiles(self.k) / self.k_multiple) * self.k_multiple * TILE
         shapes = {"a": [m, k], "b": [n, k] if self.transposed else [k, n], "c": [m, n]}
         return shapes | ({"bias": [n]} if self.bias else {})
 
@@ -133,7 +135,7 @@ class Matmul:
         return [program, "--launch", launch]
 
     def flags(self) -> list[str]:
-        sums = "sums=reload" if self.reloads_sums else "sums=packer"
+        sums = f"sums={self.sums}"
         flags = ["--set", f"x.cores={self.grid[0]}", "--set", f"y.cores={self.grid[1]}"]
         flags += ["--fidelity", self.fidelity]
         flags += ["--accumulate", "wide" if self.wide_sums else "narrow"]
@@ -159,14 +161,15 @@ def problem_of(row: Row) -> Matmul:
         row.choice("dtype", FORMATS),
         row.choice("fidelity", FIDELITIES),
         wide_sums=row.flag("fp32_dest_acc"),
-        reloads_sums=not row.flag("packer_l1_acc", default=True),
+        sums="last" if row.flag("packer_l1_acc", default=True) else "reload",
         transposed=row.flag("transpose_b"),
         bias=row.flag("bias"),
     )
 
 
-def spell_blocks(rows: int, inner: int, columns: int, sub_block: tuple[int, int]) -> str:
-    return f"block=i:{rows * TILE},j:{columns * TILE},k:{inner * TILE}"
+def spell_blocks(row: Row, columns: str) -> str:
+    i, j, k, sub_i, sub_j = (row.count(column) * TILE for column in columns.split())
+    return f"block=i:{i},j:{j},k:{k} sub=i:{sub_i},j:{sub_j} deal=i:runs,j:runs"
 
 
 def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
@@ -179,12 +182,7 @@ def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
         axis, count = ("j", across) if kernel == "1d_in0" else ("i", down)
         width = min(count, problem.grid[0])
         cores = f"x:{axis}:{width},y:{axis}:{math.ceil(count / width)}"
-    blocks = spell_blocks(
-        row.count("out_block_h"),
-        row.count("in0_block_w"),
-        row.count("out_block_w"),
-        (row.count("out_subblock_h"), row.count("out_subblock_w")),
-    )
+    blocks = spell_blocks(row, "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w")
     routes = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
     return replace(problem, plan=f"{blocks} cores={cores} {routes}")
 
@@ -203,28 +201,16 @@ def report_run(row: Row) -> Matmul | None:
     return multicast(row, problem_of(row), "2d")
 
 
-def even_block(share: int, block: int) -> int:
-    """The vendor cuts a core's last block short. Ours are equal, so take as many, evenly sized."""
-    return math.ceil(share / math.ceil(share / block))
-
-
 def sweep_run(row: Row) -> Matmul | None:
-    """`minimal_matmul`. The longer side of the result lies along x, and its operand goes along y
-    on the first network; the other operand and the result use the second."""
+    """`minimal_matmul`. The smaller operand is forwarded along x on the second network, which also
+    writes the result, and the larger along y on the first."""
     problem = problem_of(row)
-    is_tall = problem.m > problem.n
-    down, across = problem.grid if is_tall else reversed(problem.grid)
-    shares = math.ceil(tiles(problem.m) / down), math.ceil(tiles(problem.n) / across)
-    down, across = math.ceil(tiles(problem.m) / shares[0]), math.ceil(tiles(problem.n) / shares[1])
-    blocks = spell_blocks(
-        even_block(shares[0], row.count("M_block")),
-        even_block(tiles(problem.k), row.count("K_block")),
-        even_block(shares[1], row.count("N_block")),
-        (row.count("subblock_h"), row.count("subblock_w")),
-    )
-    cores = f"x:i:{down},y:j:{across}" if is_tall else f"x:j:{across},y:i:{down}"
-    routes = f"share=a:x:y,b:x:y senders=first via={'b' if is_tall else 'a'}:writer"
-    return replace(problem, plan=f"{blocks} cores={cores} {routes}", reloads_sums=False)
+    across, down, smaller = ("i", "j", "b") if problem.m > problem.n else ("j", "i", "a")
+    blocks = spell_blocks(row, "M_block N_block K_block subblock_h subblock_w")
+    cores = f"x:{across}:{problem.grid[0]},y:{down}:{problem.grid[1]}"
+    routes = f"share=a:x:y,b:x:y relay=a:chain,b:chain senders=first via={smaller}:writer"
+    plan = f"{blocks} cores={cores} {routes}"
+    return replace(problem, plan=plan, sums="packer", k_multiple=row.count("K_block"))
 
 
 def has_odd_hash(run: Matmul) -> bool:
