@@ -127,21 +127,22 @@ class Matmul:
             }
         }
 
-    def write(self, stem: Path) -> list[object]:
-        """Writes the program and its launch, and returns the arguments that name them."""
+    def write(self, stem: Path) -> tuple[Path, Path]:
         program, launch = stem.with_suffix(".mlir"), stem.with_suffix(".json")
         program.write_text(self.program())
         launch.write_text(json.dumps(self.launch()))
-        return [program, "--launch", launch]
+        return program, launch
 
     def flags(self) -> list[str]:
-        sums = f"sums={self.sums}"
         flags = ["--set", f"x.cores={self.grid[0]}", "--set", f"y.cores={self.grid[1]}"]
         flags += ["--fidelity", self.fidelity]
         flags += ["--accumulate", "wide" if self.wide_sums else "narrow"]
         if self.plan is None:
-            return [*flags, "--strategy", "ttnn", "--pin", sums]
-        return [*flags, "--set", AMPLE_MEMORY, "--plan", f"{self.plan} {sums}"]
+            return [*flags, "--strategy", "ttnn", "--pin", f"sums={self.sums}"]
+        return [*flags, "--set", AMPLE_MEMORY]
+
+    def spelling(self) -> str:
+        return f"{self.plan} sums={self.sums}" if self.plan else ""
 
     def shape(self) -> str:
         return f"{self.m}x{self.k}x{self.n}"
@@ -285,8 +286,9 @@ class Prediction:
 
 def predict(run: Matmul, simulate: bool, hardware: str | None = None) -> Prediction:
     with tempfile.TemporaryDirectory() as folder:
-        arguments = [*run.write(Path(folder) / "matmul"), "--hw", hardware or run.chip]
-        arguments += run.flags()
+        program, launch = run.write(Path(folder) / "matmul")
+        arguments = [program, "--launch", launch, "--hw", hardware or run.chip, *run.flags()]
+        arguments += ["--plan", run.spelling()] if run.plan else []
         try:
             if not simulate:
                 return Prediction(tileloom("plan", *arguments)["plans"][0]["model_us"])
