@@ -19,17 +19,25 @@ static double fetch_cycles(const tl_matrix_unit *unit, const tl_buffer *buffer) 
   return unit->fetch_cycles + unpack_cycles(unit, buffer);
 }
 
-// The share of a step's runs that add to earlier ones.
-static double adding_share(const tl_step *step, const tl_loop *scope) {
-  return step->accumulates ? 1 - (double)step->into->home->total_trips / scope->total_trips : 0;
+// The shares of a step's runs that add to earlier sums in the packer, that reload them, and that
+// leave them unfinished.
+typedef struct {
+  double adding, reloading, unfinished;
+} sum_shares;
+
+static sum_shares shares_of(const tl_step *step, const tl_loop *scope) {
+  double one = step->accumulates ? (double)step->into->home->total_trips / scope->total_trips : 1;
+  if (!step->partials)
+    return (sum_shares){1 - one};
+  return step->always_reloads ? (sum_shares){0, 1 - one, 1 - one}
+                              : (sum_shares){1 - 2 * one, one, 1 - one};
 }
 
-static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, double adding) {
-  if (step->partials)
-    return (adding * step->partials->tile_bytes + (1 - adding) * step->into->tile_bytes) /
-           unit->pack_bytes_per_cycle;
-  return step->into->tile_bytes *
-         (adding / unit->accumulate_bytes_per_cycle + (1 - adding) / unit->pack_bytes_per_cycle);
+static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, sum_shares runs) {
+  double sum_bytes = (step->partials ? step->partials : step->into)->tile_bytes;
+  double bytes = runs.unfinished * sum_bytes + (1 - runs.unfinished) * step->into->tile_bytes;
+  return runs.adding * sum_bytes / unit->accumulate_bytes_per_cycle +
+         (bytes - runs.adding * sum_bytes) / unit->pack_bytes_per_cycle;
 }
 
 // A tile that the bound crosses takes a select, one beyond it a fill, and the others nothing. The
@@ -101,7 +109,7 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
 }
 
 // One sub-block. A transposed operand goes a column at a time, which reads the other again.
-static stages product_load(const tl_problem *problem, const tl_step *step, double adding) {
+static stages product_load(const tl_problem *problem, const tl_step *step, sum_shares runs) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
   double left = unpack_cycles(unit, step->inputs[0]), right = unpack_cycles(unit, step->inputs[1]);
   double height = step->sub_block[0], width = step->sub_block[1], depth = step->inputs[0]->columns;
@@ -113,20 +121,21 @@ static stages product_load(const tl_problem *problem, const tl_step *step, doubl
   // A reload sets format and operation twice, and no product runs meanwhile.
   if (step->partials)
     load.math = fmax(load.math, load.unpack) +
-                adding * (4 * unit->reconfigure_cycles +
-                          height * width * fetch_cycles(unit, step->partials));
+                runs.reloading * (4 * unit->reconfigure_cycles +
+                                  height * width * fetch_cycles(unit, step->partials));
   return load;
 }
 
 double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const tl_loop *scope) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
   const tl_buffer *first = step->inputs[0];
-  double results = tl_block_tiles(step->into), adding = adding_share(step, scope);
+  double results = tl_block_tiles(step->into);
+  sum_shares runs = shares_of(step, scope);
   double together = step->sub_block[0] * step->sub_block[1];
   stages load = {0};
   int changes = 0;
   switch (step->kind) {
-  case TL_STEP_MATMUL: load = product_load(problem, step, adding); break;
+  case TL_STEP_MATMUL: load = product_load(problem, step, runs); break;
   case TL_STEP_MAP:
     add_formula(problem, step->formula, &load, &changes);
     load.unpack *= together;
@@ -148,6 +157,6 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
     break;
   default: return problem->machine->scalar.queue_cycles;
   }
-  load.pack = together * pack_cycles(unit, step, adding);
+  load.pack = together * pack_cycles(unit, step, runs);
   return pipelined(unit, load, results / together);
 }

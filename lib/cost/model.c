@@ -9,6 +9,7 @@
 typedef struct {
   double alone, steady, offchip_bytes, tile_products;
   double busy[TL_RESOURCE_COUNT];
+  double last_compute; // one run of the latest compute step
   unsigned loading_movers;
 } work;
 
@@ -79,10 +80,27 @@ static bool is_skipped(const tl_step *step, uint64_t past_first_trip) {
   return filled && (filled->skipped & past_first_trip);
 }
 
+// A block that is stored in pieces starts to leave once its first piece is made.
+static void overlap_pieces(tl_step_cost *cost, double pieces, double making_cycles) {
+  double hidden = making_cycles * (1 - 1 / pieces);
+  cost->cycles = fmax(cost->cycles - hidden, cost->cycles / pieces);
+  cost->busy[TL_BUSY_OFFCHIP] = fmin(cost->busy[TL_BUSY_OFFCHIP], cost->cycles);
+}
+
+// Buffers are too short to even out every delay, so compute and transfers that take nearly as long
+// as each other wait for each other at times. The 8-norm adds 9% where they are equal, 2% at 4 : 5.
+static double contended(double one, double other) {
+  double longer = fmax(one, other), ratio = longer ? fmin(one, other) / longer : 0;
+  ratio *= ratio;
+  ratio *= ratio;
+  return longer * sqrt(sqrt(sqrt(1 + ratio * ratio)));
+}
+
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work body = {0};
   phase loads = {0}, stores = {0};
-  double last_compute = 0, refill = 0;
+  double refill = 0;
+  bool is_innermost = true;
   tl_stretch stretch = {0};
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (is_skipped(step, past_first_trip))
@@ -95,27 +113,30 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.tile_products += inner.tile_products;
       body.loading_movers |= inner.loading_movers;
       add_busy(body.busy, inner.busy, 1);
+      body.last_compute = inner.last_compute;
+      is_innermost = false;
       refill = fmax(refill, inner.alone - inner.steady);
     } else if (step->combine) {
       tl_combine_cost cost = tl_combine_step_cost(e->model, step);
       body.alone += cost.cycles + cost.fill_cycles;
       body.steady += cost.cycles;
     } else if (step->stream) {
-      tl_step_cost cost = tl_transfer_cost(e->model, e->schedule, step);
+      tl_step_cost cost = tl_transfer_cost(e->model, e->schedule, step, loop);
       body.offchip_bytes += cost.offchip_bytes;
       add_busy(body.busy, cost.busy, 1);
+      overlap_pieces(&cost, tl_pieces_of(step->stream->buffer), body.last_compute);
       add_transfer(e, step->kind == TL_STEP_LOAD ? &loads : &stores, step->stream, &cost);
       body.steady += cost.busy[TL_BUSY_COMPUTE];
       if (step->kind == TL_STEP_LOAD && !e->schedule->problem->machine->is_single_threaded)
         body.loading_movers |= 1U << step->stream->mover;
     } else {
       double live = tl_live_product_share(e->schedule, step);
-      last_compute = e->schedule->problem->machine->is_single_threaded
-                         ? tl_extend_stretch(e->schedule->problem, &stretch, step)
-                         : live * tl_compute_cycles(e->schedule->problem, step, loop);
-      body.alone += last_compute;
-      body.steady += last_compute;
-      body.busy[TL_BUSY_COMPUTE] += last_compute;
+      body.last_compute = e->schedule->problem->machine->is_single_threaded
+                              ? tl_extend_stretch(e->schedule->problem, &stretch, step)
+                              : live * tl_compute_cycles(e->schedule->problem, step, loop);
+      body.alone += body.last_compute;
+      body.steady += body.last_compute;
+      body.busy[TL_BUSY_COMPUTE] += body.last_compute;
       if (step->kind == TL_STEP_MATMUL)
         body.tile_products += live * tl_tile_products(e->schedule->problem->machine, step);
     }
@@ -135,8 +156,12 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     // A stream has at most two blocks in flight, which share one latency.
     body.steady = fmax(body.steady, machine->offchip.latency_cycles / 2 + offchip);
   }
-  body.steady = fmax(body.steady + stall, stores.unbuffered + last_compute);
-  body.steady = fmax(body.steady, body.busy[busiest(body.busy)]);
+  body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
+  double moving = 0;
+  for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)
+    moving = fmax(moving, body.busy[i]);
+  bool is_pipelined = is_innermost && !stall && !machine->is_single_threaded;
+  body.steady = is_pipelined ? contended(body.steady, moving) : fmax(body.steady, moving);
   body.alone = fmax(body.alone, body.steady);
   return body;
 }
@@ -162,7 +187,8 @@ tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
   total.alone += tl_chain_lag_cycles(model, schedule);
   return (tl_estimate){total.alone + exchange.cycles + model->problem->machine->launch_cycles,
                        total.offchip_bytes + exchange.offchip_bytes,
-                       total.tile_products * schedule->core_count, busiest(total.busy)};
+                       total.tile_products * schedule->core_count, busiest(total.busy),
+                       total.busy[TL_BUSY_COMPUTE]};
 }
 
 const char *tl_resource_name(const tl_machine *machine, tl_resource_kind resource) {

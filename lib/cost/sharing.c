@@ -23,8 +23,13 @@ static double send_cycles(const tl_model *model, const tl_schedule *schedule,
   if (stream->buffer->holds == TL_HOLDS_TILES)
     bytes *= filled_share(schedule, stream->orientation.row, 1) *
              filled_share(schedule, stream->orientation.column, 1);
-  return model->round_trip_cycles +
-         bytes / machine->networks[machine->movers[stream->mover].network].port_bytes_per_cycle;
+  const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
+  double reserve = 0;
+  for (int d = 0; d < machine->dimension_count && stream->relay != TL_RELAY_CHAIN; d++)
+    reserve += (stream->group[d] - 1) * network->multicast_hop_cycles *
+               machine->dimensions[d].extent / machine->dimensions[d].size;
+  return model->round_trip_cycles + (reserve ? reserve + network->multicast_setup_cycles : 0) +
+         bytes / (network->port_bytes_per_cycle * network->send_efficiency);
 }
 
 static int chain_hops(const tl_stream *stream) {

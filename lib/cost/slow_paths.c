@@ -28,7 +28,8 @@ static void add_loop(tl_arena *arena, tl_model *model, const tl_schedule *schedu
     const char *what = step->stream ? describe(arena, step->stream) : NULL;
     if (!what)
       continue;
-    double cycles = tl_transfer_cost(model, schedule, step).cycles * runs_of(step->stream, loop);
+    double cycles =
+        tl_transfer_cost(model, schedule, step, loop).cycles * runs_of(step->stream, loop);
     TL_APPEND(
         arena, *paths,
         (tl_slow_path){step->location, what, tl_cycles_to_us(model->problem->machine, cycles)});

@@ -24,7 +24,10 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
 // The tile products that a step keeps the matrix unit for, padding included.
 double tl_tile_products(const tl_machine *machine, const tl_step *step);
 // transfer.c
-tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step);
+tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,
+                              const tl_loop *scope);
+// banks.c: how many of a chip's banks a stream keeps busy at one time.
+double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream, const tl_loop *scope);
 // sharing.c: the time that passing a block on adds to its read, and the time between blocks.
 typedef struct {
   double added_cycles, period_cycles;
@@ -47,8 +50,12 @@ double tl_moving_share(const tl_schedule *schedule, const tl_stream *stream);
 tl_step_cost tl_exchange_cost(const tl_schedule *schedule);
 // traffic.c
 double tl_average_round_trip(const tl_machine *machine);
-// The time on the busiest link when each core that serves the stream moves one byte.
-double tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
-                               const tl_stream *stream, bool writes);
+// The time on the busiest link when each core that serves the stream moves one byte: to or from the
+// banks, and with its relay to other cores as well.
+typedef struct {
+  double offchip, all;
+} tl_link_load;
+tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+                                     const tl_stream *stream, bool writes);
 
 #endif

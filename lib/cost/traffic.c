@@ -15,7 +15,7 @@ typedef struct {
 
 struct tl_traffic {
   traffic_key key;
-  double cycles_per_byte;
+  tl_link_load cycles_per_byte;
   struct tl_traffic *next;
 };
 
@@ -65,7 +65,7 @@ typedef struct {
   const tl_schedule *schedule;
   const tl_stream *stream;
   int network, *nodes, *links;
-  float *load;
+  float *load, *offchip_load;
 } spreading;
 
 static int core_number(const tl_schedule *schedule, const int *coordinates) {
@@ -132,7 +132,7 @@ static void add_core(tl_model *model, const spreading *s, const int *at, bool wr
   if (!apart) {
     const float *paths = bank_paths(model, s->network, writes, core_number(s->schedule, at));
     for (int link = 0; link < model->problem->machine->link_count; link++)
-      s->load[link] += paths[link];
+      s->offchip_load[link] += paths[link];
   }
   tl_relay_stages stages = tl_stages_of(s->stream);
   for (int stage = stages.count - 1; stage >= 0 && !(apart & stages.dimensions[stage]); stage--)
@@ -143,29 +143,35 @@ static void add_core(tl_model *model, const spreading *s, const int *at, bool wr
 }
 
 // Where readers take turns, the first turn stands for all.
-static double busiest_link(tl_model *model, const tl_schedule *schedule, const tl_stream *stream,
-                           bool writes) {
+static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
+                                 const tl_stream *stream, bool writes) {
   const tl_machine *machine = model->problem->machine;
   int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes);
-  float *load = calloc(machine->link_count + 1, sizeof *load), busiest = 0;
+  float *load = calloc(2 * machine->link_count + 1, sizeof *load), offchip = 0, all = 0;
   for (int core = 0; nodes && load && core < schedule->core_count; core++) {
-    spreading s = {
-        schedule, stream, machine->movers[stream->mover].network, nodes, nodes + stream->group_size,
-        load};
+    spreading s = {schedule,
+                   stream,
+                   machine->movers[stream->mover].network,
+                   nodes,
+                   nodes + stream->group_size,
+                   load,
+                   load + machine->link_count};
     int at[TL_MAX_DIMENSIONS];
     for (int d = 0, rest = core; d < TL_MAX_DIMENSIONS; rest /= schedule->cores[d++])
       at[d] = rest % schedule->cores[d];
     add_core(model, &s, at, writes);
   }
-  for (int link = 0; load && link < machine->link_count; link++)
-    busiest = fmaxf(busiest, load[link]);
+  for (int link = 0; load && link < machine->link_count; link++) {
+    offchip = fmaxf(offchip, load[machine->link_count + link]);
+    all = fmaxf(all, load[link] + load[machine->link_count + link]);
+  }
   free(nodes);
   free(load);
-  return busiest;
+  return (tl_link_load){offchip, all};
 }
 
-double tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
-                               const tl_stream *stream, bool writes) {
+tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+                                     const tl_stream *stream, bool writes) {
   traffic_key key = {.network = model->problem->machine->movers[stream->mover].network,
                      .writes = writes,
                      .first_core_sends = schedule->plan->first_core_sends,

@@ -126,57 +126,99 @@ static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_s
                   elements * each};
 }
 
-// A transfer of a few pages reaches only as many banks.
-static double banks_in_use(const tl_schedule *schedule, double bytes, const tl_stream *stream) {
-  const tl_machine *machine = schedule->problem->machine;
-  double banks = machine->offchip.banks_per_chip;
-  if (stream->access && !machine->is_single_threaded)
-    banks = fmin(banks, 1 + bytes / tl_page_bytes(schedule->problem, schedule->tiling,
-                                                  stream->access->storage));
+// What all cores' transfers of one block take of the resources that they share.
+typedef struct {
+  double offchip_bytes;
+  double banks; // if pages fell evenly on them
+  tl_link_load links;
+} demand;
+
+static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_step *step,
+                        effort block) {
+  const tl_machine *machine = model->problem->machine;
+  const tl_offchip_memory *offchip = &machine->offchip;
+  const tl_stream *stream = step->stream;
+  bool writes = step->kind == TL_STEP_STORE;
+  if (!block.bytes)
+    return (demand){0};
+  // Cores whose block of an untiled axis is past its end move nothing.
+  double moving = tl_moving_share(schedule, stream);
+  double active = moving * schedule->core_count / stream->group_size;
+  TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
+    active *= live_length(schedule, axis, 1);
+  double banks = offchip->banks_per_chip;
   for (int d = 0; d < machine->dimension_count; d++)
     banks *= machine->dimensions[d].spans_chips ? schedule->cores[d] : 1;
-  return banks;
+  double rate = offchip->bank_bytes_per_cycle *
+                (writes ? offchip->write_efficiency : offchip->read_efficiency);
+  double least =
+      block.transfers * (writes ? offchip->write_access_cycles : offchip->read_access_cycles);
+  // Each transfer has a flit of header.
+  double wire_bytes = block.bytes;
+  if (!machine->is_single_threaded)
+    wire_bytes +=
+        block.transfers * machine->networks[machine->movers[stream->mover].network].flit_bytes;
+  tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
+  return (demand){active * block.bytes,
+                  active * fmax(block.bytes / rate, least) / banks,
+                  {moving * wire_bytes * each.offchip, moving * wire_bytes * each.all}};
 }
 
-tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
+// A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
+static void time_dma(const tl_model *model, const tl_schedule *schedule, const tl_stream *stream,
+                     effort block, demand all, tl_step_cost *cost) {
+  const tl_machine *machine = model->problem->machine;
+  const tl_mover *mover = &machine->movers[stream->mover];
+  double own = block.scalar_cycles + block.transfers * mover->issue_cycles;
+  double fill = fill_cycles(schedule, stream), latency = machine->offchip.latency_cycles;
+  cost->busy[TL_BUSY_COMPUTE] = own + fill;
+  if (block.bytes)
+    own = fmax(own, block.bytes / machine->networks[mover->network].port_bytes_per_cycle) +
+          model->round_trip_cycles + latency;
+  cost->cycles =
+      fmax(own + fill + 2 * machine->scalar.queue_cycles, fmax(all.banks, all.links.all) + latency);
+}
+
+// All cores start at once, so each waits for the shared resources to serve them all.
+static void time_mover(const tl_model *model, const tl_schedule *schedule, const tl_step *step,
+                       const tl_loop *scope, effort block, demand all, tl_step_cost *cost) {
   const tl_machine *machine = model->problem->machine;
   const tl_offchip_memory *offchip = &machine->offchip;
   const tl_stream *stream = step->stream;
   const tl_mover *mover = &machine->movers[stream->mover];
   const tl_network *network = &machine->networks[mover->network];
   bool writes = step->kind == TL_STEP_STORE;
-  effort block = effort_of(model, schedule, step);
-
-  // Cores whose block of an untiled axis is past its end move nothing.
-  double active = (double)schedule->core_count / stream->group_size;
-  TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
-    active *= live_length(schedule, axis, 1);
-  double moving = tl_moving_share(schedule, stream);
-  tl_step_cost cost = {.offchip_bytes = moving * active * block.bytes};
-  double efficiency = writes ? offchip->write_efficiency : offchip->read_efficiency;
-  double banks = cost.offchip_bytes / (banks_in_use(schedule, cost.offchip_bytes, stream) *
-                                       offchip->bank_bytes_per_cycle * efficiency);
-  double links = 0, own = block.scalar_cycles + block.transfers * mover->issue_cycles;
+  double issue = block.transfers * (mover->issue_cycles + mover->address_cycles);
+  double own = block.scalar_cycles + issue, queued = 0;
   if (block.bytes) {
-    links = moving * block.bytes * tl_link_cycles_per_byte(model, schedule, stream, writes);
-    own = fmax(own, block.bytes / network->port_bytes_per_cycle) + model->round_trip_cycles +
-          offchip->latency_cycles;
+    double port = network->port_bytes_per_cycle * (writes ? network->send_efficiency : 1);
+    double barriers = writes ? tl_pieces_of(stream->buffer) : 1;
+    double latency = model->round_trip_cycles +
+                     (writes ? offchip->write_latency_cycles : offchip->latency_cycles);
+    own = fmax(own, block.bytes / port) + barriers * latency;
+    queued = fmax(all.links.offchip,
+                  all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope));
+    // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
+    queued += stream->group_size > 1 ? latency : 0;
   }
-  own += fill_cycles(schedule, stream) + 2 * machine->scalar.queue_cycles;
-  // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
-  if (machine->is_single_threaded) {
-    cost.busy[TL_BUSY_COMPUTE] =
-        block.scalar_cycles + block.transfers * mover->issue_cycles + fill_cycles(schedule, stream);
-    cost.busy[TL_BUSY_OFFCHIP] = banks;
-    cost.busy[TL_BUSY_NETWORK + mover->network] = links;
-    cost.cycles = fmax(own, fmax(banks, links) + offchip->latency_cycles);
-    return cost;
-  }
-  cost.busy[TL_BUSY_OFFCHIP] = banks;
-  cost.busy[TL_BUSY_NETWORK + mover->network] = links;
-  tl_relay_cost relay =
-      tl_relay_cycles(model, schedule, stream, block.transfers * mover->issue_cycles, own);
-  cost.busy[TL_BUSY_MOVER + stream->mover] = relay.period_cycles;
-  cost.cycles = fmax(fmax(own, banks) + relay.added_cycles, links);
+  double alone =
+      fmax(own + fill_cycles(schedule, stream), queued) + 2 * machine->scalar.queue_cycles;
+  tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone);
+  cost->busy[TL_BUSY_MOVER + stream->mover] = relay.period_cycles;
+  cost->cycles = fmax(alone + relay.added_cycles, all.links.all);
+}
+
+tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,
+                              const tl_loop *scope) {
+  const tl_machine *machine = model->problem->machine;
+  effort block = effort_of(model, schedule, step);
+  demand all = demand_of(model, schedule, step, block);
+  tl_step_cost cost = {.offchip_bytes = all.offchip_bytes};
+  cost.busy[TL_BUSY_OFFCHIP] = all.banks;
+  cost.busy[TL_BUSY_NETWORK + machine->movers[step->stream->mover].network] = all.links.all;
+  if (machine->is_single_threaded)
+    time_dma(model, schedule, step->stream, block, all, &cost);
+  else
+    time_mover(model, schedule, step, scope, block, all, &cost);
   return cost;
 }

@@ -73,13 +73,15 @@ static void move_sub_block(tl_tt_thread *thread, const product *p, bool packs, b
   const char *cb = packs ? p->into : p->partials;
   int64_t tiles = p->sub_rows * p->sub_columns;
   if (is_piece)
-    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_reserve_back" : "cb_wait_front", cb, tiles);
+    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_reserve_back" : "cb_wait_front",
+                 cb, tiles);
   tl_c_expression r = tl_tt_loop(thread, "r", p->sub_rows, 1);
   tl_c_expression c = tl_tt_loop(thread, "c", p->sub_columns, 1);
   tl_c_expression slot = p->transposes ? tl_c_index(arena, c, p->sub_rows, r)
                                        : tl_c_index(arena, r, p->sub_columns, c);
-  tl_c_expression tile = is_piece ? tl_c_index(arena, r, p->sub_columns, c)
-                                  : tl_c_index(arena, tl_c_sum(arena, i, r), p->n, tl_c_sum(arena, j, c));
+  tl_c_expression tile =
+      is_piece ? tl_c_index(arena, r, p->sub_columns, c)
+               : tl_c_index(arena, tl_c_sum(arena, i, r), p->n, tl_c_sum(arena, j, c));
   if (packs)
     tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", slot.text, cb, tile.text);
   else
@@ -87,7 +89,8 @@ static void move_sub_block(tl_tt_thread *thread, const product *p, bool packs, b
   tl_code_end_loop(thread->code, c);
   tl_code_end_loop(thread->code, r);
   if (is_piece)
-    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_push_back" : "cb_pop_front", cb, tiles);
+    tl_code_line(thread->code, "%s(%s, %" PRId64 ");", packs ? "cb_push_back" : "cb_pop_front", cb,
+                 tiles);
 }
 
 static void reload_sub_block(tl_tt_thread *thread, MlirOperation op, const product *p,

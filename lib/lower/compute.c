@@ -187,21 +187,18 @@ static MlirOperation lower_matmul(computation *c, MlirValue accumulate, const tl
   MlirValue operands[5] = {await_input(c, lhs), await_input(c, rhs), accumulate};
   bool is_short = tl_find_short_block(t, step->into, &operands[3]);
   return tl_build(b, "df.matmul", operands, is_short ? 5 : 3,
-               TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
-                             tl_buffer_symbol(t, "into", into), tl_integers(b, "shape", shape, 3),
-                             tl_integers(b, "sub_block", sub_block, 2),
-                             tl_flag(b, "transpose_rhs", step->transposed)));
-}
-
-static bool always_reloads(const computation *c) {
-  return c->thread->schedule->plan->sums == TL_SUMS_RELOAD;
+                  TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
+                                tl_buffer_symbol(t, "into", into),
+                                tl_integers(b, "shape", shape, 3),
+                                tl_integers(b, "sub_block", sub_block, 2),
+                                tl_flag(b, "transpose_rhs", step->transposed)));
 }
 
 static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {
   tl_builder *b = &c->thread->builder;
   MlirOperation product = lower_matmul(c, accumulate, into);
   tl_set_attribute(product, tl_buffer_symbol(c->thread, "partials", c->step->partials));
-  if (always_reloads(c))
+  if (c->step->always_reloads)
     tl_set_attribute(product, tl_flag(b, "pops_pieces", true));
   if (into->is_partial || into->piece[0])
     tl_set_attribute(product, tl_flag(b, "pushes_pieces", true));
@@ -210,7 +207,7 @@ static void lower_reloading_matmul(computation *c, MlirValue accumulate, const t
 static void lower_last_trip(computation *c) {
   tl_thread *t = c->thread;
   const tl_buffer *into = c->step->into, *partials = c->step->partials;
-  if (!always_reloads(c)) {
+  if (!c->step->always_reloads) {
     tl_queue_block(t, "df.push", partials);
     tl_queue_block(t, "df.wait", partials);
   }
@@ -219,7 +216,7 @@ static void lower_last_trip(computation *c) {
   lower_reloading_matmul(c, tl_truth(&t->builder, true), into);
   if (!into->piece[0])
     tl_queue_block(t, "df.push", into);
-  if (!always_reloads(c))
+  if (!c->step->always_reloads)
     tl_queue_block(t, "df.pop", partials);
 }
 
@@ -234,7 +231,7 @@ static void lower_matmul_with_partials(computation *c, MlirValue accumulate, con
   lower_last_trip(c);
   tl_end_region(b, NULL);
   tl_begin_else(b, branch);
-  if (always_reloads(c))
+  if (c->step->always_reloads)
     lower_reloading_matmul(c, accumulate, c->step->partials);
   else
     lower_matmul(c, accumulate, c->step->partials);

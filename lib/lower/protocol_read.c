@@ -141,7 +141,8 @@ static bool read_product_sums(reader *r, MlirOperation op, int64_t results) {
   int64_t piece = tl_max(tl_multiply(sides[0], sides[1]), 1);
   bool ok = true;
   for (int64_t i = 0; ok && i < tl_min(results / piece, 1 << 16); i++)
-    ok = touch(r, op, TL_DO_RESERVE, "into", -1, piece) && touch(r, op, TL_DO_PUSH, "into", -1, piece);
+    ok = touch(r, op, TL_DO_RESERVE, "into", -1, piece) &&
+         touch(r, op, TL_DO_PUSH, "into", -1, piece);
   return ok;
 }
 

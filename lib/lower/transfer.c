@@ -124,12 +124,14 @@ static void fill_outside(const transfer *x, MlirValue rows, MlirValue columns, d
 
 // Narrows a side of a block, `tiles` long from `first`, to each piece in turn, in a loop.
 static void begin_pieces(const transfer *x, int64_t block, int piece, const char *name,
-                            MlirValue *first, MlirValue *tiles) {
+                         MlirValue *first, MlirValue *tiles) {
   tl_builder *b = x->b;
-  MlirValue skipped = tl_binary_with(b, TL_FN_MUL, tl_begin_loop(b, tl_int(b, block / piece), name), piece);
+  MlirValue skipped =
+      tl_binary_with(b, TL_FN_MUL, tl_begin_loop(b, tl_int(b, block / piece), name), piece);
   *first = tl_binary(b, TL_FN_ADD, *first, skipped);
-  *tiles = tl_is_constant(*tiles, block) ? tl_int(b, piece)
-                                         : clamp(b, tl_binary(b, TL_FN_SUB, *tiles, skipped), tl_int(b, piece));
+  *tiles = tl_is_constant(*tiles, block)
+               ? tl_int(b, piece)
+               : clamp(b, tl_binary(b, TL_FN_SUB, *tiles, skipped), tl_int(b, piece));
 }
 
 static void write_pieces(const transfer *x, MlirValue *operands) {

@@ -50,10 +50,10 @@ typedef struct tl_buffer {
   int64_t blocks;
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
-  bool is_state;                          // holds one value that steps replace
-  bool is_partial;                        // holds a product's sums between trips
-  int piece[2]; // if its producer pushes a block in pieces: their rows and columns
-  bool is_moved;                          // a mover fills or drains it
+  bool is_state;   // holds one value that steps replace
+  bool is_partial; // holds a product's sums between trips
+  int piece[2];    // if its producer pushes a block in pieces: their rows and columns
+  bool is_moved;   // a mover fills or drains it
   const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
   // Compute's own buffers are live between two places in the order of steps. One whose life is over
   // lends its memory and its queue to a later one.
@@ -158,6 +158,7 @@ struct tl_step {
   tl_buffer *into, *inputs[2]; // a reduction's second input is a tile of ones
   bool accumulates;            // over the loops between the step and the home of `into`
   tl_buffer *partials;         // holds a product's sums until its last trip, if they are reloaded
+  bool always_reloads;         // them, and not on that trip alone
   bool transposed;             // a product's second input
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;
@@ -201,6 +202,11 @@ tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream)
 
 static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
   return buffer->rows * buffer->columns;
+}
+
+static inline int64_t tl_pieces_of(const tl_buffer *buffer) {
+  return buffer && buffer->piece[0] ? tl_block_tiles(buffer) / (buffer->piece[0] * buffer->piece[1])
+                                    : 1;
 }
 
 // Whether a block can be in flight while another is used. A buffer that is filled only once always

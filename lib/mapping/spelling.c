@@ -288,8 +288,7 @@ static bool parse_item(parser *p, decision key, int position) {
     return take_name(p, "a rule", sender_rules, TL_LENGTH(sender_rules), &value) &&
            PIN(p, first_core_sends, value);
   case SUMS:
-    return take_name(p, "a rule", sum_rules, TL_LENGTH(sum_rules), &value) &&
-           PIN(p, sums, value);
+    return take_name(p, "a rule", sum_rules, TL_LENGTH(sum_rules), &value) && PIN(p, sums, value);
   default: return parse_route(p, key);
   }
 }

@@ -103,7 +103,8 @@ static tl_stream *start_load(tl_expander *x, const tl_node *load, tl_orientation
   share(x, stream, route, scope);
   tl_dtype format = tl_storage_format(x->schedule->problem, load->storage);
   start_stream(x, stream, (tl_wanted){stream->orientation, format, stream->access->name},
-               route.depth + (stream->reading != TL_READ_PLAINLY), load->location, scope);
+               stream->reading == TL_READ_PLAINLY ? route.depth : tl_max(route.depth, 2) + 1,
+               load->location, scope);
   return stream;
 }
 
@@ -191,7 +192,8 @@ static void store_in_pieces(const tl_expander *x, tl_buffer *tiles, const tl_loo
   while (step && step->kind == TL_STEP_LOOP)
     step = step->loop->last;
   if (step && step->partials && step->into == tiles &&
-      !has_short_blocks(x, tiles->orientation.row) && !has_short_blocks(x, tiles->orientation.column))
+      !has_short_blocks(x, tiles->orientation.row) &&
+      !has_short_blocks(x, tiles->orientation.column))
     memcpy(tiles->piece, step->sub_block, sizeof tiles->piece);
 }
 

@@ -252,7 +252,8 @@ static void keep_running_maximum(tl_expander *x, tl_step step, tl_buffer *state,
 // Reloading cuts sums to an operand's precision. Done once, that is lost in a narrow result.
 static bool reloads_sums(const tl_expander *x, tl_dtype format) {
   tl_sums sums = x->machine->is_single_threaded ? TL_SUMS_PACKER : x->schedule->plan->sums;
-  return sums == TL_SUMS_RELOAD || (sums == TL_SUMS_LAST && format != TL_DTYPE_COUNT && format != TL_FP32);
+  return sums == TL_SUMS_RELOAD ||
+         (sums == TL_SUMS_LAST && format != TL_DTYPE_COUNT && format != TL_FP32);
 }
 
 // The last trip packs into the result, which can therefore have any format.
@@ -262,7 +263,8 @@ static tl_buffer *reload_sums(tl_expander *x, const tl_node *node, tl_step step,
   step.partials =
       tl_add_buffer(x, outer, (tl_wanted){wanted.orientation, TL_DTYPE_COUNT, "partial", "sums"});
   step.partials->is_partial = true;
-  if (x->schedule->plan->sums == TL_SUMS_LAST)
+  step.always_reloads = x->schedule->plan->sums == TL_SUMS_RELOAD;
+  if (!step.always_reloads)
     tl_add_step(x, outer, (tl_step){TL_STEP_OPEN, node->location, .into = step.partials});
   tl_buffer *into = add_partial(x, step, tl_add_buffer(x, outer, wanted), inner)->into;
   tl_close_loops(x, inner, outer);
