@@ -322,7 +322,10 @@ def Df_FetchOp : Df_Op<"fetch", [HasParent<"MapTilesOp">]> {
 
 def Df_FetchPairOp : Df_Op<"fetch_pair", [HasParent<"MapTilesOp">]> {
   let summary = "Fetches two tiles through the matrix unit's \"add\", \"sub\" or \"mul\"";
-  let description = [{ `mode` applies to `rhs`, and is never "transpose". }];
+  let description = [{
+    `mode` applies to `rhs`, and is never "transpose". A product may take the slot of a value that
+    the next operation adds it to.
+  }];
   let arguments = (ins StrAttr:$function, FlatSymbolRefAttr:$lhs, I32:$lhs_offset,
                        DenseI64ArrayAttr:$lhs_strides, FlatSymbolRefAttr:$rhs, I32:$rhs_offset,
                        DenseI64ArrayAttr:$rhs_strides, StrAttr:$mode, Df_Size:$slot);

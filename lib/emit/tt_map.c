@@ -9,6 +9,7 @@
 typedef struct {
   MlirValue value;     // null until something is put here
   const char *formula; // for the comment
+  const char *scale;   // that the exponential which follows applies
 } held_value;
 
 typedef struct {
@@ -97,6 +98,18 @@ static bool print_fetch(tile_map *map, MlirOperation op) {
   return true;
 }
 
+// Whether the next operation applies a function to just these values.
+static bool is_followed_by(tile_map *map, MlirOperation op, const char *function,
+                           const MlirValue *inputs, int count) {
+  MlirOperation next = mlirOperationGetNextInBlock(op);
+  bool matches = !mlirOperationIsNull(next) && tl_op_is(next, "df.apply") &&
+                 mlirOperationGetNumOperands(next) == count &&
+                 !strcmp(tl_get_string(map->arena, next, "function"), function);
+  for (int i = 0; matches && i < count; i++)
+    matches = mlirValueEqual(mlirOperationGetOperand(next, i), inputs[i]);
+  return matches;
+}
+
 static bool print_fetch_pair(tile_map *map, MlirOperation op) {
   tl_tt_thread *thread = map->thread;
   const tl_buffer_info *lhs = tl_tt_buffer(thread, op, "lhs", TL_IN_TILES);
@@ -113,7 +126,11 @@ static bool print_fetch_pair(tile_map *map, MlirOperation op) {
     return false;
   enter_group(map, op);
   const char *target = register_text(map, slot - map->slots);
-  if (multiplies && !mlirValueIsNull(slot->value)) // a product adds to what the register holds
+  // A product adds to what the register holds.
+  MlirValue result = mlirOperationGetResult(op, 0);
+  bool is_added = multiplies && !mlirValueIsNull(slot->value) &&
+                  is_followed_by(map, op, "add", (MlirValue[]){slot->value, result}, 2);
+  if (multiplies && !mlirValueIsNull(slot->value) && !is_added)
     tl_code_line(thread->code, "tl_vector_fill(%s, 0.0f);", target);
   const char *call =
       part ? tl_format(map->arena, "tl_tiles_bcast(%s, %s, ", tl_tt_constant(thread, name), part)
@@ -121,8 +138,12 @@ static bool print_fetch_pair(tile_map *map, MlirOperation op) {
   tl_code_line(thread->code, "%s%s, %s, %s, %s, %s);", call, tl_tt_cb(thread, lhs),
                tl_tt_cb(thread, rhs), fetched_tile(map, op, 0, "lhs_strides"),
                fetched_tile(map, op, 1, "rhs_strides"), target);
-  *slot = (held_value){mlirOperationGetResult(op, 0),
-                       tl_format(map->arena, "%s(%s, %s)", name, lhs->name, rhs->name)};
+  const char *formula = tl_format(map->arena, "%s(%s, %s)", name, lhs->name, rhs->name);
+  if (is_added) {
+    result = mlirOperationGetResult(mlirOperationGetNextInBlock(op), 0);
+    formula = tl_format(map->arena, "add(%s, %s)", slot->formula, formula);
+  }
+  *slot = (held_value){result, formula};
   return true;
 }
 
@@ -168,9 +189,20 @@ static void print_combination(tile_map *map, const char *name, held_value *const
   }
 }
 
+static void print_function(tile_map *map, MlirOperation op, const char *name,
+                           const held_value *input, const char *scalar) {
+  const char *number = scalar ? scalar : input->scale;
+  enter_group(map, op);
+  tl_code_line(map->thread->code, "tl_vector_%s%s(%s%s%s);", name,
+               scalar ? "_scalar" : number ? "_scaled" : "",
+               register_text(map, input - map->slots), number ? ", " : "", number ? number : "");
+}
+
 static bool print_apply(tile_map *map, MlirOperation op) {
   enum { MOST_INPUTS = 3, LONGEST_FORMULA = 400 };
   tl_function function;
+  if (slot_holding(map, mlirOperationGetResult(op, 0))) // the product before it has made the sum
+    return true;
   if (!check_function(map, op, &function))
     return false;
   const char *name = tl_function_name(function), *scalar = NULL;
@@ -187,18 +219,19 @@ static bool print_apply(tile_map *map, MlirOperation op) {
     tl_text_print(&formula, "%s%s", i ? ", " : "", inputs[i]->formula);
   } while (++i < count);
 
-  if (count > 1) {
+  MlirValue result = mlirOperationGetResult(op, 0);
+  bool defers = scalar && function == TL_FN_MUL &&
+                (is_followed_by(map, op, "exp", &result, 1) || is_followed_by(map, op, "exp2", &result, 1));
+  if (count > 1)
     print_combination(map, name, inputs, count);
-  } else {
-    const char *extra = scalar ? tl_format(map->arena, ", %s", scalar) : "";
-    enter_group(map, op);
-    tl_code_line(map->thread->code, "tl_vector_%s%s(%s%s);", name, scalar ? "_scalar" : "",
-                 register_text(map, inputs[0] - map->slots), extra);
-    tl_text_print(&formula, "%s", extra);
-  }
-  *inputs[0] = (held_value){mlirOperationGetResult(op, 0),
+  else if (!defers)
+    print_function(map, op, name, inputs[0], scalar);
+  if (scalar)
+    tl_text_print(&formula, ", %s", scalar);
+  *inputs[0] = (held_value){result,
                             tl_format(map->arena, "%s(%s)", name,
-                                      formula.length > LONGEST_FORMULA ? "..." : formula.data)};
+                                      formula.length > LONGEST_FORMULA ? "..." : formula.data),
+                            defers ? scalar : NULL};
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include "support/number.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // A scratch buffer is staging space, then a line for each storage, which `load_element` keeps.
 enum { SMALLEST_LINE_BYTES = 64 };
@@ -219,13 +220,27 @@ static bool print_fill_outside(tl_tt_thread *thread, MlirOperation op) {
   return true;
 }
 
+// Whether the thread awaits its reads after an operation, before it does more than fill rows.
+static bool is_awaited(tl_tt_thread *thread, MlirOperation op) {
+  for (MlirOperation next = mlirOperationGetNextInBlock(op); !mlirOperationIsNull(next);
+       next = mlirOperationGetNextInBlock(next)) {
+    if (tl_op_is(next, "df.await_reads"))
+      return true;
+    if (!tl_op_is(next, "df.fill_span") && !tl_op_is(next, "scf.yield") &&
+        strncmp(tl_op_name(thread->arena, next), "arith.", strlen("arith.")) != 0)
+      return false;
+  }
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  return tl_op_is(parent, "scf.for") && is_awaited(thread, parent);
+}
+
 static bool print_fill_span(tl_tt_thread *thread, MlirOperation op) {
   const tl_buffer_info *buffer = tl_tt_buffer(thread, op, "buffer", TL_IN_ROWS);
   const char *word = buffer ? fill_word(thread, op, buffer->format) : NULL;
   if (!word || !check_element_format(thread, op, buffer->format))
     return false;
   thread->uses_memory_helpers = true;
-  tl_code_line(thread->code, "tl_fill_span(%s, %" PRId64 ", %s, %s);",
+  tl_code_line(thread->code, "tl_%sfill_span(%s, %" PRId64 ", %s, %s);", is_awaited(thread, op) ? "start_" : "",
                element_address(thread, buffer, false, op, 0), tl_dtype_bytes(buffer->format, 1),
                tl_tt_operand(thread, op, 1).text, word);
   return true;

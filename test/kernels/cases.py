@@ -189,6 +189,10 @@ def test_fetches(run, wide, format):
     ]
     values = x * y - (x + repeated(y, "row")) + repeated(y, "column")
     add("mul_in_used_register", values, reusing, registers=2, group=2)
+    for mode in "copy", "row", "column", "element":
+        steps = [fetch("%a", "x", (3, 1)), fetch_pair("%b", "mul", "y", (3, 1), "x", (3, 1), mode)]
+        steps.append(apply("%c", "add", "%a", "%b"))
+        add(f"mul_onto_{mode}", x + y * repeated(x, mode), steps, group=3)
     code = three_times(map_tiles((2, 3), [fetch("%x", "x", (3, 1))], accumulate="%again"))
     program.result("summed", "fp32", (2, 3), code)
     expected.add("summed", 3 * x)
@@ -263,6 +267,11 @@ def test_functions_of_one_input(run, wide, approximate, tolerance):
         add_function(program, name, name, ["finite" if is_periodic else "extreme"])
         values = exactly(function, finite if is_periodic else extreme, wide=wide)
         expected.add(name, values, tolerance, 1e-6 if is_periodic else 1e-37)
+    for name in "exp", "exp2":
+        steps = [fetch("%x", "extreme", (0, 0)), apply("%y", "mul", "%x", f32(-0.25))]
+        steps.append(apply("%z", name, "%y"))
+        program.result(f"scaled_{name}", "fp32", (1, 1), map_tiles((1, 1), steps))
+        expected.add(f"scaled_{name}", exactly(UNARY[name], extreme * -0.25), tolerance, 1e-37)
     expected.check(run(program))
 
 

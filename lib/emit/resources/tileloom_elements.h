@@ -43,11 +43,34 @@ static inline void tl_set_bf16(uint32_t address, float value) {
   tl_l1_store(address, tl_is_nan(value) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16, 2);
 }
 
+// Has the network write all but the ends of a long run of zeros, so a read barrier must follow.
+static __attribute__((noinline, unused)) void tl_start_fill(uint32_t address, uint32_t word,
+                                                    uint32_t bytes) {
+  enum { ALIGNMENT = 16, FEWEST = 64, MOST = 512 };
+  uint32_t end = address + bytes;
+  if (!word && bytes >= FEWEST) {
+    uint32_t head = -address % ALIGNMENT, last = end - end % ALIGNMENT;
+    tl_l1_fill(address, 0, head);
+    for (address += head; address < last; address += bytes) {
+      bytes = tl_min32(last - address, MOST);
+      tl_read_zeros(address, bytes);
+    }
+  }
+  tl_l1_fill(address, word, end - address);
+}
+
 // `word` holds the value in each of its elements.
+static inline void tl_start_fill_span(uint32_t address, uint32_t element_bytes, int32_t count,
+                                      uint32_t word) {
+  if (count > 0)
+    tl_start_fill(address, word, count * element_bytes);
+}
+
 static inline void tl_fill_span(uint32_t address, uint32_t element_bytes, int32_t count,
                                 uint32_t word) {
-  if (count > 0)
-    tl_l1_fill(address, word, count * element_bytes);
+  tl_start_fill_span(address, element_bytes, count, word);
+  if (!word && count > 0)
+    noc_async_read_barrier();
 }
 
 // A tile is four row-major faces of 16 x 16 elements. In the block formats, the exponents of its
@@ -67,7 +90,7 @@ static inline void tl_fill_face(uint32_t face, uint32_t row_bytes, int32_t rows,
       tl_l1_fill(tail, word, row_bytes - kept);
   }
   if (rows < 16)
-    tl_l1_fill(face + rows * row_bytes, word, (16 - rows) * row_bytes);
+    tl_start_fill(face + rows * row_bytes, word, (16 - rows) * row_bytes);
 }
 
 // Sets all but the leading rows x columns elements of a block of tiles. For a block format the
@@ -82,13 +105,15 @@ static inline void tl_fill_outside(uint32_t address, uint32_t format, int32_t ti
   for (int32_t top = 0; top < 32 * tile_rows; top += 32)
     for (int32_t left = 0; left < 32 * tile_columns; left += 32, address += tile_bytes) {
       if (rows <= top || columns <= left) {
-        tl_l1_fill(address, word, tile_bytes);
+        tl_start_fill(address, word, tile_bytes);
         continue;
       }
       for (int32_t face = 0; face < 4; face++)
         tl_fill_face(address + exponent_bytes + face * 16 * format, format,
                      rows - top - face / 2 * 16, columns - left - face % 2 * 16, word);
     }
+  if (!word)
+    noc_async_read_barrier();
 }
 
 #endif

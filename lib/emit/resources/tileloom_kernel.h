@@ -17,6 +17,7 @@
 //   tl_tensor tl_dram(base, page_bytes)          a struct; pages are dealt to the banks in turn
 //   tl_page_address(tensor, page, offset_bytes)  a noc address
 //   noc_async_read(noc, address, bytes)          both congruent to the chip's read alignment
+//   tl_read_zeros(address, bytes)                a read of up to 512 zeros; both multiples of 16
 //   noc_async_write(address, noc, bytes)         both congruent modulo 16; exact to the byte
 //   noc_async_read_barrier()  noc_async_write_barrier()  noc_async_atomic_barrier()
 //   noc_async_writes_flushed()                   earlier writes have left, so their sources may
@@ -80,6 +81,7 @@
 //                                    cos tanh erf
 //   tl_vector_F(dst, other)          add sub mul div min max pow and or xor eq ne lt le
 //   tl_vector_F_scalar(dst, float)   add sub mul div
+//   tl_vector_F_scaled(dst, float)   exp exp2, of the register times the number
 //   tl_vector_select(dst, if_true, if_false)
 //   tl_vector_mask(dst, position, down, across, float)   int32_t; fills the elements where
 //       position + row * down + column * across >= 0, and costs nothing if there are none
@@ -119,6 +121,7 @@ FORCE_INLINE tl_tensor tl_dram(uint32_t base, uint32_t page_bytes) {
 }
 
 #define tl_page_address(tensor, page, offset_bytes) (tensor).get_noc_addr(page, offset_bytes)
+#define tl_read_zeros(address, bytes) noc_async_read(get_noc_addr(MEM_ZEROS_BASE), address, bytes)
 #define tl_semaphore(index) ((volatile tt_l1_ptr uint32_t *)get_semaphore(index))
 
 FORCE_INLINE uint32_t tl_address_ahead(uint32_t cb, uint32_t tiles) {
@@ -334,6 +337,19 @@ TL_SHARED void tl_bcast_init_of(uint32_t a, uint32_t b) {
 template <EltwiseBinaryType op, BroadcastType part>
 TL_SHARED void tl_tiles_bcast_of(uint32_t a, uint32_t b, uint32_t a_tile, uint32_t b_tile,
                                  uint32_t dst) {
+#if TL_METALIUM_0_59 && defined(ARCH_WORMHOLE) && defined(TRISC_MATH)
+  // Metalium's own call clears the register's upper half here, instead of adding to it.
+  if constexpr (op == EltwiseBinaryType::ELWMUL && part == BroadcastType::COL && MATH_FIDELITY) {
+    math::set_dst_write_addr<DstTileLayout::Default, DstTileShape::Tile32x32>(dst);
+    for (uint32_t face = 0; face < 4; face++) {
+      ckernel_template::run(instrn_buffer);
+      if (face % 2) // a row of faces is done with its part of the column
+        TTI_SETRWC(p_setrwc::CLR_B, 0, 0, 0, 0, 0);
+    }
+    math::clear_dst_reg_addr();
+    return;
+  }
+#endif
   any_tiles_bcast<op, part>(a, b, a_tile, b_tile, dst);
 }
 

@@ -140,17 +140,23 @@ sfpi_inline vFloat f_sqrt(vFloat x) {
 
 // e^r * 2^k, for |r| <= ln(2) / 2 and `rounded` = k + ROUNDER.
 sfpi_inline vFloat reduced_exp(vFloat r, vFloat rounded) {
-  vFloat y;
-  if constexpr (APPROX)
-    y = polynomial(r, 1.0f, 1.01413059f, 0.499245524f);
-  else
-    y = polynomial(r, 1.0f, 0.999999702f, 0.499991506f, 0.166676357f, 0.0418979302f, 0.00829031412f);
+  vFloat y = polynomial(r, 1.0f, 0.999999702f, 0.499991506f, 0.166676357f, 0.0418979302f, 0.00829031412f);
   return scaled(y, bits(rounded) - vInt(ROUNDER_BITS));
 }
 
 sfpi_inline vFloat clamped(vFloat x, float limit) { return sfpi::setsgn(f_min(f_abs(x), limit), x); }
 
+// 2^(x * scale), to 4e-3. Between 256 and 512 a float's mantissa is a power's exponent and then
+// its fraction, which a parabola bends. A NaN becomes zero or infinity.
+sfpi_inline vFloat fast_exp2(vFloat x, vFloat scale) {
+  vFloat fixed = f_min(f_max(x * scale + (256.0f + 127), 256.0f), 511.0f);
+  vFloat linear = of_bits(bits(fixed) << 8), minus_m = sfpi::setexp(linear, 127);
+  return sfpi::setexp(polynomial(minus_m, 22.0f / 32, 1.0f / 32, 11.0f / 32), exponent(linear));
+}
+
 sfpi_inline vFloat f_exp(vFloat x) {
+  if constexpr (APPROX)
+    return fast_exp2(x, LOG2_E);
   vFloat r = clamped(x, 128.0f), rounded = r * LOG2_E + ROUNDER, k = rounded - ROUNDER;
   r = k * -0.69140625f + r; // ln 2 in two parts, of which the first multiplies exactly
   r = k * -1.74093056e-3f + r;
@@ -158,8 +164,22 @@ sfpi_inline vFloat f_exp(vFloat x) {
 }
 
 sfpi_inline vFloat f_exp2(vFloat x) {
+  if constexpr (APPROX)
+    return fast_exp2(x, sfpi::vConst1);
   vFloat r = clamped(x, 256.0f), rounded = r + ROUNDER, k = rounded - ROUNDER;
   return keep_nan(reduced_exp((r - k) * LN2, rounded), x);
+}
+
+sfpi_inline vFloat f_exp2_scaled(vFloat x, vFloat scale) {
+  if constexpr (APPROX)
+    return fast_exp2(x, scale);
+  return f_exp2(x * scale);
+}
+
+sfpi_inline vFloat f_exp_scaled(vFloat x, vFloat scale) {
+  if constexpr (APPROX)
+    return fast_exp2(x, scale * LOG2_E);
+  return f_exp(x * scale);
 }
 
 // With x = 2^k * (1 + f), and 1 + f between the square roots of 1/2 and of 2.
@@ -363,6 +383,8 @@ inline void mask(uint32_t dst, int32_t position, int32_t down, int32_t across, f
 #define tl_vector_rsqrt(dst) TL_APPLY(f_rsqrt, dst)
 #define tl_vector_exp(dst) TL_APPLY(f_exp, dst)
 #define tl_vector_exp2(dst) TL_APPLY(f_exp2, dst)
+#define tl_vector_exp_scaled(dst, scale) TL_APPLY(f_exp_scaled, dst, scale)
+#define tl_vector_exp2_scaled(dst, scale) TL_APPLY(f_exp2_scaled, dst, scale)
 #define tl_vector_log(dst) TL_APPLY(f_log, dst)
 #define tl_vector_log2(dst) TL_APPLY(f_log2, dst)
 #define tl_vector_sin(dst) TL_APPLY(f_sin, dst)

@@ -52,6 +52,7 @@ typedef struct {
   X(uint64_t, core_address, (T, U x, U y, U address))                                              \
   X(uint64_t, box_address, (T, U x0, U y0, U x1, U y1, U address))                                 \
   X(void, read, (T, uint64_t noc, U address, U bytes))                                             \
+  X(void, read_zeros, (T, U address, U bytes))                                                     \
   X(void, write, (T, U address, uint64_t noc, U bytes))                                            \
   X(void, multicast, (T, U address, uint64_t noc, U bytes, U count, U linked))                     \
   X(void, await_reads, (T))                                                                        \
@@ -79,6 +80,7 @@ typedef struct {
   X(void, vector_fill, (T, U dst, float value))                                                    \
   X(void, vector_mask, (T, U dst, int32_t position, int32_t down, int32_t across, float fill))     \
   X(void, vector, (T, const char *function, U dst, U second, U third))                             \
+  X(void, vector_scaled, (T, const char *function, U dst, float scale))                            \
   X(void, vector_scalar, (T, const char *function, U dst, float value))
 // clang-format on
 
@@ -134,6 +136,7 @@ static const tl_sim_calls *tl_sim;
 #define noc_async_write(address, noc, bytes) TL_MOVER(write, address, noc, bytes)
 #define noc_async_write_multicast(...) TL_MOVER(multicast, __VA_ARGS__, 0)
 #define tl_multicast_linked(...) TL_MOVER(multicast, __VA_ARGS__, 1)
+#define tl_read_zeros(address, bytes) TL_MOVER(read_zeros, address, bytes)
 #define noc_async_read_barrier() TL_MOVER(await_reads)
 #define noc_async_write_barrier() TL_MOVER(await_writes)
 #define noc_async_atomic_barrier() TL_MOVER(await_increments)
@@ -201,6 +204,8 @@ static const tl_sim_calls *tl_sim;
 #define tl_vector_rsqrt(dst) TL_COMPUTE(vector, "rsqrt", dst, 0, 0)
 #define tl_vector_exp(dst) TL_COMPUTE(vector, "exp", dst, 0, 0)
 #define tl_vector_exp2(dst) TL_COMPUTE(vector, "exp2", dst, 0, 0)
+#define tl_vector_exp_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp", dst, scale)
+#define tl_vector_exp2_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp2", dst, scale)
 #define tl_vector_log(dst) TL_COMPUTE(vector, "log", dst, 0, 0)
 #define tl_vector_log2(dst) TL_COMPUTE(vector, "log2", dst, 0, 0)
 #define tl_vector_sin(dst) TL_COMPUTE(vector, "sin", dst, 0, 0)

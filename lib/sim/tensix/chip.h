@@ -90,6 +90,7 @@ typedef struct {
   int staged_moves; // the leading `bank_moves` were flushed, and own a copy of their source
   TL_LIST(tl_destinations *) destinations;
   const tl_path *linked_path; // that the next transfer must take
+  const tl_path *own_path;    // from the core to itself, once used
   tl_queue *last_queue;
 } tl_mover_state;
 

@@ -90,6 +90,27 @@ void tl_tensix_read(tl_tensix_thread *thread, uint64_t noc, uint32_t address, ui
   tl_issue(thread, (tl_transfer){path, bytes, .completed = &mover->reads});
 }
 
+// The firmware keeps a few zeros in local memory, which the core reads as it would another's.
+void tl_tensix_read_zeros(tl_tensix_thread *thread, uint32_t address, uint32_t bytes) {
+  enum { ALIGNMENT = 16 };
+  static const uint8_t zeros[512];
+  tl_mover_state *mover = &thread->mover;
+  tl_queue *queue = tl_access_local(thread, address, bytes, TL_CHANGES, "reads zeros into");
+  check_transfer(thread, queue, address, 0, bytes, ALIGNMENT, "reads zeros into");
+  if (bytes > sizeof zeros)
+    tl_violation(thread, "reads %u zeros into buffer `%s`, and there are %zu", bytes,
+                 queue->declared->name, sizeof zeros);
+  tl_add_claim(thread->chip->arena, &queue->claims[TL_BEING_READ],
+               (tl_claim){address, address + bytes, thread});
+  if (queue->has_data)
+    plan_move(thread, &mover->read_moves, (tl_move){thread->core->memory + address, zeros, bytes});
+  if (!mover->own_path)
+    mover->own_path = tl_path_from_core(thread->chip->fabric, mover->network, thread->core->number,
+                                        thread->core->number);
+  mover->open_reads++;
+  tl_issue(thread, (tl_transfer){mover->own_path, bytes, .completed = &mover->reads});
+}
+
 static void send(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint32_t bytes,
                  const tl_path *path, bool linked) {
   tl_mover_state *mover = &thread->mover;

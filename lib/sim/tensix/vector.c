@@ -110,3 +110,17 @@ void tl_tensix_vector_mask(tl_tensix_thread *thread, uint32_t dst, int32_t posit
   if (!chip->kernel->wide_accumulator)
     tl_round_tile(result, BF16_BITS);
 }
+
+// A fast exponential begins with a multiplication anyway. An accurate one takes a product's
+// instructions more, without the loads and stores of a function of its own.
+void tl_tensix_vector_scaled(tl_tensix_thread *thread, const char *function, uint32_t dst,
+                             float scale) {
+  const tl_tensix_chip *chip = thread->chip;
+  const double *cycles = chip->machine->vector.cycles;
+  tl_check_registers(thread, dst, 1, "applies", function);
+  if (!is_approximate(chip, find_function(thread, function)))
+    thread->compute.math_clock += fmax(cycles[TL_FN_MUL] - cycles[TL_FN_NEG], 0);
+  for (int i = 0; chip->with_data && i < TL_TILE_ELEMENTS; i++)
+    tl_register(thread, dst)->flat[i] *= scale;
+  tl_tensix_vector(thread, function, dst, 0, 0);
+}
