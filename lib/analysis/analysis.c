@@ -3,6 +3,7 @@
 #include "analysis/division.h"
 #include "analysis/legalize.h"
 #include "analysis/tiling.h"
+#include "analysis/widening.h"
 #include "support/text.h"
 
 typedef struct {
@@ -209,6 +210,7 @@ static void survey_program(tl_job *job, tl_analysis *analysis) {
   add_stores(&s);
   name_accesses(job->arena, analysis);
   tl_find_divisible_axes(job->arena, analysis);
+  tl_find_widening(job->arena, analysis);
 }
 
 bool tl_survey(tl_job *job, tl_program *program, const tl_analysis **result) {

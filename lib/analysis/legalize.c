@@ -1,5 +1,7 @@
 #include "analysis/legalize.h"
 
+#include "analysis/combiner.h"
+#include "analysis/scales.h"
 #include "ir/node.h"
 
 typedef struct {
@@ -18,10 +20,24 @@ static const tl_node *legal_load(tl_program *program, const tl_node *load) {
 
 static const tl_node *legal_division(tl_program *program, const tl_node *node) {
   const tl_node *divisor = node->inputs[1];
-  if (!tl_dtype_is_float(node->type) || divisor->axes == node->axes || !divisor->axes)
+  // A product of matrices has been rounded many times already.
+  bool must_divide = !divisor->axes && node->inputs[0]->kind != TL_NODE_CONTRACT;
+  if (!tl_dtype_is_float(node->type) || divisor->axes == node->axes || must_divide)
     return node;
   return tl_node_binary(program, TL_FN_MUL, node->inputs[0],
                         tl_node_unary(program, TL_FN_RECIP, divisor));
+}
+
+// Two uniform factors of a matrix product are one.
+static const tl_node *legal_scaling(tl_program *program, const tl_node *node) {
+  const tl_node *outer, *inner, *scaled, *product;
+  if (!tl_split_uniform_factor(node, &outer, &scaled) ||
+      !tl_split_uniform_factor(scaled, &inner, &product) || product->kind != TL_NODE_CONTRACT ||
+      product->type != node->type)
+    return node;
+  return tl_node_binary(program, TL_FN_MUL, product,
+                        tl_node_binary(program, TL_FN_MUL, tl_node_cast(program, inner, node->type),
+                                       tl_node_cast(program, outer, node->type)));
 }
 
 // Without rows or columns of its own on either side, a contraction is a sum of products.
@@ -82,7 +98,9 @@ static const tl_node *legal_node(tl_program *program, const tl_node *old, const 
   if (node->kind == TL_NODE_CONTRACT)
     return legal_contraction(program, node, chosen->keep_contractions);
   if (tl_node_is_map(node, TL_FN_DIV) && !chosen->is_exact[old->id])
-    return legal_division(program, node);
+    node = legal_division(program, node);
+  if (tl_node_is_map(node, TL_FN_MUL) && !chosen->is_exact[old->id])
+    return legal_scaling(program, node);
   if (node->kind != TL_NODE_REDUCE || !tl_dtype_is_float(node->type))
     return node;
   if (node->function == TL_FN_ADD && chosen->keep_contractions && !chosen->is_exact[old->id])
@@ -138,6 +156,7 @@ static const bool *find_exact_nodes(const tl_program *program) {
 
 bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
   tl_rewrite_program(program, legal_node, &(rules){keep_contractions, find_exact_nodes(program)});
+  tl_defer_scales(program);
   return !program->is_too_large ||
          TL_FAIL(job, program->location, "the program is too large; split it into several kernels");
 }

@@ -56,6 +56,14 @@ static double mask_cycles(const tl_problem *problem, const tl_lane_bound *bound)
   return crossed * unit->cycles[TL_FN_SELECT] + (1 - crossed) * beyond * unit->fill_cycles;
 }
 
+static bool is_scaled_exponential(const tl_machine *machine, const tl_formula *formula) {
+  const tl_formula *input = formula->inputs[0];
+  return !machine->is_single_threaded &&
+         (formula->function == TL_FN_EXP || formula->function == TL_FN_EXP2) &&
+         input->kind == TL_APPLY && input->function == TL_FN_MUL &&
+         input->inputs[1]->kind == TL_NUMBER;
+}
+
 // Adds one tile's work, and counts the changes of operation.
 static void add_formula(const tl_problem *problem, const tl_formula *formula, stages *tile,
                         int *changes) {
@@ -78,8 +86,12 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
     add_formula(problem, formula->inputs[0], tile, changes);
     return;
   case TL_APPLY:
-    tile->math += (problem->precision.approximate ? machine->vector.approximate_cycles
-                                                  : machine->vector.cycles)[formula->function];
+    *changes -= formula->adds_in_place;
+    if (!formula->adds_in_place)
+      tile->math += (problem->precision.approximate ? machine->vector.approximate_cycles
+                                                    : machine->vector.cycles)[formula->function];
+    if (is_scaled_exponential(machine, formula))
+      tile->math -= machine->vector.cycles[problem->precision.approximate ? TL_FN_MUL : TL_FN_NEG];
     for (int i = 0; i < formula->input_count; i++)
       add_formula(problem, formula->inputs[i], tile, changes);
   }

@@ -194,7 +194,9 @@ static void print_function(tile_map *map, MlirOperation op, const char *name,
   const char *number = scalar ? scalar : input->scale;
   enter_group(map, op);
   tl_code_line(map->thread->code, "tl_vector_%s%s(%s%s%s);", name,
-               scalar ? "_scalar" : number ? "_scaled" : "",
+               scalar   ? "_scalar"
+               : number ? "_scaled"
+                        : "",
                register_text(map, input - map->slots), number ? ", " : "", number ? number : "");
 }
 
@@ -220,8 +222,9 @@ static bool print_apply(tile_map *map, MlirOperation op) {
   } while (++i < count);
 
   MlirValue result = mlirOperationGetResult(op, 0);
-  bool defers = scalar && function == TL_FN_MUL &&
-                (is_followed_by(map, op, "exp", &result, 1) || is_followed_by(map, op, "exp2", &result, 1));
+  bool defers =
+      scalar && function == TL_FN_MUL &&
+      (is_followed_by(map, op, "exp", &result, 1) || is_followed_by(map, op, "exp2", &result, 1));
   if (count > 1)
     print_combination(map, name, inputs, count);
   else if (!defers)

@@ -240,7 +240,8 @@ static bool print_fill_span(tl_tt_thread *thread, MlirOperation op) {
   if (!word || !check_element_format(thread, op, buffer->format))
     return false;
   thread->uses_memory_helpers = true;
-  tl_code_line(thread->code, "tl_%sfill_span(%s, %" PRId64 ", %s, %s);", is_awaited(thread, op) ? "start_" : "",
+  tl_code_line(thread->code, "tl_%sfill_span(%s, %" PRId64 ", %s, %s);",
+               is_awaited(thread, op) ? "start_" : "",
                element_address(thread, buffer, false, op, 0), tl_dtype_bytes(buffer->format, 1),
                tl_tt_operand(thread, op, 1).text, word);
   return true;

@@ -11,10 +11,17 @@ typedef struct {
 typedef struct {
   tl_thread *thread;
   const tl_step *step;
+  const tl_loop *scope;
   TL_LIST(input) inputs;
   tl_builder body; // of a map
   uint64_t taken_slots;
 } computation;
+
+static bool is_inside(const tl_loop *scope, const tl_loop *loop) {
+  while (scope && scope != loop)
+    scope = scope->parent;
+  return scope;
+}
 
 // Waits for the buffer's current block, once a step, and returns the block's offset. A kept buffer
 // holds one block for each trip of the loops that its contents vary with.
@@ -28,7 +35,8 @@ static MlirValue await_input(computation *c, const tl_buffer *buffer) {
   int64_t stride = tl_block_tiles(buffer);
   if (tl_is_only_thread(t))
     tl_select_current_block(t, buffer);
-  for (const tl_loop *loop = buffer->filled_in; loop != buffer->home && !tl_is_only_thread(t);
+  bool is_in_front = tl_is_only_thread(t) || is_inside(c->scope, buffer->last_pass);
+  for (const tl_loop *loop = buffer->filled_in; loop != buffer->home && !is_in_front;
        loop = loop->parent)
     if (!(buffer->skipped >> loop->depth & 1)) {
       offset = tl_scale_add(b, t->trips[loop->depth], stride, offset);
@@ -82,19 +90,15 @@ static MlirValue number_of(computation *c, const tl_formula *formula) {
                            : tl_float_constant(b, formula->constant));
 }
 
-static MlirValue block_start(tl_thread *t, int axis) {
-  return tl_binary_with(&t->builder, TL_FN_MUL, t->blocks[axis], t->schedule->splits[axis].block);
-}
-
 // At the block's first element.
 static MlirValue position_of(tl_thread *t, const tl_lane_bound *bound) {
   tl_builder *b = &t->builder;
   if (!bound->position) {
     int axis = bound->strides[0] ? bound->at.row : bound->at.column;
-    return tl_binary_with(b, TL_FN_SUB, block_start(t, axis), bound->extent);
+    return tl_binary_with(b, TL_FN_SUB, tl_block_start(t, axis, 1), bound->extent);
   }
   TL_EACH_AXIS (axis, bound->position->axes)
-    tl_move_to(t, axis, block_start(t, axis));
+    tl_move_to(t, axis, tl_block_start(t, axis, 1));
   MlirValue position = tl_convert(b, tl_scalar(t, bound->position), TL_I32);
   return bound->is_inverted ? tl_binary(b, TL_FN_SUB, tl_int(b, -1), position) : position;
 }
@@ -122,10 +126,12 @@ static MlirValue lower_apply(computation *c, const tl_formula *formula, MlirType
           (next < 0 || formula->inputs[i]->registers > formula->inputs[next]->registers))
         next = i;
     assert(next >= 0);
+    if (formula->adds_in_place && next)
+      slots[next] = slots[0];
     inputs[next] = lower_formula(c, formula->inputs[next], &slots[next]);
   }
   for (int i = 1; i < formula->input_count; i++)
-    if (slots[i] >= 0)
+    if (slots[i] >= 0 && slots[i] != slots[0])
       c->taken_slots &= ~((uint64_t)1 << slots[i]);
   *slot = slots[0];
   return tl_build_value(
@@ -143,7 +149,8 @@ static MlirValue lower_formula(computation *c, const tl_formula *formula, int *s
     return lower_apply(c, formula, type, slot);
   if (formula->kind == TL_MASK)
     return lower_mask(c, formula, type, slot);
-  *slot = take_slot(c);
+  if (*slot < 0)
+    *slot = take_slot(c);
   MlirNamedAttribute where = tl_integer(b, "slot", *slot);
   if (formula->kind == TL_SPLAT)
     return tl_build_value(b, "df.splat", TL_OPERANDS(number_of(c, formula)), TL_RESULTS(type),
@@ -173,7 +180,7 @@ static void lower_map(computation *c, MlirValue accumulate) {
                                              tl_integer(b, "registers", step->formula->registers),
                                              tl_integer(b, "group", step->sub_block[1])));
   c->body = tl_builder_in(map, 0);
-  int slot;
+  int slot = -1;
   lower_formula(c, step->formula, &slot);
 }
 
@@ -266,7 +273,7 @@ static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *sco
 }
 
 static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_loop *scope) {
-  computation c = {t, step};
+  computation c = {t, step, scope};
   tl_move_to(t, -1, t->blocks[0]);
   assert(step->kind == TL_STEP_MAP ? !!step->formula : step->inputs[0] && step->inputs[1]);
   if (step->formula)

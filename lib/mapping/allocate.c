@@ -9,8 +9,14 @@ typedef struct {
 } walk;
 
 static void note_use(const walk *w, tl_buffer *buffer) {
-  if (buffer)
-    buffer->last_use = w->path[buffer->home->depth];
+  if (!buffer)
+    return;
+  buffer->last_use = w->path[buffer->home->depth];
+  // The last pass makes room for the next blocks as it goes.
+  const tl_loop *pass = buffer->is_held ? buffer->last_use->loop : NULL;
+  buffer->last_pass = pass;
+  if (pass)
+    buffer->last_use = w->path[pass->depth];
 }
 
 static void note_fetches(const walk *w, const tl_formula *formula) {
@@ -48,7 +54,7 @@ static void find_lives(walk *w, const tl_loop *loop) {
 
 static bool can_share(const tl_buffer *buffer) {
   return buffer->holds == TL_HOLDS_TILES && !buffer->is_moved && !buffer->is_state &&
-         !buffer->is_partial && !buffer->skipped;
+         !buffer->is_partial && !buffer->is_held && !buffer->skipped;
 }
 
 static bool is_free_for(const tl_buffer *lender, const tl_buffer *borrower) {

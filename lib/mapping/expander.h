@@ -14,6 +14,9 @@ typedef struct tl_made {
   struct tl_made *next;
 } tl_made;
 
+// What a core keeps for its later passes along a reduced axis: its loads, and costly values too.
+typedef enum { TL_HOLD_NOTHING, TL_HOLD_LOADS, TL_HOLD_ALL } tl_holding_level;
+
 typedef struct {
   tl_arena *arena;
   tl_schedule *schedule;
@@ -25,6 +28,8 @@ typedef struct {
   tl_made *made;
   uint64_t stored; // a bit for each store that has been expanded
   tl_buffer *ones, **buffers_end;
+  tl_holding_level holding, held;   // what may be held, and the most that is
+  const bool *is_held[TL_MAX_AXES]; // by node id, once asked for
 } tl_expander;
 
 // What a step should write: `format` is TL_DTYPE_COUNT where any will do.
@@ -84,6 +89,11 @@ tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_
 // A buffer of its own that holds the node's block, with the lanes past `zeroed` axes at zero.
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
                       tl_loop *scope);
+
+// passes.c
+bool tl_is_held(tl_expander *x, const tl_node *node, const tl_loop *pass);
+// Makes a buffer keep what each trip of the pass puts in it, and closes the pass.
+void tl_hold_blocks(tl_expander *x, tl_buffer *buffer, tl_loop *pass);
 
 // masks.c
 // Whether a truth value is bounds that the vector unit can apply by itself.

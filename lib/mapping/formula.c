@@ -36,6 +36,22 @@ static int registers_needed(const tl_formula *formula) {
   return needed;
 }
 
+static bool is_paired_product(const tl_formula *formula) {
+  return formula->kind == TL_FETCH_PAIR && formula->function == TL_FN_MUL;
+}
+
+// The matrix unit adds a product to what its register holds, which spares the vector unit a sum.
+static bool add_in_place(const tl_expander *x, tl_formula *sum) {
+  tl_formula *product = sum->inputs[is_paired_product(sum->inputs[1])];
+  tl_formula *addend = sum->inputs[!is_paired_product(sum->inputs[1])];
+  if (x->machine->is_single_threaded || !is_paired_product(product) || addend->kind == TL_SPLAT)
+    return false;
+  sum->inputs[0] = addend;
+  sum->inputs[1] = product;
+  sum->registers = addend->registers;
+  return sum->adds_in_place = true;
+}
+
 tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) {
   tl_formula *formula = add_formula(x, (tl_formula){TL_APPLY, .function = function, .size = 1});
   tl_formula **own = formula->inputs;
@@ -48,6 +64,8 @@ tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) 
     formula->registers = registers_needed(formula);
     return formula;
   }
+  if (function == TL_FN_ADD && add_in_place(x, formula))
+    return formula;
   bool commutes = function == TL_FN_ADD || function == TL_FN_MUL;
   if (commutes &&
       (own[0]->kind == TL_SPLAT || (own[0]->kind == TL_FETCH && is_plain_fetch(own[1])))) {

@@ -10,6 +10,7 @@
 // takes so many elements from `place * run` on instead, and its last block may be short.
 typedef struct {
   int64_t extent, block, cores, trips, run;
+  int64_t skipped_steps; // of the source's, between one step of a widened loop and the next
 } tl_split;
 
 // Loops nest deeper than there are axes only where a reduction repeats an axis around it.
@@ -50,10 +51,12 @@ typedef struct tl_buffer {
   int64_t blocks;
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
-  bool is_state;   // holds one value that steps replace
-  bool is_partial; // holds a product's sums between trips
-  int piece[2];    // if its producer pushes a block in pieces: their rows and columns
-  bool is_moved;   // a mover fills or drains it
+  bool is_state;            // holds one value that steps replace
+  bool is_partial;          // holds a product's sums between trips
+  int piece[2];             // if its producer pushes a block in pieces: their rows and columns
+  bool is_moved;            // a mover fills or drains it
+  bool is_held;             // keeps a block of each trip for later passes
+  const tl_loop *last_pass; // if `last_use` is in it, and frees a block at a time
   const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
   // Compute's own buffers are live between two places in the order of steps. One whose life is over
   // lends its memory and its queue to a later one.
@@ -96,6 +99,7 @@ typedef struct tl_formula {
   tl_function function;
   int input_count;
   struct tl_formula *inputs[3];
+  bool adds_in_place; // its second input is a pair's product, made on top of the first
   int registers, size;
 } tl_formula;
 

@@ -317,6 +317,36 @@ static tl_buffer *reduce(tl_expander *x, const tl_node *node, tl_wanted wanted, 
   return into;
 }
 
+static tl_made make_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope) {
+  const tl_value_facts *facts = &x->analysis->values[node->id];
+  tl_orientation at = wanted.orientation;
+  if (tl_is_lane_mask(x, node)) {
+    wanted.format = TL_BF16;
+    tl_formula *truth = tl_formula_of(x, node, at, scope);
+    return (tl_made){node, scope, map_into_new(x, truth, wanted, node->location, scope)};
+  }
+  if (facts->origin != TL_COMPUTED)
+    return tl_stream_value(x, node, at, scope);
+  if (facts->uses > 1)
+    wanted.format = TL_DTYPE_COUNT;
+  return (tl_made){node, scope,
+                   node->kind == TL_NODE_MAP ? map_into_new(x, inline_map(x, node, at, scope),
+                                                            wanted, node->location, scope)
+                                             : reduce(x, node, wanted, scope)};
+}
+
+// A value that several passes need gets a pass of its own before them.
+static tl_made held_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope) {
+  tl_made *held = tl_recall(x, node, wanted.orientation, scope->parent);
+  if (!held) {
+    tl_loop *pass = tl_open_loops(x, scope->parent, tl_axis_bit(scope->axis));
+    tl_made made = make_block(x, node, wanted, pass);
+    tl_hold_blocks(x, made.buffer, pass);
+    held = tl_remember(x, (tl_made){node, scope->parent, made.buffer, made.stream});
+  }
+  return (tl_made){node, scope, held->buffer, held->stream};
+}
+
 // The node's block, made once in its home loop. It may come back transposed, or in another format.
 static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope) {
   if (node->kind == TL_NODE_STATE || node->kind == TL_NODE_FINAL)
@@ -325,22 +355,8 @@ static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wante
   tl_made *made = tl_recall(x, node, wanted.orientation, scope);
   if (made)
     return made;
-  const tl_value_facts *facts = &x->analysis->values[node->id];
-  if (tl_is_lane_mask(x, node)) {
-    tl_formula *truth = tl_formula_of(x, node, wanted.orientation, scope);
-    wanted.format = TL_BF16;
-    return tl_remember(
-        x, (tl_made){node, scope, map_into_new(x, truth, wanted, node->location, scope)});
-  }
-  if (facts->origin != TL_COMPUTED)
-    return tl_remember(x, tl_stream_value(x, node, wanted.orientation, scope));
-  if (facts->uses > 1)
-    wanted.format = TL_DTYPE_COUNT;
-  tl_buffer *buffer = node->kind == TL_NODE_MAP
-                          ? map_into_new(x, inline_map(x, node, wanted.orientation, scope), wanted,
-                                         node->location, scope)
-                          : reduce(x, node, wanted, scope);
-  return tl_remember(x, (tl_made){node, scope, buffer});
+  return tl_remember(x, tl_is_held(x, node, scope) ? held_block(x, node, wanted, scope)
+                                                   : make_block(x, node, wanted, scope));
 }
 
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,

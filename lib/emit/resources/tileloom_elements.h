@@ -45,7 +45,7 @@ static inline void tl_set_bf16(uint32_t address, float value) {
 
 // Has the network write all but the ends of a long run of zeros, so a read barrier must follow.
 static __attribute__((noinline, unused)) void tl_start_fill(uint32_t address, uint32_t word,
-                                                    uint32_t bytes) {
+                                                            uint32_t bytes) {
   enum { ALIGNMENT = 16, FEWEST = 64, MOST = 512 };
   uint32_t end = address + bytes;
   if (!word && bytes >= FEWEST) {
