@@ -5,6 +5,7 @@
              hw/inc/blackhole/{dev_mem_map.h, noc/noc_parameters.h} and the runtime's limits
     [card]   Tenstorrent's specification of the p150 card
     [noc]    tenstorrent/tt-low-level-documentation, "Noc Estimator" measurements on silicon
+    [fit]    tools/bench/network, which fits to [noc]
     [lang]   tenstorrent/tt-lang, benchmarks/microbench/RESULTS.md, measured on silicon
     [gemm]   tenstorrent/tt-metal, tech_reports/GEMM_FLOPS
   "Estimate" marks a number that no source states, and says what it rests on.
@@ -23,28 +24,29 @@
   <local_memory size="1536 KiB" reserved="98304" alignment="16"
                 buffers="32" semaphores="16" arguments="256"/>
 
-  <!-- Positions, size and alignments: [metal]. Bandwidth: [card], 512 GB/s in all. Efficiencies:
-       estimates from long streams to one bank in [noc]. latency: estimate from [noc], where a lone
-       small read of a bank takes about 105 cycles more than one of a distant core. -->
+  <!-- Positions, size and alignments: [metal]. Bandwidth: [card], 512 GB/s in all. The rest:
+       [fit]. -->
   <offchip_memory banks="8" at="0,11 0,3 0,8 0,6 9,11 9,3 9,8 9,6"
                   bank_size="4278190080" bank_bandwidth="64 GB/s"
-                  read_efficiency="0.91" write_efficiency="0.87" latency="105 cycles"
+                  read_efficiency="0.9192" write_efficiency="0.8584"
+                  latency="99.62 cycles" write_latency="14.25 cycles" read_access="21.17 cycles"
                   read_alignment="64" write_alignment="16"/>
 
-  <!-- Flit (one a cycle) and packet: [metal]. Routes are as on Wormhole. Estimates from [noc]:
-       hop_latency, from the 153 cycles that a trip round the 17 columns adds; latency, a lone small
-       transfer between neighbours less its issue and a round trip of 12 hops. -->
+  <!-- Flit (one a cycle) and packet: [metal]. Routes are as on Wormhole. hop_latency: from the 153
+       cycles that a trip round the 17 columns adds in [noc]. The rest: [fit]. -->
   <network name="noc0" links="x+1 y+1" wrap="true" multicast="true"
-           link_bandwidth="64 B/cycle" hop_latency="9 cycles" latency="80 cycles"
-           flit="64" packet="16 KiB"/>
+           link_bandwidth="64 B/cycle" hop_latency="9 cycles" latency="77.58 cycles"
+           flit="64" packet="16 KiB" buffer="867" send_efficiency="0.9572"
+           multicast_setup="1.495 cycles" multicast_hop="17.57 cycles"/>
   <network name="noc1" links="y-1 x-1" wrap="true" multicast="true"
-           link_bandwidth="64 B/cycle" hop_latency="9 cycles" latency="80 cycles"
-           flit="64" packet="16 KiB"/>
+           link_bandwidth="64 B/cycle" hop_latency="9 cycles" latency="77.58 cycles"
+           flit="64" packet="16 KiB" buffer="867" send_efficiency="0.9644"
+           multicast_setup="1.495 cycles" multicast_hop="17.57 cycles"/>
 
-  <!-- NCRISC and BRISC. code_size: [metal]. issue: estimates from [noc], the time that each further
-       small transfer adds (reads of interleaved pages; writes to a core). -->
-  <mover name="reader" network="noc0" issue="35 cycles" code_size="24 KiB"/>
-  <mover name="writer" network="noc1" issue="23 cycles" code_size="48 KiB"/>
+  <!-- NCRISC and BRISC. code_size: [metal]. Times: [fit]; the writer's address is Wormhole's. -->
+  <mover name="reader" network="noc0" issue="32.77 cycles" address="2.385 cycles"
+         code_size="24 KiB"/>
+  <mover name="writer" network="noc1" issue="25.17 cycles" code_size="48 KiB"/>
 
   <!-- Tile, registers and code_size: [metal]. Products: [gemm]. Wormhole's HiFi4 defect is not
        reported here. The rest is found as Wormhole's is: a round trip in [lang] takes about 85

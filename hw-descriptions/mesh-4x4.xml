@@ -11,12 +11,15 @@
   <local_memory size="512 KiB" reserved="64 KiB"/>
 
   <offchip_memory banks="4" at="0,* last,*" bank_size="1 GiB" bank_bandwidth="16 GB/s"
-                  read_efficiency="0.9" write_efficiency="0.9" latency="100 cycles"/>
+                  read_efficiency="0.9" write_efficiency="0.9"
+                  latency="100 cycles" write_latency="100 cycles"/>
 
   <network name="noc0" links="x+1 x-1 y+1 y-1" wrap="false" multicast="true"
-           link_bandwidth="32 B/cycle" hop_latency="4 cycles" latency="40 cycles"/>
+           link_bandwidth="32 B/cycle" hop_latency="4 cycles" latency="40 cycles"
+           send_efficiency="1" multicast_setup="0 cycles" multicast_hop="8 cycles"/>
   <network name="noc1" links="y+1 y-1 x+1 x-1" wrap="false" multicast="true"
-           link_bandwidth="32 B/cycle" hop_latency="4 cycles" latency="40 cycles"/>
+           link_bandwidth="32 B/cycle" hop_latency="4 cycles" latency="40 cycles"
+           send_efficiency="1" multicast_setup="0 cycles" multicast_hop="8 cycles"/>
 
   <matrix_unit safe_wide_fidelity="hifi4"/>
 </hardware>

@@ -5,6 +5,7 @@
              hw/inc/wormhole/{dev_mem_map.h, noc/noc_parameters.h} and the runtime's limits
     [isa]    tenstorrent/tt-isa-documentation, WormholeB0 (NoC and DRAMTile)
     [noc]    tenstorrent/tt-low-level-documentation, "Noc Estimator" measurements on silicon
+    [fit]    tools/bench/network, which fits to [noc] and to the traces of tenstorrent/tt-npe
     [lang]   tenstorrent/tt-lang, benchmarks/microbench/RESULTS.md, measured on silicon
     [gemm]   tenstorrent/tt-metal, tech_reports/GEMM_FLOPS
   "Estimate" marks a number that no source states, and says what it rests on.
@@ -23,27 +24,28 @@
   <local_memory size="1464 KiB" reserved="97248" alignment="16"
                 buffers="32" semaphores="16" arguments="256"/>
 
-  <!-- Positions, size and alignments: [metal]. Bandwidth: [isa], where one bank sustains 22.3 GB/s
-       reading and 22.0 writing. latency: estimate from [noc], where a lone small read of a bank
-       takes about 100 cycles more than one of a distant core. -->
+  <!-- Positions, size and alignments: [metal]. Bandwidth: [isa]. The rest: [fit]. -->
   <offchip_memory banks="12" at="0,11 0,1 0,5 0,7 5,1 5,11 5,2 5,9 5,8 5,3 5,5 5,7"
                   bank_size="1 GiB" bank_bandwidth="24 GB/s"
-                  read_efficiency="0.93" write_efficiency="0.92" latency="100 cycles"
+                  read_efficiency="0.9236" write_efficiency="0.8867"
+                  latency="101 cycles" write_latency="114.1 cycles" read_access="9.8 cycles"
                   read_alignment="32" write_alignment="16"/>
 
-  <!-- Routes, rate and hop: [isa]. Flit and packet: [metal]. latency: estimate from [noc], a lone
-       small transfer between neighbours less its issue and a round trip of 12 hops. -->
+  <!-- Routes, rate, hop and buffer: [isa]. Flit and packet: [metal]. The rest: [fit]. -->
   <network name="noc0" links="x+1 y+1" wrap="true" multicast="true"
-           link_bandwidth="32 B/cycle" hop_latency="9 cycles" latency="70 cycles"
-           flit="32" packet="8 KiB"/>
+           link_bandwidth="32 B/cycle" hop_latency="9 cycles" latency="76.4 cycles"
+           flit="32" packet="8 KiB" buffer="512" send_efficiency="0.9385"
+           multicast_setup="2.077 cycles" multicast_hop="17.05 cycles"/>
   <network name="noc1" links="y-1 x-1" wrap="true" multicast="true"
-           link_bandwidth="32 B/cycle" hop_latency="9 cycles" latency="70 cycles"
-           flit="32" packet="8 KiB"/>
+           link_bandwidth="32 B/cycle" hop_latency="9 cycles" latency="76.4 cycles"
+           flit="32" packet="8 KiB" buffer="512" send_efficiency="0.8975"
+           multicast_setup="2.077 cycles" multicast_hop="17.05 cycles"/>
 
-  <!-- NCRISC and BRISC. code_size: [metal]. issue: estimates from [noc], the time that each further
-       small transfer adds (reads of interleaved pages; writes to a core). -->
-  <mover name="reader" network="noc0" issue="31 cycles" code_size="16 KiB"/>
-  <mover name="writer" network="noc1" issue="22 cycles" code_size="48 KiB"/>
+  <!-- NCRISC and BRISC. code_size: [metal]. Times: [fit]. -->
+  <mover name="reader" network="noc0" issue="21.32 cycles" address="12.68 cycles"
+         code_size="16 KiB"/>
+  <mover name="writer" network="noc1" issue="24.03 cycles" address="12.68 cycles"
+         code_size="48 KiB"/>
 
   <!-- Tile, registers (half of DST, which is double-buffered) and code_size: [metal].
        Products: [gemm]. HiFi4 with fp32 sums corrupts elements: tt-metal issues 38306 and 40089.

@@ -13,7 +13,7 @@ typedef struct {
   tl_job *job;
   tl_location location;
   const tl_machine *machine;
-  tl_unknown_names *unknowns;
+  tl_unknowns *unknowns;
   tl_transfer_pattern *pattern;
   const char *statement;
   char *rest; // of the statement
@@ -22,11 +22,12 @@ typedef struct {
 #define FAIL(r, format, ...)                                                                       \
   TL_FAIL((r)->job, (r)->location, "in the pattern's `%s`: " format, (r)->statement, ##__VA_ARGS__)
 
-int tl_find_unknown(tl_arena *arena, tl_unknown_names *unknowns, const char *name) {
-  int found = tl_find_name(unknowns->items, unknowns->count, name);
-  if (found < 0)
-    TL_APPEND(arena, *unknowns, name);
-  return found < 0 ? unknowns->count - 1 : found;
+int tl_find_unknown(tl_arena *arena, tl_unknowns *unknowns, const char *name) {
+  for (int i = 0; i < unknowns->count; i++)
+    if (!strcmp(unknowns->items[i].name, name))
+      return i;
+  TL_APPEND(arena, *unknowns, (tl_unknown){name});
+  return unknowns->count - 1;
 }
 
 // "" at the end of the statement.
@@ -100,14 +101,18 @@ static bool read_step(reader *r, tl_pattern_threads *threads, tl_pattern_verb ve
   if (verb == TL_PATTERN_BARRIER)
     return true;
   const char *word = next_word(r);
-  if (verb != TL_PATTERN_PACE)
+  if (verb < TL_PATTERN_PACE)
     return read_number(r, word, "the count", 1, LARGEST_COUNT, &step->count) &&
            read_number(r, next_word(r), "the size", 1, LARGEST_BYTES, &step->bytes) &&
            read_place(r, next_word(r), step) &&
            (verb < TL_PATTERN_MULTICAST || check_multicast(r, threads, step));
-  if (!isalpha((unsigned char)*word))
-    return read_number(r, word, "the pace", 0, LARGEST_COUNT, &step->count);
-  step->unknown = tl_find_unknown(r->job->arena, r->unknowns, word);
+  if (!read_number(r, word, "the number of cycles", 0, LARGEST_COUNT, &step->count))
+    return false;
+  const char *name = next_word(r);
+  if (*name) {
+    step->unknown = tl_find_unknown(r->job->arena, r->unknowns, name);
+    r->unknowns->items[step->unknown].guess_cycles = step->count;
+  }
   return true;
 }
 
@@ -130,9 +135,9 @@ static bool read_threads(reader *r) {
 }
 
 static bool read_statement(reader *r) {
-  enum { ON = TL_PATTERN_PACE + 1, MEDIAN };
-  static const char *const verbs[] = {"read",    "write", "multicast", "linked",
-                                      "barrier", "pace",  "on",        "median"};
+  enum { ON = TL_PATTERN_STAGGER + 1, MEDIAN };
+  static const char *const verbs[] = {"read", "write",   "multicast", "linked", "barrier",
+                                      "pace", "stagger", "on",        "median"};
   tl_transfer_pattern *pattern = r->pattern;
   int verb;
   if (!read_name(r, next_word(r), "a statement", verbs, TL_LENGTH(verbs), &verb))
@@ -149,7 +154,7 @@ static bool read_statement(reader *r) {
 }
 
 bool tl_transfer_pattern_read(tl_job *job, tl_location location, const tl_machine *machine,
-                              const char *text, tl_unknown_names *unknowns,
+                              const char *text, tl_unknowns *unknowns,
                               tl_transfer_pattern *pattern) {
   *pattern = (tl_transfer_pattern){0};
   if (machine->is_single_threaded)

@@ -85,13 +85,19 @@ static void pass_barrier(thread *t) {
              t->run->machine->scalar.word_cycles;
 }
 
+static double cycles_of(const thread *t, const tl_pattern_step *step) {
+  return step->unknown < 0 ? step->count : t->run->unknown_cycles[step->unknown];
+}
+
 static void run_thread(tl_task *task) {
   thread *t = (thread *)task;
   TL_EACH (step, t->script->steps) {
     if (step->verb == TL_PATTERN_BARRIER)
       pass_barrier(t);
     else if (step->verb == TL_PATTERN_PACE)
-      t->pace_cycles = step->unknown < 0 ? step->count : t->run->unknown_cycles[step->unknown];
+      t->pace_cycles = cycles_of(t, step);
+    else if (step->verb == TL_PATTERN_STAGGER)
+      t->clock += t->rank * cycles_of(t, step);
     else if (step->verb >= TL_PATTERN_MULTICAST)
       multicast(t, step);
     else if (step->place == TL_AT_CORES)

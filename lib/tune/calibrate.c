@@ -90,7 +90,7 @@ static double shortest_step(const fit *f, int index) {
 
 //===--- Slopes ---===//
 
-// An unknown reaches a simulation only as a pattern's pace.
+// An unknown reaches a simulation only through a pattern's steps.
 static bool *rows_that_feel(const fit *f, int index) {
   bool *feels = TL_NEW_ARRAY(f->job->arena, bool, f->predictor.rows.count);
   for (int i = 0; i < f->predictor.rows.count; i++) {
@@ -198,8 +198,9 @@ static bool improve(fit *f, int *rounds) {
 
 static bool list_parameters(fit *f, const tl_machine *machine) {
   const tl_calibration_request *request = f->request;
-  TL_EACH (name, f->predictor.unknowns)
-    TL_APPEND(f->job->arena, f->parameters, tl_parameter_of_unknown(*name));
+  TL_EACH (unknown, f->predictor.unknowns)
+    TL_APPEND(f->job->arena, f->parameters,
+              tl_parameter_of_unknown(unknown->name, unknown->guess_cycles));
   TL_EACH (path, request->fields) {
     tl_fit_parameter *added = TL_APPEND(f->job->arena, f->parameters, (tl_fit_parameter){0});
     if (!tl_parameter_of_field(f->job, request->hardware, &request->settings, machine->clock_ghz,

@@ -75,8 +75,13 @@ bool tl_parameter_of_field(tl_job *job, const char *hardware, const tl_settings 
                  nearest ? tl_format(job->arena, "did you mean '%s'? ", nearest) : "");
 }
 
-tl_fit_parameter tl_parameter_of_unknown(const char *name) {
-  return (tl_fit_parameter){name, .symbol = " cycles", .symbol_size = 1, .maximum = INFINITY};
+tl_fit_parameter tl_parameter_of_unknown(const char *name, double guess_cycles) {
+  return (tl_fit_parameter){name,
+                            .symbol = " cycles",
+                            .symbol_size = 1,
+                            .maximum = INFINITY,
+                            .start = guess_cycles,
+                            .value = guess_cycles};
 }
 
 double tl_parameter_round(const tl_fit_parameter *parameter, double value) {

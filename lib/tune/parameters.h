@@ -19,7 +19,7 @@ typedef TL_LIST(const char *) tl_settings;
 
 bool tl_parameter_of_field(tl_job *job, const char *hardware, const tl_settings *settings,
                            double clock_ghz, const char *path, tl_fit_parameter *parameter);
-tl_fit_parameter tl_parameter_of_unknown(const char *name);
+tl_fit_parameter tl_parameter_of_unknown(const char *name, double guess_cycles);
 
 // The nearest value that is in range and can be written exactly.
 double tl_parameter_round(const tl_fit_parameter *parameter, double value);

@@ -20,7 +20,7 @@ typedef struct {
   MlirContext context;
   const char *hardware;
   tl_settings settings;
-  tl_unknown_names unknowns;
+  tl_unknowns unknowns;
   TL_LIST(tl_prepared_row) rows;
 } tl_predictor;
 

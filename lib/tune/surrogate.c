@@ -7,7 +7,7 @@
 enum { MOST_EVALUATIONS = 2000 };
 
 // Errors well below `bend` count by their square, and those above by their size.
-static const double bend = 0.03, least_time = 1e-6;
+static const double bend = 0.01, least_time = 1e-6;
 // A parameter that hardly matters should hardly move.
 static const double stiffness = 1e-6;
 // Slopes are measured, so those of parameters that act alike are only nearly parallel.

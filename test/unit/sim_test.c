@@ -179,11 +179,16 @@ START_TEST(streams_share_a_link) {
 }
 END_TEST
 
-START_TEST(a_multicast_costs_about_one_transfer) {
+#define LAST_MULTICAST(bytes) "noc_async_write_multicast(SCRATCH, ALL(SCRATCH), " bytes ", 7);"
+
+START_TEST(a_multicast_reserves_its_tree_for_each_packet_unless_linked) {
   kernel_case kernel = {
-      "if (ME == 0) { noc_async_write_multicast(SCRATCH, ALL(SCRATCH), 1 << 20, 7);" SETTLE "}",
-      .cores = 8};
+      "if (ME == 0) { tl_multicast_linked(SCRATCH, ALL(SCRATCH), 1 << 20, 7);" LAST_MULTICAST("32")
+          SETTLE "}",
+      .cores = 8, .setting = "network.multicast_hop=50"};
   check_near_peak(cycles_of(kernel), (1 << 20) / 32.0);
+  kernel.reader = "if (ME == 0) {" LAST_MULTICAST("1 << 20") SETTLE "}";
+  check_near_peak(cycles_of(kernel), (1 << 20) / 32.0 + 128 * 8 * 50);
 }
 END_TEST
 
@@ -219,6 +224,6 @@ void tl_add_tests(TCase *tests) {
   tcase_add_test(tests, cores_share_a_bank);
   tcase_add_test(tests, a_core_takes_in_no_more_than_its_port_can);
   tcase_add_test(tests, streams_share_a_link);
-  tcase_add_test(tests, a_multicast_costs_about_one_transfer);
+  tcase_add_test(tests, a_multicast_reserves_its_tree_for_each_packet_unless_linked);
   tcase_add_test(tests, compute_runs_at_the_pace_of_its_slowest_stage);
 }

@@ -16,6 +16,8 @@ from pathlib import Path
 
 Row = dict[str, str]
 MOVERS = {"riscv_0": "writer", "riscv_1": "reader"}
+GUESSED_PACE_CYCLES = 100
+GUESSED_STAGGER_CYCLES = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Measurement:
     packets: int
     overhead: str = ""
     is_only_checked: bool = False
+    is_misleading: bool = False  # counts as an error if held out, but is never fitted to
+
+    @property
+    def has_unknowns(self) -> bool:
+        return "pace" in self.pattern or "stagger" in self.pattern
 
     @property
     def is_held_out(self) -> bool:
@@ -93,6 +100,8 @@ def suite_pattern(row: Row, chip: Chip) -> tuple[str, int]:
         columns, rows = (chip.columns, chip.rows) if row["n_cores"] else (1, 1)
         place = "pages" if "Interleaved" in row["test"] else "bank"
         step = f"{verb} {count} {row['txn_bytes']} {place}:own"
+        if row["n_cores"]:  # they leave the test's barrier one by one, and the clock runs meanwhile
+            step = f"stagger {GUESSED_STAGGER_CYCLES} barrier_exit | {step}"
         return f"on {box(columns, rows)} {mover} | {step}", columns * rows
     cores, core_count, targets = cores_of_test(row, chip)
     if row["mechanism"] == "unicast":
@@ -119,6 +128,12 @@ def suite(folder: Path, chip: Chip) -> Iterator[Measurement]:
             pattern,
             float(row["cycles"]),
             cores * int(row["n_txn"]) * math.ceil(int(row["txn_bytes"]) / chip.packet_bytes),
+            # The test writes one address over and over. On Wormhole that takes 65 cycles a write
+            # up to 64 bytes, and neither longer writes nor those to other addresses do.
+            is_misleading=chip.architecture == "wormhole_b0"
+            and is_dram
+            and " to " in row["test"]
+            and int(row["txn_bytes"]) <= 64,
         )
 
 
@@ -143,7 +158,7 @@ def traces(folder: Path, banks: list[str]) -> Iterator[Measurement]:
     for trace in read(folder, "tt_npe_summary"):
         steps = []
         for thread, rows in threads[trace["trace"]].items():
-            steps += [thread, f"pace {trace['family']}_pace"]
+            steps += [thread, f"pace {GUESSED_PACE_CYCLES} {trace['family']}_pace"]
             for earlier, row in zip(rows[:1] + rows, rows, strict=False):
                 steps += ["barrier"] * (row["barriers_before"] != earlier["barriers_before"])
                 place = traced_place(row["src_x"], row["src_y"], banks)

@@ -43,14 +43,25 @@ static void admit(tl_engine *engine, tl_event *event) {
   wake_when_open(engine, channel);
 }
 
-// A packet starts to leave the buffer. What did not fit there must move up before the next starts.
-static void drain(tl_engine *engine, tl_channel *channel, int64_t bytes, double time) {
-  int64_t excess = channel->held_bytes - channel->capacity_bytes;
-  channel->held_bytes -= bytes;
-  if (excess < 0)
-    return;
-  channel->open_at = tl_later(channel->open_at, time + (double)excess * channel->cycles_per_byte);
-  wake_when_open(engine, channel);
+// A packet longer than a buffer lies in those of several steps, and leaves the earliest once its
+// head is far enough ahead or has arrived. The next packet can follow when the rest has moved up.
+static void draw_tail(tl_engine *engine, tl_packet *packet, double time) {
+  for (; packet->span > 0; packet->span--, packet->tail = packet->tail->first_child) {
+    tl_channel *channel = packet->tail->channel;
+    if (!channel)
+      continue;
+    int64_t bytes = packet->bytes[packet->tail->load];
+    int64_t room = packet->span * channel->capacity_bytes, excess = channel->held_bytes - room;
+    if (packet->at->first_child && bytes > room + channel->capacity_bytes)
+      return;
+    bool was_full = !has_room(channel);
+    channel->held_bytes -= bytes;
+    if (was_full) {
+      double moving_cycles = (double)tl_max(excess, 0) * channel->cycles_per_byte;
+      channel->open_at = tl_later(channel->open_at, time + moving_cycles);
+      wake_when_open(engine, channel);
+    }
+  }
 }
 
 //===--- Steps ---===//
@@ -70,7 +81,7 @@ static void arrive(tl_engine *engine, tl_event *event) {
 }
 
 static void deliver(tl_engine *engine, tl_packet *packet) {
-  double reply_cycles = packet->acknowledged ? packet->path->reply_cycles : 0;
+  double reply_cycles = packet->acknowledged ? packet->at->reply_cycles : 0;
   tl_tally_finish(engine, packet->completed, packet->tail_time + reply_cycles);
   packet->head.next = packet->fabric->spare_packets;
   packet->fabric->spare_packets = &packet->head;
@@ -91,16 +102,15 @@ static void move_on(tl_engine *engine, tl_packet *packet, double time) {
 double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
   const tl_step *here = packet->at;
   double start = tl_later(time, here->server->free_at);
-  double bytes = here->is_bank ? packet->bank_bytes : packet->wire_bytes;
+  int32_t bytes = packet->bytes[here->load];
   double end = start + tl_later(bytes * here->cycles_per_byte, here->least_cycles);
   here->server->free_at = end;
   packet->tail_time = tl_later(packet->tail_time, end) + here->latency_cycles;
-  if (packet->buffered_in)
-    drain(engine, packet->buffered_in, packet->wire_bytes, start);
-  packet->buffered_in = here->channel;
+  draw_tail(engine, packet, start);
+  packet->tail = packet->span++ ? packet->tail : here;
   if (here->channel) {
     here->channel->open_at = end;
-    here->channel->held_bytes += here->first_child ? packet->wire_bytes : 0;
+    here->channel->held_bytes += here->first_child ? bytes : 0;
   }
   if (packet->departed) {
     tl_tally_finish(engine, packet->departed, packet->tail_time);
@@ -125,8 +135,9 @@ static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t 
       .fabric = fabric,
       .path = path,
       .at = path->first,
-      .wire_bytes = (int32_t)(tl_round_up(bytes, flit_bytes) + flit_bytes), // with a header
-      .bank_bytes = (int32_t)tl_round_up(bytes, tl_max(path->bank_granule_bytes, 1)),
+      .bytes = {[TL_HEADER_ONLY] = (int32_t)flit_bytes,
+                [TL_ON_WIRE] = (int32_t)(tl_round_up(bytes, flit_bytes) + flit_bytes),
+                [TL_IN_BANK] = (int32_t)tl_round_up(bytes, tl_max(path->bank_granule_bytes, 1))},
       .acknowledged = transfer->acknowledged,
       .linked = transfer->linked,
       .departed = transfer->departed,
@@ -146,7 +157,7 @@ void tl_fabric_issue(tl_fabric *fabric, double *clock, double issue_cycles,
   int64_t packet_bytes = transfer->path->network->packet_bytes;
   *clock += issue_cycles;
   double start = tl_later(*clock + transfer->delay_cycles, (double)engine->cycle) +
-                 transfer->path->lead_cycles;
+                 transfer->path->network->latency_cycles;
   for (int64_t left = transfer->bytes; left > 0; left -= packet_bytes)
     send_packet(fabric, transfer, tl_min(left, packet_bytes), start);
   if (!transfer->completed->waiter && transfer->completed->pending > PACKET_LIMIT)

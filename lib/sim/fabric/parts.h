@@ -21,9 +21,13 @@ typedef struct {
   bool is_waking;
 } tl_channel;
 
-// Writes and the answers to reads have channels of their own. Each kind has two, and a packet
-// changes to the second where its route turns round a ring, so that no ring can lock up.
-typedef enum { TL_WRITTEN, TL_ANSWERED, TL_MULTICAST } tl_traffic_kind;
+// Requests, which are writes and the asking half of reads, and answers have channels of their own.
+// Each kind has two, and a packet changes to the second where its route turns round a ring, so that
+// no ring can lock up.
+typedef enum { TL_REQUEST, TL_ANSWER, TL_MULTICAST } tl_traffic_kind;
+
+// How much of a packet a step carries: a read's request, flits, or what a bank moves.
+typedef enum { TL_HEADER_ONLY, TL_ON_WIRE, TL_IN_BANK, TL_LOAD_KINDS } tl_load_kind;
 enum { TL_RING_CHANNELS = 2 };
 
 // A bank, port or link, which serves one packet at a time.
@@ -38,7 +42,8 @@ typedef struct tl_step {
   tl_server *server;
   tl_channel *channel; // NULL where nothing holds packets back
   double cycles_per_byte, latency_cycles, least_cycles;
-  bool is_bank;
+  double reply_cycles; // of a last step: the way back to the sender
+  tl_load_kind load;
   struct tl_step *first_child, *sibling;
 } tl_step;
 
@@ -48,13 +53,13 @@ typedef struct {
   double cycles;
 } tl_reply_load;
 
-// Requests and acknowledgements are one flit each. They take the links' latency and do not queue.
+// Acknowledgements take the links' latency, and do not queue.
 struct tl_path {
   tl_step *first;
   const tl_network *network;
   int leaf_count;
   int64_t bank_granule_bytes;
-  double lead_cycles, reply_cycles;
+  double reply_cycles; // the longest
   // Of a multicast.
   tl_multicaster *multicaster;
   double reserve_cycles;
@@ -67,9 +72,8 @@ struct tl_packet {
   tl_event head;
   tl_fabric *fabric;
   const tl_path *path;
-  const tl_step *at;
-  tl_channel *buffered_in;
-  int32_t wire_bytes, bank_bytes;
+  const tl_step *at, *tail; // it fills the buffers of `span` steps from `tail` on
+  int32_t span, bytes[TL_LOAD_KINDS];
   bool acknowledged, linked;
   double tail_time;
   tl_tally *departed, *completed;
@@ -91,6 +95,7 @@ struct tl_fabric {
   tl_engine *engine;
   tl_server *links, *banks, *ports;
   tl_multicaster *multicasters, *first_refused;
+  int64_t in_flight_bytes[TL_MAX_NETWORKS]; // on one link, at most
   const tl_path **bank_paths;
   int *route, *nodes;
   tl_step **step_into; // by node, while a tree is built

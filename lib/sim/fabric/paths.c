@@ -1,6 +1,8 @@
 // Lays routes out as steps over the servers that all paths share.
 #include "sim/fabric/parts.h"
 
+#include "support/integer.h"
+
 typedef enum { OUTWARD, INWARD } direction;
 
 // A path while it is laid.
@@ -9,6 +11,7 @@ typedef struct {
   tl_path *path;
   int network;
   tl_traffic_kind kind;
+  tl_load_kind load;
 } layer;
 
 tl_fabric *tl_fabric_create(tl_arena *arena, const tl_machine *machine, tl_engine *engine) {
@@ -27,21 +30,25 @@ tl_fabric *tl_fabric_create(tl_arena *arena, const tl_machine *machine, tl_engin
       .route = TL_NEW_ARRAY(arena, int, machine->link_count),
       .nodes = TL_NEW_ARRAY(arena, int, machine->core_count),
       .step_into = TL_NEW_ARRAY(arena, tl_step *, machine->node_count)};
+  // A buffer holds at least what is in flight towards it, or a lone stream would stall.
+  for (const tl_link *link = machine->links; link < machine->links + machine->link_count; link++)
+    fabric->in_flight_bytes[link->network] =
+        tl_max(fabric->in_flight_bytes[link->network],
+               (int64_t)(link->bytes_per_cycle * link->latency_cycles));
   return fabric;
 }
 
 static layer begin_path(tl_fabric *fabric, int network, tl_traffic_kind kind) {
   tl_path *path = TL_NEW(fabric->arena, tl_path);
   path->network = &fabric->machine->networks[network];
-  path->lead_cycles = path->network->latency_cycles;
   path->leaf_count = 1;
-  return (layer){fabric, path, network, kind};
+  return (layer){fabric, path, network, kind, TL_ON_WIRE};
 }
 
 static tl_step *add_step(const layer *l, tl_step *parent, tl_server *server, double bytes_per_cycle,
                          double latency_cycles) {
   tl_step *added = TL_NEW(l->fabric->arena, tl_step);
-  *added = (tl_step){server, NULL, 1 / bytes_per_cycle, latency_cycles};
+  *added = (tl_step){server, NULL, 1 / bytes_per_cycle, latency_cycles, .load = l->load};
   if (parent) {
     added->sibling = parent->first_child;
     parent->first_child = added;
@@ -56,7 +63,10 @@ static tl_step *limit_buffer(const layer *l, tl_step *step, int turns) {
   if (l->kind == TL_MULTICAST || turns >= TL_RING_CHANNELS || !l->path->network->buffer_bytes)
     return step;
   step->channel = &step->server->channels[l->kind][turns];
-  step->channel->capacity_bytes = l->path->network->buffer_bytes;
+  step->channel->capacity_bytes =
+      tl_max(l->path->network->buffer_bytes, l->fabric->in_flight_bytes[l->network]);
+  if (step->load == TL_IN_BANK) // it also holds what it is working on
+    step->channel->capacity_bytes += (int64_t)(step->latency_cycles / step->cycles_per_byte);
   step->channel->cycles_per_byte = step->cycles_per_byte;
   return step;
 }
@@ -67,7 +77,8 @@ static tl_server *port_of(const layer *l, int node, direction way) {
 
 static tl_step *add_port(const layer *l, tl_step *parent, int node, direction way) {
   const tl_network *network = l->path->network;
-  double efficiency = way == OUTWARD && !parent ? network->send_efficiency : 1;
+  double efficiency =
+      way == OUTWARD && !(parent && parent->load == TL_IN_BANK) ? network->send_efficiency : 1;
   return add_step(l, parent, port_of(l, node, way), network->port_bytes_per_cycle * efficiency, 0);
 }
 
@@ -78,16 +89,16 @@ static tl_step *add_link(const layer *l, tl_step *parent, int index) {
 
 static tl_step *add_bank(const layer *l, tl_step *parent, int bank) {
   const tl_offchip_memory *memory = &l->fabric->machine->offchip;
-  bool writes = l->kind == TL_WRITTEN;
+  bool writes = l->kind == TL_REQUEST;
   double efficiency = writes ? memory->write_efficiency : memory->read_efficiency;
   tl_step *added =
       add_step(l, parent, &l->fabric->banks[bank], memory->bank_bytes_per_cycle * efficiency,
                writes ? memory->write_latency_cycles : memory->latency_cycles);
-  added->is_bank = true;
+  added->load = TL_IN_BANK;
   added->least_cycles = writes ? memory->write_access_cycles : memory->read_access_cycles;
   l->path->bank_granule_bytes =
       writes ? memory->write_alignment_bytes : memory->read_alignment_bytes;
-  return added;
+  return limit_buffer(l, added, 0);
 }
 
 // Leaves the route in the fabric, and returns how many links it has.
@@ -124,11 +135,18 @@ static tl_step *lay_route(const layer *l, tl_step *parent, int from_node, int to
     step = limit_buffer(l, add_link(l, step, l->fabric->route[i]), turns);
     last = link;
   }
-  l->path->reply_cycles = flight_cycles(l, find_route(l, to_node, from_node));
-  // A read's request goes the way that a reply would.
-  if (l->kind == TL_ANSWERED)
-    l->path->lead_cycles += l->path->reply_cycles;
-  return limit_buffer(l, add_port(l, step, to_node, INWARD), 0);
+  step = limit_buffer(l, add_port(l, step, to_node, INWARD), 0);
+  l->path->reply_cycles = step->reply_cycles = flight_cycles(l, find_route(l, to_node, from_node));
+  return step;
+}
+
+// Lays a read's request, after which the layer is ready for the answer.
+static tl_step *lay_request(layer *l, int from_node, int to_node) {
+  l->load = TL_HEADER_ONLY;
+  tl_step *port = lay_route(l, NULL, from_node, to_node);
+  l->kind = TL_ANSWER;
+  l->load = TL_ON_WIRE;
+  return port;
 }
 
 static const tl_path **bank_path(tl_fabric *fabric, int network, int core, int bank,
@@ -143,9 +161,10 @@ const tl_path *tl_path_from_bank(tl_fabric *fabric, int network, int bank, int c
   if (*known)
     return *known;
   const tl_machine *machine = fabric->machine;
-  layer l = begin_path(fabric, network, TL_ANSWERED);
-  lay_route(&l, add_bank(&l, NULL, bank), machine->offchip.bank_nodes[bank],
-            machine->core_nodes[core]);
+  int near = machine->core_nodes[core], far = machine->offchip.bank_nodes[bank];
+  layer l = begin_path(fabric, network, TL_REQUEST);
+  tl_step *asked = lay_request(&l, near, far);
+  lay_route(&l, add_bank(&l, asked, bank), far, near);
   return *known = l.path;
 }
 
@@ -154,25 +173,24 @@ const tl_path *tl_path_to_bank(tl_fabric *fabric, int network, int core, int ban
   if (*known)
     return *known;
   const tl_machine *machine = fabric->machine;
-  layer l = begin_path(fabric, network, TL_WRITTEN);
+  layer l = begin_path(fabric, network, TL_REQUEST);
   tl_step *port = lay_route(&l, NULL, machine->core_nodes[core], machine->offchip.bank_nodes[bank]);
-  limit_buffer(&l, add_bank(&l, port, bank), 0);
+  add_bank(&l, port, bank)->reply_cycles = port->reply_cycles;
   return *known = l.path;
 }
 
-static const tl_path *path_between(tl_fabric *fabric, int network, tl_traffic_kind kind, int source,
-                                   int target) {
-  layer l = begin_path(fabric, network, kind);
-  lay_route(&l, NULL, fabric->machine->core_nodes[source], fabric->machine->core_nodes[target]);
+const tl_path *tl_path_from_core(tl_fabric *fabric, int network, int source, int core) {
+  int near = fabric->machine->core_nodes[core], far = fabric->machine->core_nodes[source];
+  layer l = begin_path(fabric, network, TL_REQUEST);
+  tl_step *asked = lay_request(&l, near, far);
+  lay_route(&l, asked, far, near);
   return l.path;
 }
 
-const tl_path *tl_path_from_core(tl_fabric *fabric, int network, int source, int core) {
-  return path_between(fabric, network, TL_ANSWERED, source, core);
-}
-
 const tl_path *tl_path_to_core(tl_fabric *fabric, int network, int core, int target) {
-  return path_between(fabric, network, TL_WRITTEN, core, target);
+  layer l = begin_path(fabric, network, TL_REQUEST);
+  lay_route(&l, NULL, fabric->machine->core_nodes[core], fabric->machine->core_nodes[target]);
+  return l.path;
 }
 
 static void add_reply_load(const layer *l, tl_server *server, double bytes_per_cycle) {
@@ -189,12 +207,13 @@ static void add_receiver(const layer *l, int from_node, int node) {
   tl_fabric *fabric = l->fabric;
   tl_path *path = l->path;
   const tl_network *network = path->network;
-  add_port(l, fabric->step_into[node], node, INWARD);
+  tl_step *port = add_port(l, fabric->step_into[node], node, INWARD);
   path->reserve_cycles = tl_later(path->reserve_cycles, network->multicast_setup_cycles +
                                                             network->multicast_hop_cycles *
                                                                 find_route(l, from_node, node));
   int count = find_route(l, node, from_node);
-  path->reply_cycles = tl_later(path->reply_cycles, flight_cycles(l, count));
+  port->reply_cycles = flight_cycles(l, count);
+  path->reply_cycles = tl_later(path->reply_cycles, port->reply_cycles);
   add_reply_load(l, port_of(l, from_node, INWARD), network->port_bytes_per_cycle);
   for (int i = 0; i < count; i++)
     add_reply_load(l, &fabric->links[fabric->route[i]],
