@@ -179,15 +179,15 @@ START_TEST(streams_share_a_link) {
 }
 END_TEST
 
-#define LAST_MULTICAST(bytes) "noc_async_write_multicast(SCRATCH, ALL(SCRATCH), " bytes ", 7);"
+#define SPREAD(function)                                                                           \
+  "if (ME == 0) {" function "(SCRATCH + 32, ALL(SCRATCH + 32), (1 << 20) - 32, 7);"                \
+  "noc_async_write_multicast(SCRATCH, ALL(SCRATCH), 32, 7);" SETTLE "}"
 
 START_TEST(a_multicast_reserves_its_tree_for_each_packet_unless_linked) {
-  kernel_case kernel = {
-      "if (ME == 0) { tl_multicast_linked(SCRATCH, ALL(SCRATCH), 1 << 20, 7);" LAST_MULTICAST("32")
-          SETTLE "}",
-      .cores = 8, .setting = "network.multicast_hop=50"};
+  kernel_case kernel = {SPREAD("tl_multicast_linked"), .cores = 8,
+                        .setting = "network.multicast_hop=50"};
   check_near_peak(cycles_of(kernel), (1 << 20) / 32.0);
-  kernel.reader = "if (ME == 0) {" LAST_MULTICAST("1 << 20") SETTLE "}";
+  kernel.reader = SPREAD("noc_async_write_multicast");
   check_near_peak(cycles_of(kernel), (1 << 20) / 32.0 + 128 * 8 * 50);
 }
 END_TEST

@@ -59,10 +59,10 @@ static tl_step *add_step(const layer *l, tl_step *parent, tl_server *server, dou
 }
 
 // A multicast has reserved its way, and a route that has turned too often gets no limit.
-static tl_step *limit_buffer(const layer *l, tl_step *step, int turns) {
-  if (l->kind == TL_MULTICAST || turns >= TL_RING_CHANNELS || !l->path->network->buffer_bytes)
+static tl_step *limit_buffer(const layer *l, tl_step *step, int channel) {
+  if (l->kind == TL_MULTICAST || channel >= TL_RING_CHANNELS || !l->path->network->buffer_bytes)
     return step;
-  step->channel = &step->server->channels[l->kind][turns];
+  step->channel = &step->server->channels[l->kind][channel];
   step->channel->capacity_bytes =
       tl_max(l->path->network->buffer_bytes, l->fabric->in_flight_bytes[l->network]);
   if (step->load == TL_IN_BANK) // it also holds what it is working on
@@ -98,7 +98,8 @@ static tl_step *add_bank(const layer *l, tl_step *parent, int bank) {
   added->least_cycles = writes ? memory->write_access_cycles : memory->read_access_cycles;
   l->path->bank_granule_bytes =
       writes ? memory->write_alignment_bytes : memory->read_alignment_bytes;
-  return limit_buffer(l, added, 0);
+  // Each network has its own way into a bank, and they take turns.
+  return limit_buffer(l, added, l->network % TL_RING_CHANNELS);
 }
 
 // Leaves the route in the fabric, and returns how many links it has.
