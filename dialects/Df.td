@@ -2,4 +2,5 @@
 include "DfBase.td"
 include "DfHardware.td"
 include "DfProgram.td"
+include "DfGraph.td"
 include "DfCore.td"

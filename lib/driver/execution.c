@@ -3,6 +3,8 @@
 #include "frontend/source.h"
 #include "hw/hw.h"
 #include "reference/oracle.h"
+#include "support/npy.h"
+#include "support/number.h"
 
 #include <string.h>
 
@@ -41,8 +43,19 @@ static bool prepare_storages(const tl_compilation *compilation, const tl_executi
                           options->run.timing_only ? all->steers : NULL, &all->contents);
 }
 
+// A graph's constant has a file in the compiled folder.
+static void *own_contents(tl_job *job, const tl_files *files, const tl_manifest_storage *storage) {
+  int64_t count = storage->layout.elements;
+  void *data = tl_arena_allocate(job->arena, count, tl_dtype_bytes(storage->dtype, 1));
+  const tl_file *file = tl_files_find(files, tl_format(job->arena, "%s.npy", storage->name));
+  tl_array array;
+  if (file && tl_npy_parse(job, file, &array))
+    tl_convert_elements(storage->dtype, data, array.type, array.data, count);
+  return data;
+}
+
 // In the manifest's order. A storage that the launch lacks is the compiler's own.
-static tl_contents device_contents(const storages *all, bool timing_only) {
+static tl_contents device_contents(const storages *all, const tl_files *files, bool timing_only) {
   tl_arena *arena = all->job->arena;
   tl_contents contents = {TL_NEW_ARRAY(arena, void *, all->manifest.storages.count)};
   for (int i = 0; i < all->manifest.storages.count; i++) {
@@ -51,8 +64,7 @@ static tl_contents device_contents(const storages *all, bool timing_only) {
     if (index >= 0)
       contents.data[i] = all->contents.data[index];
     else if (!timing_only || storage->steers)
-      contents.data[i] =
-          tl_arena_allocate(arena, storage->layout.elements, tl_dtype_bytes(storage->dtype, 1));
+      contents.data[i] = own_contents(all->job, files, storage);
   }
   return contents;
 }
@@ -112,7 +124,7 @@ bool tl_execute(const tl_request *request, const tl_compilation *compilation,
       !prepare_storages(compilation, options, &all) ||
       (check && !run_oracle(request, &all, &expected)))
     return false;
-  tl_contents contents = device_contents(&all, options->run.timing_only);
+  tl_contents contents = device_contents(&all, &compilation->files, options->run.timing_only);
   return tl_device_run(job, options->device, &compilation->files, machine, &contents, &options->run,
                        &execution->result) &&
          (!check || compare(&all, &expected, options->tolerance, &execution->comparisons)) &&

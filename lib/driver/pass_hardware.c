@@ -13,3 +13,11 @@ bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *option
   const tl_machine *machine;
   return tl_hardware_read(job, compilation->module, &machine);
 }
+
+// A graph's kernels share the system of the module around them.
+bool tl_read_machine(const tl_compilation *compilation, const tl_machine **machine) {
+  MlirOperation module = compilation->module, graph = mlirOperationGetParentOperation(module);
+  return tl_hardware_read(
+      compilation->job,
+      tl_op_is(graph, "df.graph") ? mlirOperationGetParentOperation(graph) : module, machine);
+}

@@ -2,7 +2,7 @@
 // from one to the next as attributes of df.program.
 #include "analysis/reuse.h"
 #include "driver/passes.h"
-#include "hw/hw.h"
+#include "graph/graph_ir.h"
 #include "ir/builder.h"
 #include "ir/scalar_code.h"
 #include "lower/lower.h"
@@ -20,11 +20,10 @@ enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, MOST_THREADS = 256 };
 static const char *const accumulators[] = {"wide", "narrow"};
 
 // The problem has no analysis yet.
-static bool read_problem(tl_compilation *compilation, tl_problem **result, tl_program **program) {
+static bool read_problem(const tl_compilation *compilation, tl_problem **result) {
   tl_job *job = compilation->job;
   tl_problem *problem = *result = TL_NEW(job->arena, tl_problem);
-  if (!tl_hardware_read(job, compilation->module, &problem->machine) ||
-      !tl_program_read(job, compilation->module, program, NULL))
+  if (!tl_read_machine(compilation, &problem->machine))
     return false;
   const tl_matrix_unit *matrix = &problem->machine->matrix;
   if (matrix->tile_rows != matrix->tile_columns || matrix->tile_rows < 2)
@@ -34,8 +33,10 @@ static bool read_problem(tl_compilation *compilation, tl_problem **result, tl_pr
 }
 
 // The problem becomes that of the last stage, which is the one that the user's plan is for.
-static bool divide(tl_job *job, tl_program *program, tl_problem *problem, tl_stages *stages) {
-  if (!tl_divide_into_stages(job, program, problem, stages))
+static bool divide(tl_job *job, tl_program *program, MlirOperation op, tl_problem *problem,
+                   tl_stages *stages) {
+  if (!tl_divide_with_layouts(job, program, problem,
+                              tl_read_layouts(job->arena, op, program->storages.count), stages))
     return false;
   *problem = stages->items[stages->count - 1].problem;
   return tl_check_problem(job, problem);
@@ -175,7 +176,8 @@ static void record_plan(MlirOperation program, const tl_problem *problem, const 
 }
 
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options) {
-  (void)options;
+  if (tl_holds_graph(compilation))
+    return tl_run_on_kernels(compilation, options, tl_pass_annotate_reuse);
   return !mlirOperationIsNull(tl_find_scalar_code(compilation->module)) ||
          tl_annotate_reuse(compilation->job, compilation->module);
 }
@@ -184,7 +186,8 @@ static bool plan_tile_program(tl_job *job, const tl_options *options, tl_program
                               MlirOperation program, tl_problem *problem, tl_ranking *ranking) {
   tl_stages stages;
   tl_plan_request request;
-  if (!divide(job, whole, problem, &stages) || !read_request(job, options, problem, &request) ||
+  if (!divide(job, whole, program, problem, &stages) ||
+      !read_request(job, options, problem, &request) ||
       !tl_rank_plans(job, problem, &request, ranking) ||
       !plan_earlier_stages(job, &stages, program, ranking))
     return false;
@@ -209,18 +212,27 @@ static bool plan_scalar_code(tl_job *job, const tl_options *options, tl_program 
   return true;
 }
 
+bool tl_read_setting(const tl_compilation *compilation, const tl_options *options,
+                     tl_problem **problem) {
+  tl_job *job = compilation->job;
+  return read_problem(compilation, problem) &&
+         set_precision(job, tl_option_value(options, "fidelity"),
+                       tl_option_value(options, "accumulate"),
+                       tl_option_value(options, "approximate"), *problem) &&
+         read_count(job, options, "reserve", 0, &(*problem)->reserved_bytes);
+}
+
 bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
+  if (tl_holds_graph(compilation))
+    return tl_plan_graph(compilation, options);
   tl_job *job = compilation->job;
   tl_problem *problem;
   tl_program *whole;
   MlirOperation code = tl_find_scalar_code(compilation->module);
   MlirOperation program = tl_find_child(compilation->module, "df.program");
   tl_ranking *ranking = TL_NEW(job->arena, tl_ranking);
-  if (!read_problem(compilation, &problem, &whole) ||
-      !set_precision(job, tl_option_value(options, "fidelity"),
-                     tl_option_value(options, "accumulate"),
-                     tl_option_value(options, "approximate"), problem) ||
-      !read_count(job, options, "reserve", 0, &problem->reserved_bytes) ||
+  if (!tl_read_setting(compilation, options, &problem) ||
+      !tl_program_read(job, compilation->module, &whole, NULL) ||
       !(mlirOperationIsNull(code)
             ? plan_tile_program(job, options, whole, program, problem, ranking)
             : plan_scalar_code(job, options, whole, code, problem, ranking)))
@@ -238,7 +250,7 @@ static bool lower(tl_job *job, tl_program *whole, MlirOperation program, tl_prob
   if (!mlirOperationIsNull(code))
     return tl_plan_scalar_code(job, whole, code, problem, &scalar) &&
            tl_lower_scalar_code(job, &scalar, module);
-  if (!divide(job, whole, problem, &stages))
+  if (!divide(job, whole, program, problem, &stages))
     return false;
   const tl_schedule **schedules = TL_NEW_ARRAY(job->arena, const tl_schedule *, stages.count);
   for (int i = 0; i < stages.count; i++)
@@ -248,11 +260,13 @@ static bool lower(tl_job *job, tl_program *whole, MlirOperation program, tl_prob
 }
 
 bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
-  (void)options;
+  if (tl_holds_graph(compilation))
+    return tl_run_on_kernels(compilation, options, tl_pass_lower);
   tl_job *job = compilation->job;
   tl_problem *problem;
   tl_program *whole;
-  if (!read_problem(compilation, &problem, &whole))
+  if (!read_problem(compilation, &problem) ||
+      !tl_program_read(job, compilation->module, &whole, NULL))
     return false;
   MlirOperation program = tl_find_child(compilation->module, "df.program");
   const char *spelling = tl_get_string(job->arena, program, "df.plan");
@@ -271,8 +285,9 @@ bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
 }
 
 bool tl_pass_verify(tl_compilation *compilation, const tl_options *options) {
-  (void)options;
+  if (tl_holds_graph(compilation))
+    return tl_run_on_kernels(compilation, options, tl_pass_verify);
   const tl_machine *machine;
-  return tl_hardware_read(compilation->job, compilation->module, &machine) &&
+  return tl_read_machine(compilation, &machine) &&
          tl_verify_executable(compilation->job, machine, compilation->module);
 }

@@ -2,12 +2,12 @@
 #include "frontend/raise.h"
 #include "frontend/scalar/scalar.h"
 #include "frontend/signature.h"
+#include "frontend/stablehlo/operation.h"
 #include "ir/builder.h"
 #include "ir/scalar_code.h"
 #include "support/text.h"
 
-// The entry's callees are part of the program by now, and other functions are not compiled.
-static void remove_functions(MlirOperation module) {
+void tl_remove_functions(MlirOperation module) {
   for (MlirOperation op = tl_first_op(tl_op_block(module, 0)), next; !mlirOperationIsNull(op);
        op = next) {
     next = mlirOperationGetNextInBlock(op);
@@ -56,18 +56,29 @@ static bool raise_or_fall_back(tl_compilation *compilation, MlirOperation entry)
   return true;
 }
 
-bool tl_pass_raise(tl_compilation *compilation, const tl_options *options) {
+bool tl_bind_entry(tl_compilation *compilation, const tl_options *options, MlirOperation entry) {
   tl_job *job = compilation->job;
   tl_launch_request request = {tl_option_value(options, "launch"),
                                tl_option_value(options, "grid")};
   request.arguments.count = tl_option_values(job->arena, options, "arg", &request.arguments.items);
+  return tl_launch_for_entry(job, entry, &request, &compilation->launch);
+}
+
+bool tl_pass_raise(tl_compilation *compilation, const tl_options *options) {
+  tl_job *job = compilation->job;
   MlirOperation entry;
-  if (!tl_find_entry(job, compilation->module, tl_option_value(options, "entry"), &entry) ||
-      !tl_launch_for_entry(job, entry, &request, &compilation->launch) ||
+  if (tl_holds_graph(compilation) ||
+      tl_has_attribute(tl_find_child(compilation->module, "df.program"), "df.layouts"))
+    return true;
+  if (!tl_find_entry(job, compilation->module, tl_option_value(options, "entry"), &entry))
+    return false;
+  if (tl_has_hlo(entry))
+    return TL_FAIL(job, tl_op_location(job->arena, entry), "StableHLO needs --df-fuse instead");
+  if (!tl_bind_entry(compilation, options, entry) ||
       !(tl_asks_for_scalar_code(options)
             ? tl_raise_to_scalar_code(job, entry, &compilation->launch, compilation->module)
             : raise_or_fall_back(compilation, entry)))
     return false;
-  remove_functions(compilation->module);
+  tl_remove_functions(compilation->module);
   return true;
 }

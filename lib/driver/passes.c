@@ -3,6 +3,9 @@
 const tl_pass tl_passes[] = {
     {"df-load-hardware", "Load a hardware description as a df.system", "hw set",
      tl_pass_load_hardware},
+    {"df-fuse", "Replace a function of whole tensors by a graph of tile programs",
+     "entry launch grid arg strategy plan no-fuse fidelity approximate accumulate reserve",
+     tl_pass_fuse},
     {"df-raise", "Replace the source by the tile program of one launch",
      "entry launch grid arg strategy plan", tl_pass_raise},
     {"df-annotate-reuse", "Mark each load with the axes along which its data is reused", "",

@@ -4,6 +4,7 @@
 #include "frontend/loop.h"
 #include "frontend/pointer.h"
 #include "frontend/shaped.h"
+#include "frontend/stablehlo/rules.h"
 #include "frontend/ttir.h"
 
 #include <string.h>
@@ -175,10 +176,19 @@ tl_frame *tl_frame_inside(tl_evaluator *evaluator, const tl_frame *parent, MlirB
   return frame;
 }
 
+const tl_rule *tl_rule_named(const tl_rule *table, const char *name) {
+  while (table->name && strcmp(table->name, name) != 0)
+    table++;
+  return table->name ? table : NULL;
+}
+
 const tl_rule *tl_rule_for(MlirOperation op) {
   static const tl_rule *const tables[] = {tl_arith_rules,   tl_triton_rules, tl_math_rules,
                                           tl_control_rules, tl_affine_rules, tl_shaped_rules};
   static const tl_rule structured = {"linalg", tl_linalg_result};
+  static const tl_rule hlo = {"stablehlo", tl_hlo_result};
+  if (tl_is_hlo(op))
+    return &hlo;
   for (int i = 0; i < TL_LENGTH(tables); i++)
     for (const tl_rule *rule = tables[i]; rule->name; rule++)
       if (tl_op_is(op, rule->name))
@@ -230,6 +240,9 @@ static const tl_node *compute(const tl_site *site, MlirValue value) {
 
 const tl_node *tl_evaluate(tl_evaluator *evaluator, const tl_frame *frame, MlirValue value,
                            const tl_index *index) {
+  const tl_node *cut = evaluator->cut ? evaluator->cut(evaluator->cut_context, value, index) : NULL;
+  if (cut)
+    return cut;
   tl_program *program = evaluator->program;
   bool is_argument = mlirValueIsABlockArgument(value);
   MlirType type = mlirValueGetType(value);

@@ -34,6 +34,9 @@ typedef struct {
   int last_number; // of the loops and states that became recurrences
   int depth;
   struct tl_memo *memo;
+  // If set, gives the elements of the values that are not to be looked into, and NULL for others.
+  const tl_node *(*cut)(void *context, MlirValue value, const tl_index *index);
+  void *cut_context;
 } tl_evaluator;
 
 // One execution of a block.
@@ -70,6 +73,8 @@ typedef struct {
 // Each table ends with a NULL name.
 extern const tl_rule tl_arith_rules[], tl_math_rules[], tl_triton_rules[], tl_control_rules[],
     tl_affine_rules[], tl_shaped_rules[];
+// NULL if the table has no such rule.
+const tl_rule *tl_rule_named(const tl_rule *table, const char *name);
 // NULL for an operation whose results cannot be evaluated.
 const tl_rule *tl_rule_for(MlirOperation op);
 

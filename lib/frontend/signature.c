@@ -16,7 +16,8 @@ static bool is_function(MlirOperation op) {
 }
 
 MlirOperation tl_find_callee(MlirOperation call) {
-  MlirAttribute callee = tl_attribute(call, "callee");
+  MlirAttribute callee =
+      tl_attribute(call, tl_op_is(call, "stablehlo.composite") ? "decomposition" : "callee");
   MlirOperation module = call;
   while (!mlirOperationIsNull(module) && !tl_op_is(module, "builtin.module"))
     module = mlirOperationGetParentOperation(module);
@@ -79,7 +80,7 @@ bool tl_find_entry(tl_job *job, MlirOperation module, const char *name, MlirOper
                  choices);
 }
 
-static MlirAttribute parameter_attribute(MlirOperation entry, int index, const char *name) {
+MlirAttribute tl_parameter_attribute(MlirOperation entry, int index, const char *name) {
   MlirAttribute all = tl_attribute(entry, "arg_attrs");
   if (mlirAttributeIsNull(all) || !mlirAttributeIsAArray(all) ||
       index >= mlirArrayAttrGetNumElements(all) ||
@@ -91,7 +92,7 @@ static MlirAttribute parameter_attribute(MlirOperation entry, int index, const c
 
 // Names become file names, so anything unusual in them is replaced. NULL if there is none.
 static const char *source_name(tl_arena *arena, MlirOperation entry, int index) {
-  MlirAttribute recorded = parameter_attribute(entry, index, TL_NAME_ATTRIBUTE);
+  MlirAttribute recorded = tl_parameter_attribute(entry, index, TL_NAME_ATTRIBUTE);
   MlirValue value = mlirBlockGetArgument(tl_op_block(entry, 0), index);
   const char *name = tl_location_name(arena, mlirValueGetLocation(value));
   if (!name && !mlirAttributeIsNull(recorded) && mlirAttributeIsAString(recorded))
@@ -119,7 +120,9 @@ static bool describe_shape(MlirType type, tl_parameter *parameter) {
             mlirMemRefTypeGetStridesAndOffset(type, parameter->strides, &parameter->offset)))
       return false;
   }
-  return tl_dtype_of(mlirShapedTypeGetElementType(type), &parameter->type);
+  MlirType element = mlirShapedTypeGetElementType(type);
+  parameter->is_unsigned = mlirTypeIsAInteger(element) && mlirIntegerTypeIsUnsigned(element);
+  return tl_dtype_of(element, &parameter->type);
 }
 
 static bool describe_type(MlirType type, tl_parameter *parameter) {
@@ -265,7 +268,7 @@ bool tl_signature_of(tl_job *job, MlirOperation entry, tl_signature *signature) 
     return TL_FAIL(job, signature->location, "an entry may have at most %d parameters",
                    MAX_PARAMETERS);
   for (int i = 0; i < mlirBlockGetNumArguments(body); i++) {
-    MlirAttribute divisibility = parameter_attribute(entry, i, "tt.divisibility");
+    MlirAttribute divisibility = tl_parameter_attribute(entry, i, "tt.divisibility");
     tl_parameter parameter = {source_name(arena, entry, i), .location = signature->location,
                               .divisibility = 1};
     if (!mlirAttributeIsNull(divisibility) && mlirAttributeIsAInteger(divisibility))

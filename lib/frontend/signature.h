@@ -14,6 +14,8 @@ bool tl_find_entry(tl_job *job, MlirOperation module, const char *name, MlirOper
 // The function that a tt.call or func.call calls; null if the module has none of that name.
 MlirOperation tl_find_callee(MlirOperation call);
 
+// Null if the parameter has no attribute of that name.
+MlirAttribute tl_parameter_attribute(MlirOperation entry, int index, const char *name);
 bool tl_signature_of(tl_job *job, MlirOperation entry, tl_signature *signature);
 
 // Argument i of the launch belongs to argument i of the entry's first block.

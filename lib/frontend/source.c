@@ -1,6 +1,7 @@
 #include "frontend/source.h"
 
 #include "frontend/source_limits.h"
+#include "frontend/stablehlo/syntax.h"
 #include "frontend/ttir_syntax.h"
 #include "support/encoding.h"
 #include "support/files.h"
@@ -27,7 +28,8 @@ bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t l
                        const char **parsable) {
   return check_kind_of_file(job, path, text, length) &&
          tl_decode_text(job, path, text, length, &text) &&
-         tl_source_check_limits(job, path, text) && tl_ttir_rewrite(job, path, text, parsable);
+         tl_source_check_limits(job, path, text) && tl_hlo_rewrite(job, path, text, &text) &&
+         tl_ttir_rewrite(job, path, text, parsable);
 }
 
 bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {
@@ -39,4 +41,25 @@ bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOper
   if (tl_lexer_start(job, path, text).token.kind == TL_TOKEN_END)
     return TL_FAIL(job, (tl_location){path}, "the file is empty; expected Triton IR or MLIR");
   return tl_parse_module(job, context, path, text, module);
+}
+
+static MlirWalkResult find_tosa(MlirOperation op, void *found) {
+  MlirStringRef name = mlirIdentifierStr(mlirOperationGetName(op));
+  if (name.length < strlen("tosa.") || memcmp(name.data, "tosa.", strlen("tosa.")) != 0)
+    return MlirWalkResultAdvance;
+  *(bool *)found = true;
+  return MlirWalkResultInterrupt;
+}
+
+bool tl_source_has_tosa(MlirOperation module) {
+  bool found = false;
+  mlirOperationWalk(module, find_tosa, &found, MlirWalkPreOrder);
+  return found;
+}
+
+bool tl_source_lower_tosa(tl_job *job, MlirOperation module) {
+  return !tl_source_has_tosa(module) ||
+         tl_run_upstream_passes(job, module,
+                                "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{"
+                                "include-apply-rescale},tosa-to-tensor),canonicalize");
 }

@@ -1,9 +1,9 @@
-// Reading a program's source: MLIR, or Triton IR as Triton prints it.
+// Reading a program's source: MLIR, or Triton IR or StableHLO as their makers print them.
 //
 // MLIR does not know the `tt` dialect, so its operations are rewritten into generic form and
 // parsed as unregistered ones. Operands and attributes are named and ordered as in Triton's own
 // generic form, and its enumerations are integers (frontend/ttir.h). An attribute that has its
-// default value may be absent.
+// default value may be absent. StableHLO is treated alike (frontend/stablehlo/syntax.h).
 #ifndef TL_FRONTEND_SOURCE_H
 #define TL_FRONTEND_SOURCE_H
 
@@ -15,5 +15,9 @@ bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t l
 
 // Reads, prepares and parses a file. The caller destroys the module.
 bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module);
+
+bool tl_source_has_tosa(MlirOperation module);
+// Turns TOSA into linalg on tensors, with upstream's passes.
+bool tl_source_lower_tosa(tl_job *job, MlirOperation module);
 
 #endif

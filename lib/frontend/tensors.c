@@ -89,6 +89,22 @@ static const tl_node *padded(const tl_site *site, int unused) {
   return tl_overlay(program, inside, tl_operand_at(site, 0, &index), padding);
 }
 
+static const tl_node *joined(const tl_site *site, int unused) {
+  (void)unused;
+  tl_program *program = site->program;
+  int64_t along = tl_get_integer(site->op, "dim", 0);
+  const tl_node *whole = NULL, *zero = tl_node_integer(program, 0);
+  tl_index index = *site->index;
+  for (int i = 0; i < mlirOperationGetNumOperands(site->op); i++) {
+    const tl_node *length = tl_shape_of(site, mlirOperationGetOperand(site->op, i)).at[along];
+    const tl_node *inside = tl_is_within(program, index.at[along], zero, length);
+    whole = tl_overlay(program, inside, tl_operand_at(site, i, &index),
+                       whole ? whole : tl_node_number(program, site->type, 0));
+    index.at[along] = tl_node_add_scaled(program, index.at[along], length, -1);
+  }
+  return whole;
+}
+
 static const tl_node *extent(const tl_site *site, int unused) {
   (void)unused;
   tl_index shape = tl_shape_of(site, mlirOperationGetOperand(site->op, 0));
@@ -118,6 +134,7 @@ const tl_rule tl_shaped_rules[] = {
     {"bufferization.materialize_in_destination", first_operand},
     {"tensor.generate", generated},
     {"tensor.pad", padded},
+    {"tensor.concat", joined},
     {"tensor.dim", extent},
     {"memref.dim", extent},
     {"tensor.extract", one_element},

@@ -167,10 +167,28 @@ bool tl_dtype_of(MlirType type, tl_dtype *dtype) {
   MlirContext context = mlirTypeGetContext(type);
   if (mlirTypeIsAIndex(type))
     type = tl_type_of(context, TL_I64);
+  if (mlirTypeIsAInteger(type) && mlirIntegerTypeIsUnsigned(type))
+    type = mlirIntegerTypeGet(context, mlirIntegerTypeGetWidth(type));
   for (tl_dtype candidate = TL_I1; candidate <= TL_FP64; candidate++)
     if (mlirTypeEqual(type, tl_type_of(context, candidate))) {
       *dtype = candidate;
       return true;
     }
   return false;
+}
+
+const void *tl_constant_elements(tl_arena *arena, MlirAttribute value, tl_dtype type) {
+  if (mlirAttributeIsNull(value) || !mlirAttributeIsADenseElements(value))
+    return NULL;
+  const void *raw = mlirDenseElementsAttrGetRawData(value);
+  int64_t count = mlirElementsAttrGetNumElements(value), size_bytes = tl_dtype_bytes(type, 1);
+  if (type != TL_I1 && !mlirDenseElementsAttrIsSplat(value))
+    return raw;
+  char *elements = tl_arena_try_allocate(arena, count * size_bytes);
+  for (int64_t i = 0; elements && i < count; i++)
+    if (type == TL_I1)
+      elements[i] = (char)mlirDenseElementsAttrGetBoolValue(value, i);
+    else
+      memcpy(elements + i * size_bytes, raw, size_bytes);
+  return elements;
 }

@@ -60,8 +60,10 @@ const char *tl_get_string(tl_arena *arena, MlirOperation op, const char *name);
 // Copies up to `capacity` items of a dense i32 or i64 array; returns its length, or -1.
 int tl_get_integers(MlirOperation op, const char *name, int64_t *values, int capacity);
 bool tl_constant_integer(MlirValue value, int64_t *integer);
+// The elements of a dense attribute of that type, in row-major order; else NULL.
+const void *tl_constant_elements(tl_arena *arena, MlirAttribute value, tl_dtype type);
 
-// `index` counts as i64.
+// `index` counts as i64, and an unsigned integer as the signless one.
 bool tl_dtype_of(MlirType type, tl_dtype *dtype);
 MlirType tl_type_of(MlirContext context, tl_dtype dtype);
 

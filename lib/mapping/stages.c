@@ -331,3 +331,37 @@ bool tl_divide_into_stages(tl_job *job, tl_program *program, const tl_problem *s
   *stages = (tl_stages){0};
   return add_stages(&(divider){job, program, setting, stages}, (tl_stage){0});
 }
+
+bool tl_same_view(tl_view a, tl_view b) {
+  return a.tiled == b.tiled && a.batches == b.batches && a.rows == b.rows && a.columns == b.columns;
+}
+
+static bool gives_layouts(const tl_analysis *analysis, const tl_tiling *tiling,
+                          const tl_agreed_layout *layouts, int count) {
+  for (int i = 0; i < count; i++)
+    if (layouts[i].is_agreed && (analysis->storages[i].read || analysis->storages[i].written) &&
+        !tl_same_view(tiling->views[i], layouts[i].view))
+      return false;
+  return true;
+}
+
+bool tl_divide_with_layouts(tl_job *job, tl_program *program, const tl_problem *setting,
+                            const tl_agreed_layout *layouts, tl_stages *stages) {
+  int count = layouts ? program->storages.count : 0;
+  for (int i = 0; i < count; i++)
+    program->storages.items[i].is_shared |= layouts[i].is_agreed && !layouts[i].view.tiled;
+  if (!tl_divide_into_stages(job, program, setting, stages))
+    return false;
+  TL_EACH (stage, *stages) {
+    tl_analysis *analysis = (tl_analysis *)stage->problem.analysis;
+    int kept = 0;
+    TL_EACH (tiling, analysis->tilings)
+      if (gives_layouts(analysis, *tiling, layouts, count))
+        analysis->tilings.items[kept++] = *tiling;
+    analysis->tilings.count = kept;
+    if (!kept)
+      return TL_FAIL(job, program->location, "no tiling of '%s' gives the layouts in df.layouts",
+                     program->name);
+  }
+  return true;
+}

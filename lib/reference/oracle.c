@@ -4,7 +4,9 @@
 #include "reference/oracle.h"
 
 #include "frontend/signature.h"
+#include "frontend/source.h"
 #include "ir/builder.h"
+#include "reference/hlo.h"
 #include "reference/translate.h"
 #include "reference/wide_sums.h"
 
@@ -43,7 +45,7 @@ static MlirWalkResult guard_loop(MlirOperation op, void *data) {
 }
 
 static bool lower_to_loops(tl_job *job, MlirOperation module) {
-  if (!tl_run_upstream_passes(job, module, to_buffers))
+  if (!tl_source_lower_tosa(job, module) || !tl_run_upstream_passes(job, module, to_buffers))
     return false;
   tl_ref_widen_sums(module);
   return tl_run_upstream_passes(job, module, to_loops);
@@ -110,6 +112,8 @@ bool tl_oracle_run(tl_job *job, MlirOperation source_module, const char *entry,
     if (!contents->data[i])
       return TL_FAIL_USAGE(job, "the CPU reference needs the data of '%s'; drop --timing-only",
                            launch->storages.items[i].name);
+  if (tl_has_hlo(source_entry))
+    return tl_ref_interpret_hlo(job, source_entry, launch, contents);
   tl_ref_runtime runtime = {job, tl_arena_create(), launch, contents};
   const char *text = NULL;
   bool ok = write_program(&runtime, source_module, source_entry, &text) &&

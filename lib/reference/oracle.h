@@ -1,5 +1,5 @@
-// The CPU reference behind `--check`. It runs the source as written, through upstream MLIR's JIT,
-// and shares no analysis with the compiler.
+// The CPU reference behind `--check`. It runs the source as written, through upstream MLIR's JIT
+// or, for StableHLO, an interpreter, and shares no analysis with the compiler.
 #ifndef TL_REFERENCE_ORACLE_H
 #define TL_REFERENCE_ORACLE_H
 

@@ -104,7 +104,7 @@ typedef struct {
   int64_t shape[TL_MAX_RANK]; // extents, strides and offset may be TL_DYNAMIC
   bool is_strided;            // otherwise a shaped parameter is dense and row-major
   int64_t offset, strides[TL_MAX_RANK];
-  bool is_result;
+  bool is_result, is_unsigned;
   int source, dimension;
 } tl_parameter;
 

@@ -232,6 +232,7 @@ static bool bind_parameter(binder *b, int index) {
     b->matched[index] = given_by_type(b, parameter);
   tl_argument *argument = &b->matched[index]->value;
   argument->is_result = parameter->is_result;
+  argument->is_unsigned |= parameter->is_unsigned;
   if (!argument->name)
     argument->name = parameter->name;
   if (!check_name(b, argument))

@@ -8,7 +8,7 @@ from product import CORPUS, TOOLS
 
 CHECK = runpy.run_path(str(CORPUS.parent / "check.py"))
 REFERENCES = runpy.run_path(str(CORPUS.parent / "references.py"))
-CASES = list(CHECK["cases"](CORPUS))
+CASES = list(CHECK["cases"](CORPUS.parent))
 MACHINES = ["wormhole-n150", "blackhole-p150", "tpu-v5e", "tpu-v5p", "tpu-v5e-2x2"]
 
 

@@ -20,7 +20,7 @@ ALLOWED = {
     "mapping": MAPPING,
     "cost": MAPPING,
     "plan": MAPPING | {"cost"},
-    "graph": MAPPING | {"cost", "plan"},
+    "graph": MAPPING | {"cost", "plan", "frontend"},
     "lower": MAPPING,
     "emit": {"ir", "machine"},
     "sim": {"machine", "runtime"},
@@ -31,7 +31,7 @@ ALLOWED["driver"] = set(ALLOWED)
 ALLOWED["tune"] = ALLOWED["report"] = set(ALLOWED)
 WITHOUT_MLIR = {"support", "machine", "sim", "runtime", "store"}
 # The oracle shares the compiler's readers and nothing that analyses a program.
-READERS = ("frontend/source", "frontend/ttir", "frontend/signature")
+READERS = ("frontend/source", "frontend/ttir", "frontend/signature", "frontend/stablehlo/operation")
 ANALYSED = ("ir/program", "ir/node", "ir/rewrite")
 
 

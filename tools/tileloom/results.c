@@ -1,5 +1,6 @@
 #include "results.h"
 
+#include "report/graph.h"
 #include "report/ranking.h"
 #include "support/text.h"
 
@@ -46,6 +47,7 @@ static json_t *plans_json(const results *results) {
     set_time(json_array_get(plans, i), &measurement->result);
   }
   json_decref(by_model);
+  tl_add_graph_json(&results->compilation, object);
   return object;
 }
 
@@ -54,7 +56,11 @@ void print_plans(const invocation *invocation, const results *results) {
     print_json(plans_json(results));
     return;
   }
-  tl_print_ranking(invocation->job->arena, results->ranking, stdout);
+  if (results->compilation.kernel_rankings.count)
+    tl_print_kernels(invocation->job->arena, &results->compilation, stdout);
+  else
+    tl_print_ranking(invocation->job->arena, results->ranking, stdout);
+  tl_print_memory(invocation->job->arena, &results->compilation, stdout);
   if (results->measurements.count)
     putchar('\n');
   print_measurements(&results->measurements);
@@ -69,7 +75,16 @@ static json_t *plan_json(const results *results) {
                 plan->cores_used, "plan_ms", results->ranking->plan_ms);
   if (results->measurements.count)
     set_time(object, &results->measurements.items[0].result);
+  tl_add_graph_json(&results->compilation, object);
   return object;
+}
+
+// A graph's plan has a line for each kernel.
+static void print_plan(const results *results) {
+  fputs("plan     ", stdout);
+  for (const char *at = chosen_plan(results)->spelling; *at; at++)
+    printf(*at == ';' ? "%c\n        " : "%c", *at);
+  fputs("\ntime     ", stdout);
 }
 
 static void print_estimates(const results *results) {
@@ -88,7 +103,7 @@ void print_compiled(const invocation *invocation, const results *results) {
     return;
   }
   print_measurements(&results->measurements);
-  printf("plan     %s\ntime     ", chosen_plan(results)->spelling);
+  print_plan(results);
   print_estimates(results);
   TL_EACH (file, *files)
     printf("%-8s %s/%s\n", file == files->items ? "wrote" : "",
@@ -129,7 +144,7 @@ void print_run(const invocation *invocation, const results *results) {
   const tl_run_result *result = &results->execution.result;
   const tl_ranked_plan *plan = chosen_plan(results);
   print_measurements(&results->measurements);
-  printf("plan     %s\ntime     ", plan->spelling);
+  print_plan(results);
   if (result->time_source != TL_TIME_UNKNOWN)
     printf("%.1f us %s, ", result->time_us, time_label(result));
   print_estimates(results);

@@ -80,6 +80,7 @@ const flag flags[] = {
     {"accumulate", FOR_PLANNING, FLAG_CHOICE, "wide|narrow", "fp32 (the default) or 16-bit sums"},
     {"approximate", FOR_PLANNING, FLAG_SWITCH, NULL, "allow fast exp and the like"},
     {"reserve", FOR_PLANNING, FLAG_SIZE, "BYTES", "local memory already in use on each core"},
+    {"no-fuse", FOR_PLANNING, FLAG_SWITCH, NULL, "give each operation of a graph its own kernel"},
     {"measure-top", FOR_PLANNING, FLAG_COUNT, "N", "run the model's best N and take the fastest"},
     {"device", FOR_PLANNING, FLAG_CHOICE, "sim|metalium", "where kernels run (default: sim)"},
     {"seed", FOR_PLANNING, FLAG_SEED, "N", "for made-up inputs and, unless 0, transfer timing"},
@@ -112,8 +113,9 @@ static void print_overview(tl_arena *arena) {
        "usage: tileloom COMMAND [flags]\n");
   for (const command *command = commands; command->name; command++)
     printf("  %-42s %s\n", synopsis(arena, command), command->summary);
-  puts("\nPROGRAM is Triton IR (.ttir) or MLIR. HW is a shipped name or an XML file. A launch is\n"
-       "--launch FILE, or --grid 32,32 --arg M=4096 --arg a=fp16:4096x4096 and so on.\n"
+  puts("\nPROGRAM is Triton IR (.ttir), or MLIR: tile loops, StableHLO, TOSA or linalg. HW is a\n"
+       "shipped name or an XML file. A launch is --launch FILE, or --grid 32,32 --arg M=4096\n"
+       "--arg a=fp16:4096x4096 and so on.\n"
        "`tileloom COMMAND --help` lists a command's flags.\n\n"
        "Exit status: 0; 1 for input that is wrong or cannot be planned; 2 for usage; 3 when a run\n"
        "fails.");

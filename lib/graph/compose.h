@@ -1,0 +1,20 @@
+// The tile program of one kernel: the forms of its operations, put into one another.
+#ifndef TL_GRAPH_COMPOSE_H
+#define TL_GRAPH_COMPOSE_H
+
+#include "graph/partition.h"
+
+// Ways to write one kernel, among which the cost model chooses.
+typedef struct {
+  bool in_pieces;      // a store for each part of a concatenation
+  int64_t online_step; // if not 0, a softmax is summed in steps of so many
+} tl_variant;
+
+// NULL if the variant does not apply, or the program would be too large.
+tl_program *tl_compose(tl_arena *arena, const tl_partition *partition, const tl_outline *outline,
+                       tl_variant variant);
+// The root's element at `index`, which gets an axis for each dimension.
+const tl_node *tl_compose_element(tl_arena *arena, const tl_partition *partition,
+                                  const tl_outline *outline, tl_index *index);
+
+#endif

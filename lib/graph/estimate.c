@@ -1,0 +1,99 @@
+#include "graph/estimate.h"
+
+#include "cost/bound.h"
+#include "mapping/limits.h"
+#include "plan/ranking.h"
+#include "support/text.h"
+
+#include <math.h>
+
+static double bound_of_storage(tl_arena *arena, const tl_problem *whole, int storage) {
+  tl_analysis analysis = *whole->analysis;
+  tl_problem problem = *whole;
+  problem.analysis = &analysis;
+  analysis.accesses = (__typeof__(analysis.accesses)){0};
+  TL_EACH (access, whole->analysis->accesses)
+    if (access->storage == storage)
+      TL_APPEND(arena, analysis.accesses, *access);
+  return tl_cycles_to_us(problem.machine, tl_bound_of(&problem).offchip_cycles);
+}
+
+static bool add_stage(tl_job *job, const tl_problem *problem, int count,
+                      tl_kernel_estimate *estimate) {
+  const tl_analysis *analysis = problem->analysis;
+  tl_ranking ranking;
+  tl_plan plan;
+  if (!tl_check_problem(job, problem) ||
+      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = 1}, &ranking) ||
+      !tl_parse_plan(job, problem, ranking.plans.items->spelling, &plan))
+    return false;
+  estimate->model_us += ranking.plans.items->model_us;
+  estimate->matrix_bound_us +=
+      tl_cycles_to_us(problem->machine, tl_bound_of(problem).matrix_cycles);
+  const tl_tiling *tiling = tl_make_tiling(job->arena, analysis, tl_plan_tile_axes(problem, &plan));
+  estimate->scratch_bytes = 0;
+  for (int i = 0; i < analysis->program->storages.count; i++) {
+    const tl_storage *storage = &analysis->program->storages.items[i];
+    if (i >= count)
+      estimate->scratch_bytes += tl_dtype_bytes(storage->type, storage->elements);
+    else if (analysis->storages[i].read || analysis->storages[i].written)
+      estimate->uses[i] =
+          (tl_storage_use){tiling->views[i], fmax(estimate->uses[i].bound_us,
+                                                  bound_of_storage(job->arena, problem, i))};
+  }
+  return true;
+}
+
+static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
+                                            const tl_outline *outline, tl_variant variant,
+                                            const tl_agreed_layout *layouts) {
+  tl_job *job = tl_job_create();
+  tl_program *program = tl_compose(job->arena, partition, outline, variant);
+  tl_kernel_estimate *estimate = TL_NEW(partition->job->arena, tl_kernel_estimate);
+  int count = outline->storages.count;
+  estimate->variant = variant;
+  estimate->uses = TL_NEW_ARRAY(partition->job->arena, tl_storage_use, count);
+  tl_stages stages = {0};
+  bool ok = program && tl_divide_with_layouts(job, program, partition->setting, layouts, &stages);
+  TL_EACH (stage, stages)
+    ok = ok && add_stage(job, &stage->problem, count, estimate);
+  estimate->model_us = ok ? estimate->model_us : INFINITY;
+  tl_job_destroy(job);
+  return estimate;
+}
+
+const tl_kernel_estimate *tl_estimate_kernel(const tl_partition *partition,
+                                             const tl_outline *outline) {
+  static const tl_variant variants[] = {
+      {0}, {.in_pieces = true}, {.online_step = 128}, {.online_step = 256}, {.online_step = 512}};
+  void **known =
+      tl_table_slot(partition->estimates, outline->key.items, outline->key.count * sizeof(int64_t));
+  if (*known)
+    return *known;
+  tl_kernel_estimate *best = NULL;
+  for (int i = 0; i < TL_LENGTH(variants); i++) {
+    tl_kernel_estimate *estimate = estimate_variant(partition, outline, variants[i], NULL);
+    best = best && best->model_us <= estimate->model_us ? best : estimate;
+  }
+  return *known = best;
+}
+
+const tl_kernel_estimate *tl_estimate_with(const tl_partition *partition, const tl_outline *outline,
+                                           const tl_agreed_layout *layouts) {
+  const tl_kernel_estimate *unlimited = tl_estimate_kernel(partition, outline);
+  tl_text key = {partition->job->arena};
+  bool is_met = true;
+  tl_text_print(&key, "%p", (const void *)unlimited);
+  for (int i = 0; i < outline->storages.count; i++) {
+    tl_view view = layouts[i].view;
+    is_met &= !layouts[i].is_agreed || !unlimited->uses[i].view.columns ||
+              tl_same_view(view, unlimited->uses[i].view);
+    tl_text_print(&key, " %d %d %lld %lld", layouts[i].is_agreed, view.tiled, (long long)view.rows,
+                  (long long)view.columns);
+  }
+  if (is_met || isinf(unlimited->model_us))
+    return unlimited;
+  void **known = tl_table_slot(partition->estimates, key.data, key.length);
+  return *known =
+             *known ? *known : estimate_variant(partition, outline, unlimited->variant, layouts);
+}

@@ -1,0 +1,121 @@
+// Buffers in off-chip memory. An intermediate lives from the launch that writes it to the last that
+// reads it, and then leaves its buffer to the next of the same type and layout.
+#include "graph/sequence.h"
+#include "mapping/schedule.h"
+#include "support/integer.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+
+// Pages are dealt to all banks in turn. Beside its shard, a chip of several holds a working copy.
+static int64_t size_of(const tl_machine *machine, const tl_sequence_tensor *tensor) {
+  tl_view view = tensor->layout.view;
+  tl_dtype format = machine->stored_as[tensor->storage->store_as];
+  int64_t tile = machine->matrix.tile_rows, banks = machine->offchip.banks_per_chip;
+  int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
+                                           tl_ceil_divide(view.columns, tile))
+                             : view.rows;
+  int64_t page_bytes = tl_dtype_bytes(format == TL_DTYPE_COUNT ? tensor->storage->type : format,
+                                      view.tiled ? tile * tile : view.columns);
+  int64_t copies = machine->chip_count > 1 ? machine->chip_count + 1 : 1;
+  return tl_multiply(tl_round_up(pages, banks) * copies,
+                     tl_round_up(page_bytes, tl_offchip_alignment(machine)));
+}
+
+static bool can_share(const tl_sequence_tensor *a, const tl_sequence_tensor *b) {
+  return a->storage->type == b->storage->type && a->storage->elements == b->storage->elements &&
+         a->layout.is_agreed && b->layout.is_agreed && tl_same_view(a->layout.view, b->layout.view);
+}
+
+static void share_buffers(tl_sequence *sequence) {
+  tl_sequence_tensors holders = {0}; // the latest tensor in each buffer
+  TL_EACH (item, sequence->tensors) {
+    tl_sequence_tensor *tensor = *item;
+    if (tensor->role != TL_ROLE_INTERMEDIATE)
+      continue;
+    int i = 0;
+    while (i < holders.count &&
+           (holders.items[i]->last >= tensor->first || !can_share(holders.items[i], tensor)))
+      i++;
+    if (i == holders.count)
+      TL_APPEND(sequence->partition.job->arena, holders, tensor);
+    tensor->buffer = holders.items[i]->buffer;
+    holders.items[i] = tensor;
+  }
+}
+
+static bool is_live(const tl_sequence_tensor *tensor, int launch) {
+  return tensor->role < TL_ROLE_RESULT ||
+         (tensor->first <= launch && (tensor->role == TL_ROLE_RESULT || launch <= tensor->last));
+}
+
+static int by_size(const void *left, const void *right) {
+  const tl_sequence_tensor *a = *(tl_sequence_tensor *const *)left;
+  const tl_sequence_tensor *b = *(tl_sequence_tensor *const *)right;
+  if (a->size_bytes != b->size_bytes)
+    return a->size_bytes > b->size_bytes ? -1 : 1;
+  return a->first_held->id - b->first_held->id;
+}
+
+static void find_peak(tl_sequence *sequence) {
+  tl_memory_use *memory = &sequence->memory;
+  for (int launch = 0; launch < sequence->launches.count; launch++) {
+    int64_t live_bytes = sequence->launches.items[launch].kernel->estimate->scratch_bytes;
+    TL_EACH (tensor, sequence->tensors)
+      live_bytes = tl_add(live_bytes, is_live(*tensor, launch) ? (*tensor)->size_bytes : 0);
+    memory->peak_launch = live_bytes > memory->peak_bytes ? launch : memory->peak_launch;
+    memory->peak_bytes = tl_max(memory->peak_bytes, live_bytes);
+  }
+  TL_EACH (tensor, sequence->tensors)
+    if (is_live(*tensor, memory->peak_launch))
+      TL_APPEND(sequence->partition.job->arena, memory->live, *tensor);
+  if (memory->live.count)
+    qsort(memory->live.items, memory->live.count, sizeof *memory->live.items, by_size);
+}
+
+void tl_assign_buffers(tl_sequence *sequence) {
+  const tl_machine *machine = sequence->partition.setting->machine;
+  tl_memory_use *memory = &sequence->memory;
+  share_buffers(sequence);
+  TL_EACH (item, sequence->tensors) {
+    tl_sequence_tensor *tensor = *item;
+    tensor->size_bytes = size_of(machine, tensor);
+    if (tensor->buffer == tensor)
+      memory->role_bytes[tensor->role] =
+          tl_add(memory->role_bytes[tensor->role], tensor->size_bytes);
+  }
+  TL_EACH (kernel, sequence->kernels)
+    memory->role_bytes[TL_ROLE_INTERMEDIATE] += (*kernel)->estimate->scratch_bytes;
+  for (int role = 0; role < TL_LENGTH(memory->role_bytes); role++)
+    memory->total_bytes = tl_add(memory->total_bytes, memory->role_bytes[role]);
+  memory->capacity_bytes = tl_multiply(machine->offchip.bank_bytes, machine->offchip.bank_count);
+  find_peak(sequence);
+}
+
+const char *tl_describe_memory(tl_arena *arena, const tl_sequence *sequence) {
+  enum { MOST_LISTED = 8 };
+  static const char *const roles[] = {"arguments", "constants", "results", "intermediates"};
+  const tl_memory_use *memory = &sequence->memory;
+  tl_text text = {arena};
+  tl_text_print(&text, "off-chip memory: %s of %s", tl_format_bytes(arena, memory->total_bytes),
+                tl_format_bytes(arena, memory->capacity_bytes));
+  for (int role = 0; role < TL_LENGTH(roles); role++)
+    if (memory->role_bytes[role])
+      tl_text_print(&text, "; %s %s", roles[role],
+                    tl_format_bytes(arena, memory->role_bytes[role]));
+  if (sequence->launches.count)
+    tl_text_print(&text, "\nmost is live in launch %d (%s), %s:", memory->peak_launch + 1,
+                  sequence->launches.items[memory->peak_launch].kernel->name,
+                  tl_format_bytes(arena, memory->peak_bytes));
+  for (int i = 0; i < memory->live.count && i < MOST_LISTED; i++) {
+    const tl_sequence_tensor *tensor = memory->live.items[i];
+    const tl_graph_tensor *held = tensor->first_held;
+    tl_text_print(&text, "\n%12s  %s, %s %s, from line %d",
+                  tl_format_bytes(arena, tensor->size_bytes), tensor->storage->name,
+                  tl_dtype_name(held->type), tl_format_shape(arena, held->shape, held->rank),
+                  held->location.line);
+  }
+  if (memory->live.count > MOST_LISTED)
+    tl_text_print(&text, "\n%12s  and %d more", "", memory->live.count - MOST_LISTED);
+  return tl_text_string(&text);
+}

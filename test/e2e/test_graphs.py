@@ -1,0 +1,137 @@
+"""Functions of whole tensors: StableHLO, TOSA and linalg."""
+
+import json
+
+import numpy as np
+import pytest
+from product import ROOT, answer, run
+
+GRAPHS = ROOT / "test/graphs"
+CORPUS = ROOT / "test/corpus/stablehlo"
+EXAMPLES = sorted((ROOT / "docs/examples/graphs").glob("*.mlir"))
+MODELS = sorted(path.stem for path in GRAPHS.glob("*.json"))
+WORMHOLE = ["--hw", "wormhole-n150"]
+
+
+def model(name):
+    return [GRAPHS / f"{name}.mlir", "--launch", GRAPHS / f"{name}.json"]
+
+
+def function(folder, parameters, results, body):
+    path = folder / "f.mlir"
+    path.write_text(f"func.func @main({parameters}) -> ({results}) {{\n{body}\n}}\n")
+    return path
+
+
+def layers(folder, count, rows=64, width=64):
+    x, w = f"tensor<{rows}x{width}xf32>", f"tensor<{width}x{width}xf32>"
+    body = "".join(
+        f"%p{i} = stablehlo.dot %x{i}, %w{i} : ({x}, {w}) -> {x}\n"
+        f"%x{i + 1} = stablehlo.tanh %p{i} : {x}\n"
+        for i in range(count)
+    )
+    weights = "".join(f", %w{i}: {w}" for i in range(count))
+    return function(folder, f"%x0: {x}{weights}", x, f"{body}return %x{count} : {x}")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_matches_the_interpreter(name):
+    hardware = ["wormhole-n150", "tpu-v5e", "blackhole-p150"][MODELS.index(name) % 3]
+    checks = answer("run", *model(name), "--hw", hardware, "--check")["check"]
+    assert checks and all(check["matches"] for check in checks)
+
+
+@pytest.mark.parametrize("hardware", ["wormhole-n150", "tpu-v5e"])
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_matches_the_reference(example, hardware):
+    assert answer("run", example, "--hw", hardware, "--check")["check"][0]["matches"]
+
+
+@pytest.mark.parametrize("name", ["conv_bn_relu", "mlp_gelu_exact", "attention_block"])
+def test_the_generic_form_gets_the_same_plan(name):
+    pretty, generic = (
+        answer("plan", CORPUS / f"{name}.small{form}.mlir", *WORMHOLE) for form in ("", ".generic")
+    )
+    assert pretty["plans"][0]["plan"] == generic["plans"][0]["plan"]
+
+
+def test_fusion_beats_a_kernel_for_each_operation():
+    command = ["run", CORPUS / "mlp_gelu.small.mlir", *WORMHOLE, "--check"]
+    fused, unfused = answer(*command), answer(*command, "--no-fuse")
+    assert {kernel["operations"] for kernel in unfused["kernels"]} == {1}
+    assert len(fused["kernels"]) < len(unfused["kernels"])
+    assert fused["bound_us"] == pytest.approx(unfused["bound_us"])
+    assert fused["bound_us"] < fused["sim_us"] < unfused["sim_us"]
+
+
+def test_repeated_layers_share_kernels_and_buffers(tmp_path):
+    few, many = (answer("plan", layers(tmp_path, n), *WORMHOLE, "--no-fuse") for n in (2, 12))
+    assert [kernel["launches"] for kernel in many["kernels"]] == [12, 12]
+    assert many["memory"]["intermediate_bytes"] == few["memory"]["intermediate_bytes"]
+
+
+def test_a_donated_cache_is_updated_in_place(tmp_path):
+    run("tileloom", "compile", *model("cached_decode"), *WORMHOLE, "-o", tmp_path)
+    storages = {
+        s["name"]: s for s in json.loads((tmp_path / "manifest.json").read_text())["storages"]
+    }
+    assert storages["arg0"]["written"] and "result0" not in storages
+
+
+def test_constants_are_in_the_compiled_folder(tmp_path):
+    run("tileloom", "compile", EXAMPLES[0], *WORMHOLE, "-o", tmp_path)
+    assert np.load(tmp_path / "constant_0.npy").ravel().tolist() == [0.5, -1, 2, 0.25]
+
+
+def test_a_plan_can_be_given_back_or_pinned(tmp_path):
+    command = ["plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse"]
+    pinned = answer(*command, "--pin", "dot1: cores=none")
+    assert "cores=none" in pinned["kernels"][0]["plan"]
+    assert answer(*command, "--plan", pinned["plans"][0]["plan"])["plans"] == pinned["plans"]
+    assert "use dot1 or tanh2" in run("tileloom", *command, "--pin", "cores=none", status=1).stderr
+
+
+def test_the_passes_run_one_at_a_time(tmp_path):
+    source = layers(tmp_path, 2)
+    passes = ["load-hardware=hw=wormhole-n150", "fuse=no-fuse", "plan", "lower", "verify"]
+    step = source
+    for number, name in enumerate(passes):
+        run("tileloom-opt", step, f"--df-{name}", "-o", step := tmp_path / f"{number}.mlir")
+    run("tileloom-opt", step, f"--df-emit=output={tmp_path / 'a'}")
+    run("tileloom", "compile", source, *WORMHOLE, "--no-fuse", "-o", tmp_path / "b")
+    assert (tmp_path / "a/manifest.json").read_text() == (tmp_path / "b/manifest.json").read_text()
+
+
+def test_a_function_that_is_too_large_gets_the_memory_report(tmp_path):
+    error = run("tileloom", "plan", layers(tmp_path, 4, width=32768), *WORMHOLE, status=1).stderr
+    assert "too large for wormhole-n150" in error and "4.00 GiB  arg1, fp32 [32768, 32768]" in error
+
+
+T = "tensor<4x4xf32>"
+
+
+@pytest.mark.parametrize(
+    ("operation", "message"),
+    [
+        (f"stablehlo.cholesky %x, lower = true : {T}", "stablehlo.cholesky is not supported"),
+        (f'"stablehlo.fft"(%x) : ({T}) -> {T}', "stablehlo.fft is not supported"),
+        (f"stablehlo.transpose %x, dims = [0, 2] : ({T}) -> {T}", "do not fit together"),
+        (f"stablehlo.slice %x [1:5, 0:4] : ({T}) -> {T}", "do not fit together"),
+        (f"stablehlo.slice %x [1 5] : ({T}) -> {T}", "expected ':'"),
+        (f"stablehlo.reshape %x : ({T}) -> tensor<?xf32>", "has a dynamic dimension"),
+        (f"stablehlo.convert %x : ({T}) -> tensor<4x4xcomplex<f32>>", "is not supported"),
+        (f"call @main(%x) : ({T}) -> {T}", "may not be recursive"),
+    ],
+)
+def test_bad_input_is_named_at_its_line(tmp_path, operation, message):
+    body = f"%y = {operation}\n%z = stablehlo.abs %x : {T}\nreturn %z : {T}"
+    error = run("tileloom", "plan", function(tmp_path, f"%x: {T}", T, body), *WORMHOLE, status=1)
+    assert "f.mlir:2:" in error.stderr and message in error.stderr
+
+
+def test_a_dynamic_parameter_is_named(tmp_path):
+    open_ended = "tensor<?x4xf32>"
+    body = f"%y = stablehlo.abs %x : {open_ended}\nreturn %y : {open_ended}"
+    path = function(tmp_path, f"%x: {open_ended}", open_ended, body)
+    error = run("tileloom", "plan", path, *WORMHOLE, status=1).stderr
+    assert "f.mlir:1:" in error and "parameter 0 has a dynamic dimension" in error
