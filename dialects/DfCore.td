@@ -23,11 +23,19 @@ def Df_StorageOp : Df_Op<"storage", [HasParent<"ExecutableOp">]> {
     that it cuts (in whole pages, every shard as long as the first), or -1. Where two cut the same
     one, the first is the faster. A storage starts and ends in these shards; transfers address
     the chip's own working copy of the whole.
+
+    With `shard`, the sides of one, transfers address the shard instead. With `ring` too, a list of
+    dimensions, they address a window that `df.advance_ring` fills: the shards of all chips along
+    them, each brought in `rounds` of `pieces`, or else this chip's with a `halo` before and after.
+    A ring is `closed` if its last chip adjoins its first.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$dtype, Df_Size:$elements,
                        DenseI64ArrayAttr:$shape, StrAttr:$format, StrAttr:$layout,
                        Df_Shape<3>:$view, Df_Count:$page_bytes, UnitAttr:$read, UnitAttr:$written,
-                       UnitAttr:$steers, OptionalAttr<DenseI64ArrayAttr>:$sharding);
+                       UnitAttr:$steers, OptionalAttr<DenseI64ArrayAttr>:$sharding,
+                       OptionalAttr<Df_Shape<3>>:$shard, OptionalAttr<DenseI64ArrayAttr>:$ring,
+                       OptionalAttr<Df_Count>:$rounds, OptionalAttr<Df_Count>:$pieces,
+                       OptionalAttr<DenseI64ArrayAttr>:$halo, UnitAttr:$closed);
   let assemblyFormat = "$sym_name attr-dict";
 }
 
@@ -235,16 +243,14 @@ class Df_LocalSemaphoreOp<string mnemonic, string text> : Df_Op<mnemonic> {
 def Df_SemaphoreWaitOp : Df_LocalSemaphoreOp<"semaphore_wait", "Waits for exactly this value">;
 def Df_SemaphoreSetOp : Df_LocalSemaphoreOp<"semaphore_set", "Sets this core's value">;
 
-//===--- Between chips. The first core of every chip takes part, and each is done when it returns ---===//
-
-class Df_ExchangeOp<string mnemonic, string text> : Df_Op<mnemonic> {
-  let summary = text;
-  let arguments = (ins FlatSymbolRefAttr:$storage);
-  let assemblyFormat = "$storage attr-dict";
+def Df_SelectStripOp : Df_Op<"select_strip"> {
+  let summary = "To the end of this block of code, a block of `count` x `rows` stands for these rows of it";
+  let description = [{
+    So a product or a map can work on a tall block a strip at a time. A product's `rhs` stays whole.
+  }];
+  let arguments = (ins I32:$index, Df_Count:$rows, Df_Count:$count);
+  let assemblyFormat = "$index attr-dict";
 }
-def Df_AllGatherOp : Df_ExchangeOp<"all_gather", "Pushes each shard into every chip's working copy">;
-def Df_CollectOp
-    : Df_ExchangeOp<"collect", "Brings each shard the elements that any working copy has changed">;
 
 //===--- Compute. Inputs start `offset` tiles from a buffer's front; the result is the whole
 //===--- block at the back of `into`. The queue operations around them are explicit.
@@ -399,3 +405,5 @@ def Df_RequireOp : Df_Op<"require"> {
   let arguments = (ins I1:$condition, StrAttr:$message);
   let assemblyFormat = "$condition `,` $message attr-dict";
 }
+
+include "DfSlice.td"

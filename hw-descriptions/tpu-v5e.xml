@@ -24,7 +24,7 @@
        128x128x128 takes 350 ns, of which its bytes need 80. The efficiencies are estimates, not
        measured, and the DMA granule is taken as one row of lanes. -->
   <offchip_memory banks="1" at="1" bank_size="17.2 GB" bank_bandwidth="820 GB/s"
-                  read_efficiency="0.9" write_efficiency="0.9" latency="270 ns"
+                  read_efficiency="0.9" write_efficiency="0.9" latency="360.1 ns"
                   read_alignment="512" write_alignment="512"/>
 
   <!-- Nothing is published of the path between HBM and VMEM. It is taken as one register a cycle,
@@ -42,7 +42,7 @@
        registers, of which three are loaded, one is stored and four are added each cycle, and each
        takes two cycles to reduce. The accumulator tiles are a unit of planning, not of the chip. -->
   <matrix_unit tile_rows="128" tile_columns="128" array_tiles="1" product="32 cycles"
-               fill="256 cycles" weight_load="32 cycles" fp32_passes="6"
+               fill="256 cycles" weight_load="32 cycles" fp32_passes="6" exposed="0.385"
                narrow_registers="8" wide_registers="8" spills="true"
                elementwise="4 cycles" reduce="32 cycles"
                unpack_bandwidth="12288 B/cycle" pack_bandwidth="4096 B/cycle"/>

@@ -24,6 +24,9 @@ static double merging_cycles(const tl_problem *problem, const tl_combine *combin
 tl_combine_cost tl_combine_step_cost(const tl_model *model, const tl_step *step) {
   const tl_combine *combine = step->combine;
   const tl_machine *machine = model->problem->machine;
+  // Between chips, this is part of the exchanges' cost.
+  if (machine->is_single_threaded)
+    return (tl_combine_cost){step->kind == TL_STEP_SEND ? sending_cycles(machine, combine) : 0};
   double sending = sending_cycles(machine, combine), hop = sending + model->round_trip_cycles;
   if (step->kind == TL_STEP_RECEIVE)
     return (tl_combine_cost){hop};

@@ -1,51 +1,143 @@
-// Moving storages between shards and working copies. Each chip pushes straight to each other one,
-// and the link across the middle of a dimension of n chips carries n / 4 pushes for each chip.
-#include "cost/steps.h"
+#include "cost/exchange.h"
+
+#include "mapping/scatter.h"
 #include "mapping/sharding.h"
 
 #include <math.h>
 
-tl_step_cost tl_exchange_cost(const tl_schedule *schedule) {
-  const tl_problem *problem = schedule->problem;
-  const tl_machine *machine = problem->machine;
-  tl_step_cost cost = {0};
-  if (machine->chip_count == 1)
-    return cost;
-  double link_rate = INFINITY, latency = 0, hops = 0, pushes = 0;
-  for (int i = 0; i < machine->link_count; i++)
-    if (machine->links[i].network == machine->chip_network) {
-      link_rate = fmin(link_rate, machine->links[i].bytes_per_cycle);
-      latency = fmax(latency, machine->links[i].latency_cycles);
-    }
+static double memory_rate(const tl_machine *machine) {
+  return machine->offchip.banks_per_chip * machine->offchip.bank_bytes_per_cycle *
+         machine->offchip.write_efficiency;
+}
+
+// Each chip pushes straight to each other one, and the link across the middle of a dimension of n
+// chips carries n / 4 pushes for each chip.
+static void add_copy(const tl_schedule *schedule, int storage, tl_exchange_cost *cost) {
+  const tl_machine *machine = schedule->problem->machine;
+  tl_storage_facts facts = schedule->problem->analysis->storages[storage];
+  double hops = 0, pushes = 0, shards = 1, shard = tl_shard_bytes(schedule, storage);
+  unsigned dimensions = 0;
   for (int d = 0; d < machine->dimension_count; d++)
     if (machine->dimensions[d].spans_chips && machine->dimensions[d].size > 1) {
+      dimensions |= 1U << d;
       hops += machine->dimensions[d].size - 1;
       pushes = fmax(pushes, machine->dimensions[d].size * machine->chip_count / 4.0);
+      shards *= schedule->shardings[storage].cuts[d] < 0 ? 1 : machine->dimensions[d].size;
     }
-  double memory_rate = machine->offchip.banks_per_chip * machine->offchip.bank_bytes_per_cycle *
-                       machine->offchip.write_efficiency;
+  tl_ring links = tl_ring_along(machine, dimensions);
+  // A gather reads and writes each byte; a collection also reads it again to merge it.
+  double touched = shard * (2 * shards + 3 * facts.written * machine->chip_count);
+  double sending = pushes * shard * ((shards > 1) + facts.written) / links.link_bytes_per_cycle;
+  cost->link_cycles += sending;
+  cost->cycles += fmax(sending, touched / memory_rate(machine)) +
+                  (1 + facts.written) * 2 * hops * links.link_cycles;
+  cost->offchip_bytes += touched * machine->chip_count;
+}
 
-  for (int i = 0; i < problem->analysis->program->storages.count; i++) {
-    tl_storage_facts facts = problem->analysis->storages[i];
-    int64_t cuts[TL_MAX_DIMENSIONS];
-    if (!(facts.read || facts.written) ||
-        !tl_shard_storage(NULL, problem, schedule->tiling->views[i], i, cuts))
-      continue;
-    double shards = 1;
-    for (int d = 0; d < machine->dimension_count; d++)
-      shards *= cuts[d] < 0 ? 1 : machine->dimensions[d].size;
-    double bytes = tl_dtype_bytes(tl_storage_format(problem, i),
-                                  problem->analysis->program->storages.items[i].elements);
-    // A gather reads and writes each byte; a collection also reads it again to merge it.
-    double collected = facts.written ? bytes / shards * machine->chip_count : 0;
-    double sent = pushes * bytes / shards * ((shards > 1) + facts.written);
-    double touched = 2 * bytes + 3 * collected;
-    cost.busy[TL_BUSY_NETWORK + machine->chip_network] += sent / link_rate;
-    cost.busy[TL_BUSY_OFFCHIP] += touched / memory_rate;
-    cost.cycles +=
-        fmax(sent / link_rate, touched / memory_rate) + (1 + facts.written) * 2 * hops * latency;
-    cost.offchip_bytes += touched * machine->chip_count;
+static double hop_bytes(const tl_schedule *schedule, int storage) {
+  const tl_sharding *sharding = &schedule->shardings[storage];
+  double shard = tl_shard_bytes(schedule, storage);
+  if (sharding->residence == TL_GATHERED)
+    return shard / (double)sharding->rounds;
+  return shard * fmax((double)sharding->before, (double)sharding->after) /
+         (double)sharding->shard[sharding->side];
+}
+
+// Rings along one dimension share its links. Those that keep no pace are done after one round.
+static double hop_cycles(const tl_schedule *schedule, int storage, bool is_first_round) {
+  const tl_sharding *own = &schedule->shardings[storage];
+  double bytes = 0;
+  for (int i = 0; i < schedule->problem->analysis->program->storages.count; i++) {
+    const tl_sharding *other = &schedule->shardings[i];
+    if (tl_has_ring(other) && other->ring.dimensions & own->ring.dimensions &&
+        (is_first_round || other->pace == own->pace))
+      bytes += hop_bytes(schedule, i);
   }
-  cost.cycles += 2 * machine->launch_cycles;
+  return bytes / own->ring.link_bytes_per_cycle + own->ring.link_cycles +
+         2 * schedule->problem->machine->offchip.latency_cycles;
+}
+
+// A round's trips are dealt to its hops as evenly as they go, and a hop that takes longer than its
+// trips holds the loop up.
+static double stall_cycles(const tl_schedule *schedule, int storage, double kernel_cycles) {
+  const tl_sharding *sharding = &schedule->shardings[storage];
+  if (!sharding->pace)
+    return 0;
+  int64_t turns = schedule->splits[sharding->pace->axis].interleave, hops = sharding->ring.hops;
+  int64_t fewest = turns / hops, with_more = turns % hops;
+  double trip = kernel_cycles / (double)sharding->pace->total_trips;
+  double late = hop_cycles(schedule, storage, false) - (double)fewest * trip;
+  return (double)(sharding->rounds - 1) *
+         ((double)(hops - with_more) * fmax(late, 0) + (double)with_more * fmax(late - trip, 0));
+}
+
+// A chip writes all of its window, and reads what it copies there and what it sends.
+static double ring_offchip_bytes(const tl_schedule *schedule, int storage) {
+  const tl_sharding *sharding = &schedule->shardings[storage];
+  return 2 * (tl_sharding_bytes(schedule, storage) - tl_shard_bytes(schedule, storage)) *
+         tl_has_ring(sharding);
+}
+
+// A partial result travels while the next is made, and holds that one up if it takes longer. A ring
+// has no pipeline to fill, and sends nothing in one wave of each turn. An all-reduce waits for
+// every hop down and up.
+static void add_chains(const tl_schedule *schedule, const tl_loop *loop, double kernel_cycles,
+                       tl_exchange_cost *cost) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    if (step->kind == TL_STEP_LOOP)
+      add_chains(schedule, step->loop, kernel_cycles, cost);
+    if (step->kind != TL_STEP_SEND)
+      continue;
+    tl_ring links =
+        tl_ring_along(schedule->problem->machine, tl_dimensions_of(schedule, step->combine->axes));
+    double sending = 0, hops = (double)step->combine->cores - 1, turns = (double)loop->total_trips;
+    TL_EACH (part, step->combine->parts)
+      sending += (double)(tl_block_tiles(part->incoming) * part->incoming->tile_bytes) *
+                 schedule->cores[0] / links.link_bytes_per_cycle;
+    double hop = sending + links.link_cycles,
+           late = hop + links.link_cycles - kernel_cycles / turns;
+    cost->link_cycles += turns * sending;
+    cost->cycles += links.link_cycles;
+    if (schedule->all_reduces)
+      cost->cycles += turns * 2 * hops * hop;
+    else if (schedule->scattered)
+      cost->cycles += turns * hops / (hops + 1) * fmax(late, 0);
+    else
+      cost->cycles += hops * hop + (turns - 1) * fmax(late, 0);
+  }
+}
+
+tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kernel_cycles,
+                                       double offchip_cycles) {
+  const tl_machine *machine = schedule->problem->machine;
+  const tl_analysis *analysis = schedule->problem->analysis;
+  tl_exchange_cost cost = {0};
+  double first_round = 0, stall = 0, early_bytes = 0, ring_bytes = 0, busiest_ring = 0;
+  bool gathers = false, collects = false;
+  for (int i = 0; schedule->shardings && i < analysis->program->storages.count; i++) {
+    const tl_sharding *sharding = &schedule->shardings[i];
+    if (sharding->residence == TL_COPIED &&
+        (analysis->storages[i].read || analysis->storages[i].written)) {
+      add_copy(schedule, i, &cost);
+      gathers = true;
+      collects |= analysis->storages[i].written;
+    } else if (tl_has_ring(sharding)) {
+      double round = sharding->ring.hops * hop_cycles(schedule, i, true);
+      first_round = fmax(first_round, round + sharding->ring.link_cycles);
+      stall = fmax(stall, stall_cycles(schedule, i, kernel_cycles));
+      busiest_ring = fmax(busiest_ring, round * (double)sharding->rounds);
+      early_bytes += ring_offchip_bytes(schedule, i) / (double)sharding->rounds;
+      ring_bytes += ring_offchip_bytes(schedule, i);
+    }
+  }
+  double rate = memory_rate(machine);
+  double crowding =
+      ring_bytes ? offchip_cycles + (ring_bytes - early_bytes) / rate - kernel_cycles : 0;
+  cost.cycles += fmax(first_round, early_bytes / rate) + fmax(stall, crowding);
+  cost.kernels = gathers + collects;
+  if (schedule->shardings && schedule->divided)
+    add_chains(schedule, &schedule->root, kernel_cycles + fmax(stall, crowding), &cost);
+  cost.link_cycles += busiest_ring;
+  cost.offchip_bytes += ring_bytes * schedule->core_count / schedule->cores[0];
   return cost;
 }

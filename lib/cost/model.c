@@ -1,6 +1,7 @@
 // Loops as pipelines. Work has two times: `alone`, from empty buffers to the last store, and
 // `steady`, between repeats once loads run ahead and stores trail behind. A loop of n trips takes
 // alone + (n - 1) * steady.
+#include "cost/exchange.h"
 #include "cost/steps.h"
 #include "cost/stretch.h"
 
@@ -153,8 +154,9 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     // A transfer that is waited for at once queues behind those that were started ahead.
     stall = fmax(stall + stores.unbuffered, offchip);
   } else if (machine->is_single_threaded && offchip) {
-    // A stream has at most two blocks in flight, which share one latency.
-    body.steady = fmax(body.steady, machine->offchip.latency_cycles / 2 + offchip);
+    // A stream has at most two blocks in flight, so two trips cover a block's way from its start
+    // to the end of its use.
+    body.steady = fmax(body.steady, (machine->offchip.latency_cycles + offchip + body.steady) / 2);
   }
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
   double moving = 0;
@@ -182,13 +184,19 @@ static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
 
 tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
   work total = body_work(&(estimator){model, schedule}, &schedule->root, 0);
-  tl_step_cost exchange = tl_exchange_cost(schedule);
-  add_busy(total.busy, exchange.busy, 1);
+  const tl_machine *machine = model->problem->machine;
   total.alone += tl_chain_lag_cycles(model, schedule);
-  return (tl_estimate){total.alone + exchange.cycles + model->problem->machine->launch_cycles,
+  tl_exchange_cost exchange =
+      tl_estimate_exchanges(schedule, total.alone, total.busy[TL_BUSY_OFFCHIP]);
+  if (machine->chip_count > 1)
+    total.busy[TL_BUSY_NETWORK + machine->chip_network] += exchange.link_cycles;
+  return (tl_estimate){total.alone + exchange.cycles +
+                           (1 + exchange.kernels) * machine->launch_cycles,
                        total.offchip_bytes + exchange.offchip_bytes,
-                       total.tile_products * schedule->core_count, busiest(total.busy),
-                       total.busy[TL_BUSY_COMPUTE]};
+                       total.tile_products * schedule->core_count,
+                       busiest(total.busy),
+                       total.busy[TL_BUSY_COMPUTE],
+                       exchange.cycles};
 }
 
 const char *tl_resource_name(const tl_machine *machine, tl_resource_kind resource) {

@@ -18,7 +18,8 @@ typedef struct {
   double offchip_bytes;
   double tile_products; // on all cores, padding included
   tl_resource_kind bottleneck;
-  double compute_cycles; // that the busiest core computes, whatever it waits for
+  double compute_cycles;  // that the busiest core computes, whatever it waits for
+  double exchange_cycles; // that exchanges between chips add
 } tl_estimate;
 
 // Keeps what estimates for one problem have in common. One thread may use it at a time.

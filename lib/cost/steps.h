@@ -46,8 +46,6 @@ typedef struct {
 tl_combine_cost tl_combine_step_cost(const tl_model *model, const tl_step *step);
 // The share of the cores that move a stream's data.
 double tl_moving_share(const tl_schedule *schedule, const tl_stream *stream);
-// exchange.c
-tl_step_cost tl_exchange_cost(const tl_schedule *schedule);
 // traffic.c
 double tl_average_round_trip(const tl_machine *machine);
 // The time on the busiest link when each core that serves the stream moves one byte: to or from the

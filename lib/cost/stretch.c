@@ -55,8 +55,9 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
   bool wide = step->inputs[0]->format == TL_FP32 || step->inputs[1]->format == TL_FP32;
   double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
   return tl_tile_products(problem->machine, step) *
-             fmax(each, unit->weight_load_cycles / (double)step->into->rows) +
-         unit->weight_load_cycles + unit->fill_cycles;
+             fmax(each,
+                  unit->weight_load_cycles * (double)step->strips / (double)step->into->rows) +
+         (double)step->strips * (unit->weight_load_cycles + unit->fill_cycles);
 }
 
 // Registers are combined lane by lane, and only what is left is reduced across lanes.
@@ -81,7 +82,8 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
   else
     load(machine, stretch, step->inputs[0]);
   if (step->kind == TL_STEP_MATMUL) {
-    load(machine, stretch, step->inputs[1]);
+    for (int64_t strip = 0; strip < step->strips; strip++)
+      load(machine, stretch, step->inputs[1]);
     stretch->matrix += product_cycles(problem, step);
   } else if (step->kind == TL_STEP_REDUCE) {
     add_reduction(machine, stretch, step);

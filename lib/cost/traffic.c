@@ -148,7 +148,11 @@ static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
   const tl_machine *machine = model->problem->machine;
   int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes);
   float *load = calloc(2 * machine->link_count + 1, sizeof *load), offchip = 0, all = 0;
-  for (int core = 0; nodes && load && core < schedule->core_count; core++) {
+  // The chips of a slice are all alike.
+  int cores = 1;
+  for (int d = 0; d < machine->dimension_count && !machine->dimensions[d].spans_chips; d++)
+    cores *= schedule->cores[d];
+  for (int core = 0; nodes && load && core < cores; core++) {
     spreading s = {schedule,
                    stream,
                    machine->movers[stream->mover].network,

@@ -59,6 +59,7 @@ static bool plan_earlier_stages(tl_job *job, const tl_stages *stages, MlirOperat
     tl_set_attribute(program, tl_label(&b, plan_key(job->arena, stages, i), best->spelling));
     TL_EACH (plan, ranking->plans) {
       plan->model_us += best->model_us;
+      plan->exchange_us += best->exchange_us;
       plan->dram_bytes += best->dram_bytes;
       plan->local_peak_bytes = tl_max(plan->local_peak_bytes, best->local_peak_bytes);
       plan->cores_used = tl_max(plan->cores_used, best->cores_used);

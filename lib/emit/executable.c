@@ -1,6 +1,7 @@
 #include "emit/executable.h"
 
 #include "emit/printer.h"
+#include "emit/slice.h"
 #include "support/integer.h"
 
 #include <inttypes.h>
@@ -62,17 +63,6 @@ static int64_t tile_bytes(const tl_machine *machine, tl_dtype format) {
   return tl_dtype_bytes(format, machine->matrix.tile_rows * machine->matrix.tile_columns);
 }
 
-static bool read_sharding(tl_job *job, const tl_machine *machine, tl_storage_info *storage) {
-  int count = tl_get_integers(storage->op, "sharding", storage->sharding, TL_MAX_DIMENSIONS);
-  storage->is_sharded = count >= 0;
-  bool is_valid = !storage->is_sharded || count == machine->dimension_count;
-  int sides = storage->layout == TL_IN_TILES ? 3 : 2; // a row is one page
-  for (int d = 0; d < count && is_valid; d++)
-    is_valid = storage->sharding[d] >= -1 && storage->sharding[d] < sides;
-  return is_valid || TL_FAIL_AT(job, storage->op, "'sharding' needs %d numbers, from -1 to %d",
-                                machine->dimension_count, sides - 1);
-}
-
 static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperation op) {
   tl_storage_info storage = {op, tl_get_string(job->arena, op, "sym_name"),
                              .page_bytes = tl_get_integer(op, "page_bytes", 0)};
@@ -83,7 +73,7 @@ static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperat
       !read_choice(job, op, "layout", tl_page_layout_names, TL_IN_SCRATCH, &layout))
     return false;
   storage.layout = layout;
-  if (!read_sharding(job, executable->machine, &storage))
+  if (!tl_read_sharding(job, executable->machine, &storage))
     return false;
   int64_t needed = layout == TL_IN_TILES ? tile_bytes(executable->machine, storage.format)
                                          : tl_dtype_bytes(storage.format, storage.view[2]);
@@ -291,4 +281,20 @@ bool tl_mask_strides(tl_job *job, MlirOperation op, int64_t strides[2]) {
     fits = fits && strides[side] >= -STEEPEST && strides[side] <= STEEPEST;
   return fits || TL_FAIL_AT(job, op, "'strides' needs a row's stride and a column's, of at most %d",
                             STEEPEST);
+}
+
+const tl_buffer_info *tl_strip_of(tl_arena *arena, MlirOperation selection, MlirOperation op,
+                                  const char *key, const tl_buffer_info *buffer) {
+  if (mlirOperationIsNull(selection) || (tl_op_is(op, "df.matmul") && !strcmp(key, "rhs")))
+    return NULL;
+  if (tl_op_is(mlirOperationGetParentOperation(op), "df.map_tiles"))
+    op = mlirOperationGetParentOperation(op);
+  int64_t rows = tl_get_integer(selection, "rows", 1);
+  if (!mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(selection)) ||
+      buffer->block[0] != tl_multiply(rows, tl_get_integer(selection, "count", 1)))
+    return NULL;
+  tl_buffer_info *strip = TL_NEW(arena, tl_buffer_info);
+  *strip = *buffer;
+  strip->block[0] = rows;
+  return strip;
 }

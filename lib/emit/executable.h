@@ -14,6 +14,15 @@ typedef struct {
   int replica;
 } tl_shard_info;
 
+// The chips that fill each other's windows of a storage. `legs` are dimensions of the machine.
+typedef struct {
+  int leg_count;
+  int64_t legs[TL_MAX_DIMENSIONS];
+  int64_t chips, hops, rounds, pieces, halo[2];
+  int64_t slots; // the hops that may be in flight towards a chip, from one side
+  bool is_closed, has_halo;
+} tl_ring_info;
+
 typedef struct {
   MlirOperation op;
   const char *name;
@@ -22,9 +31,13 @@ typedef struct {
   int64_t view[3], page_bytes;
   bool is_sharded;
   int64_t sharding[TL_MAX_DIMENSIONS]; // the side of the view that each dimension cuts, or -1
+  // Whether kernels address the shard or, with a ring, the window, and not a copy of the whole.
+  bool has_shard;
+  int64_t shard[3], window[3];
+  tl_ring_info ring;
   // Set by a style that lays storages out in a TPU's tiles. There is a shard for each chip.
   bool in_lanes;
-  int64_t shard_shape[3];
+  int64_t shard_shape[3], window_shape[3]; // the second is zero where there is none
   TL_LIST(tl_shard_info) shards;
 } tl_storage_info;
 
@@ -89,6 +102,10 @@ const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable
 const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const char *name);
 // The first such argument's position, or -1.
 int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const char *name);
+// The strip of a buffer's block that `selection`, a `df.select_strip` or null, gives an operation
+// in the operand `key`. NULL if the operation takes the whole block.
+const tl_buffer_info *tl_strip_of(tl_arena *arena, MlirOperation selection, MlirOperation op,
+                                  const char *key, const tl_buffer_info *buffer);
 
 bool tl_emit_manifest(tl_job *job, const tl_executable_info *executable, tl_files *files);
 

@@ -36,7 +36,8 @@ static json_t *shards_json(const tl_storage_info *storage) {
   json_t *chips = json_array();
   TL_EACH (shard, storage->shards)
     append(&chips, json_pack("{so}", "origin", sides_json(shard->origin)));
-  return json_pack("{so so}", "shape", sides_json(storage->shard_shape), "chips", chips);
+  return json_pack("{so so* so}", "shape", sides_json(storage->shard_shape), "window",
+                   storage->has_shard ? sides_json(storage->window_shape) : NULL, "chips", chips);
 }
 
 static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {

@@ -54,6 +54,37 @@ static const char *cuts_of(tl_arena *arena, const tl_machine *machine,
   return cuts.data;
 }
 
+static const char *ring_of(tl_arena *arena, const tl_machine *machine,
+                           const tl_storage_info *storage) {
+  const tl_ring_info *ring = &storage->ring;
+  tl_text axes = {arena}, fields = {arena};
+  for (int i = 0; i < ring->leg_count; i++)
+    tl_python_item(&axes, "%s", tl_python_string(arena, machine->dimensions[ring->legs[i]].name));
+  tl_python_item(&fields, "%s, chips=%" PRId64 ", hops=%" PRId64 ", slots=%" PRId64,
+                 tl_python_tuple(&axes, ring->leg_count), ring->chips, ring->hops, ring->slots);
+  if (ring->has_halo)
+    tl_python_item(&fields, "halo=%s", integer_tuple(arena, storage->op, "halo"));
+  else
+    tl_python_item(&fields, "rounds=%" PRId64 ", pieces=%" PRId64 ", closed=%s", ring->rounds,
+                   ring->pieces, ring->is_closed ? "True" : "False");
+  return tl_format(arena, "tl.Ring(%s)", fields.data);
+}
+
+// The fields that place a storage on a slice.
+static const char *sharding_of(tl_arena *arena, const tl_machine *machine,
+                               const tl_storage_info *storage) {
+  tl_text text = {arena};
+  if (storage->is_sharded)
+    tl_text_print(&text, ", cuts=(%s)", cuts_of(arena, machine, storage));
+  if (storage->has_shard)
+    tl_text_print(&text, ", shard=%s", integer_tuple(arena, storage->op, "shard"));
+  if (storage->ring.leg_count)
+    tl_text_print(&text, ", window=(%" PRId64 ", %" PRId64 ", %" PRId64 "), ring=%s",
+                  storage->window[0], storage->window[1], storage->window[2],
+                  ring_of(arena, machine, storage));
+  return tl_text_string(&text);
+}
+
 static bool print_storage(tl_job *job, tl_code *file, const tl_machine *machine,
                           const tl_storage_info *storage) {
   tl_arena *arena = job->arena;
@@ -65,14 +96,14 @@ static bool print_storage(tl_job *job, tl_code *file, const tl_machine *machine,
   if (is_in_rows && tl_get_integer(op, "elements", 0) > INT32_MAX)
     return TL_FAIL_AT(job, op, "'%s' is not moved by tiles, so it may have at most %d elements",
                       storage->name, INT32_MAX);
-  tl_python_line(
-      file, "%s: tl.Storage(%s, %s, format=\"%s\", layout=\"%s\", view=%s%s%s%s),",
-      tl_python_string(arena, storage->name),
-      tl_python_string(arena, tl_get_string(arena, op, "dtype")), integer_tuple(arena, op, "shape"),
-      tl_dtype_name(storage->format), tl_page_layout_names[storage->layout],
-      integer_tuple(arena, op, "view"), tl_has_attribute(op, "read") ? ", read=True" : "",
-      tl_has_attribute(op, "written") ? ", written=True" : "",
-      storage->is_sharded ? tl_format(arena, ", cuts=(%s)", cuts_of(arena, machine, storage)) : "");
+  tl_python_line(file, "%s: tl.Storage(%s, %s, format=\"%s\", layout=\"%s\", view=%s%s%s%s),",
+                 tl_python_string(arena, storage->name),
+                 tl_python_string(arena, tl_get_string(arena, op, "dtype")),
+                 integer_tuple(arena, op, "shape"), tl_dtype_name(storage->format),
+                 tl_page_layout_names[storage->layout], integer_tuple(arena, op, "view"),
+                 tl_has_attribute(op, "read") ? ", read=True" : "",
+                 tl_has_attribute(op, "written") ? ", written=True" : "",
+                 sharding_of(arena, machine, storage));
   return true;
 }
 
@@ -134,6 +165,9 @@ static bool choose_names(tl_pallas_kernel *kernel) {
     if (tl_find_argument(kernel->info, TL_ARGUMENT_STORAGE, info->name) >= 0)
       kernel->storages[i].name = tl_code_name(&kernel->code, info->name);
   }
+  kernel->semaphores = TL_NEW_ARRAY(kernel->arena, const char *, kernel->info->semaphores.count);
+  for (int i = 0; i < kernel->info->semaphores.count; i++)
+    kernel->semaphores[i] = tl_code_name(&kernel->code, kernel->info->semaphores.items[i]);
   int64_t bytes = 0;
   TL_EACH (info, kernel->info->buffers) {
     bytes = tl_add(bytes, tl_multiply(info->tiles, info->tile_bytes));
@@ -204,6 +238,10 @@ static void print_scratch(const tl_pallas_kernel *kernel, tl_code *file, tl_text
     tl_python_line(file, "pltpu.SemaphoreType.DMA((%" PRId64 ",)),", slots);
     tl_python_item(arguments, "%s", buffer->semaphores);
   }
+  for (int i = 0; i < kernel->info->semaphores.count; i++) {
+    tl_python_line(file, "pltpu.SemaphoreType.REGULAR,");
+    tl_python_item(arguments, "%s", kernel->semaphores[i]);
+  }
   tl_code_outdent(file);
   tl_python_line(file, "),");
 }
@@ -222,11 +260,19 @@ static void print_kernel_fields(const tl_pallas_kernel *kernel, tl_code *file, t
     used[i] = kernel->storages[i].name;
   tl_python_item(arguments, "position, parameters");
   print_storage_names(kernel, file, "storages", used, arguments);
+  for (int i = 0; i < kernel->executable->storages.count; i++) {
+    used[i] = kernel->storages[i].ring;
+    if (used[i])
+      tl_python_item(arguments, "%s", kernel->storages[i].ring);
+  }
+  print_storage_names(kernel, file, "rings", used, NULL);
   print_storage_names(kernel, file, "prefetched", choose_prefetched(kernel), NULL);
   print_scratch(kernel, file, arguments);
   if (kernel->longest_span)
     tl_python_line(file, "longest_span=%" PRId64 ",", kernel->longest_span);
-  if (kernel->rewrites_windows)
+  if (kernel->reaches_chips)
+    tl_python_line(file, "reaches_chips=True,");
+  if (kernel->rewrites_windows || kernel->reaches_chips)
     tl_python_line(file, "one_core_at_a_time=True,");
 }
 
@@ -258,7 +304,9 @@ static bool check_exchanges(const tl_pallas_kernel *kernel, MlirOperation thread
         (!is_on_slice || (!tl_op_is(op, "df.all_gather") && !tl_op_is(op, "df.collect"))))
       return TL_FAIL_AT(kernel->job, op, "exchanges need a slice, and a kernel of their own");
   for (int i = 0; i < kernel->executable->storages.count && is_on_slice; i++) {
-    gathered[i] |= kernel->storages[i].is_gathered;
+    const tl_pallas_storage *storage = &kernel->storages[i];
+    gathered[i] |= storage->is_gathered || storage->ring ||
+                   (storage->info->has_shard && !storage->info->ring.leg_count);
     if (kernel->storages[i].name && !gathered[i])
       return TL_FAIL_AT(kernel->job, thread, "@%s has no working copy; df.all_gather it first",
                         kernel->storages[i].info->name);

@@ -16,6 +16,7 @@ typedef struct {
   const tl_storage_info *info;
   const char *name; // in Python; NULL if the kernel does not use it
   bool is_gathered, is_collected, is_loaded_by_element;
+  const char *ring; // in Python; NULL if the kernel advances none
 } tl_pallas_storage;
 
 typedef struct {
@@ -35,8 +36,11 @@ typedef struct {
   tl_values values;
   tl_pallas_storage *storages; // as many as the executable has
   tl_pallas_buffer *buffers;   // as many as the kernel has
+  const char **semaphores;     // likewise, by their names in Python
+  MlirOperation strip;         // the last `df.select_strip`
   int64_t longest_span;
   bool rewrites_windows; // so its cores must take turns
+  bool reaches_chips;    // by signals and blocks of its own, for which they do too
 } tl_pallas_kernel;
 
 // pallas_text.c. A long line is broken inside brackets.

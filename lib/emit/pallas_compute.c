@@ -119,7 +119,8 @@ static tl_c_expression fetched(tl_pallas_kernel *kernel, MlirOperation op, const
   int how = tl_find_name(modes, TL_LENGTH(modes), mode), turns = how == 1;
   bool is_whole = buffer && how >= 0 && tl_get_integers(op, strides_key, strides, 2) == 2;
   for (int side = 0; side < 2 && is_whole; side++) {
-    const int64_t *block = buffer->info->block;
+    const tl_buffer_info *strip = tl_strip_of(arena, kernel->strip, op, key, buffer->info);
+    const int64_t *block = (strip ? strip : buffer->info)->block;
     int own = side ^ turns;
     int64_t stride = block[own] == 1 ? 0 : own ? 1 : block[1];
     repeats[side] = block[own] == 1 ? shape[side] : 1;

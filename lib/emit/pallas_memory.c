@@ -1,6 +1,7 @@
 // Transfers, fills and single elements.
 #include "emit/pallas.h"
 
+#include "emit/slice.h"
 #include "support/integer.h"
 
 #include <inttypes.h>
@@ -20,13 +21,18 @@ const char *tl_pallas_block(tl_pallas_kernel *kernel, MlirOperation op, const ch
   const tl_pallas_buffer *buffer = tl_pallas_buffer_of(kernel, op, key);
   if (!buffer)
     return "";
-  const int64_t *block = buffer->info->block;
+  const tl_buffer_info *strip = tl_strip_of(kernel->arena, kernel->strip, op, key, buffer->info);
+  const int64_t *block = (strip ? strip : buffer->info)->block;
   if (rows && (block[0] != rows || block[1] != columns))
     (void)TL_FAIL_AT(kernel->job, op,
                      "this needs a block of %" PRId64 " x %" PRId64 " tiles, and @%s has %" PRId64
                      " x %" PRId64,
                      rows, columns, buffer->info->name, block[0], block[1]);
-  return tl_format(kernel->arena, "%s.at[%s]", buffer->name, buffer->selected);
+  if (!strip)
+    return tl_format(kernel->arena, "%s.at[%s]", buffer->name, buffer->selected);
+  return tl_format(kernel->arena, "%s.at[%s, tl.tiles((%s) * %" PRId64 ", %" PRId64 ")]",
+                   buffer->name, buffer->selected, tl_pallas_operand(kernel, kernel->strip, 0).text,
+                   block[0], block[0]);
 }
 
 // NULL after an error.
@@ -110,6 +116,10 @@ static void print_selection(tl_pallas_kernel *kernel, MlirOperation op) {
   const char *name = tl_code_name(&kernel->code, "slot");
   tl_python_line(&kernel->code, "%s = %s", name, buffer->selected);
   buffer->selected = name;
+}
+
+static void print_strip(tl_pallas_kernel *kernel, MlirOperation op) {
+  kernel->strip = op;
 }
 
 static void print_tiles(tl_pallas_kernel *kernel, MlirOperation op) {
@@ -219,18 +229,76 @@ static void print_exchange(tl_pallas_kernel *kernel, MlirOperation op) {
   tl_python_line(&kernel->code, "%s.%s()", storage->name, gathers ? "all_gather" : "collect");
 }
 
+static void print_on_ring(tl_pallas_kernel *kernel, MlirOperation op) {
+  if (!tl_find_ring(kernel->job, kernel->executable, kernel->info, op))
+    return;
+  tl_pallas_storage *storage = storage_of(kernel, op);
+  if (!storage)
+    return;
+  if (!storage->ring)
+    storage->ring = tl_code_name(&kernel->code, tl_format(kernel->arena, "%s_ring", storage->name));
+  if (tl_op_is(op, "df.advance_ring"))
+    tl_python_line(&kernel->code, "%s.advance(%s)", storage->ring, operand(kernel, op, 0));
+  else
+    tl_python_line(&kernel->code, "%s.%s()", storage->ring,
+                   tl_op_is(op, "df.greet_neighbours") ? "greet" : "await_greetings");
+}
+
+static const char *chip_of(tl_pallas_kernel *kernel, MlirOperation op) {
+  tl_text list = {kernel->arena};
+  int count = (int)mlirOperationGetNumOperands(op);
+  for (int i = 0; i < count; i++)
+    tl_python_item(&list, "%s", operand(kernel, op, i));
+  kernel->reaches_chips = true;
+  return tl_format(kernel->arena, "**tl.on_chip(%s)", list.data);
+}
+
+static void print_signal(tl_pallas_kernel *kernel, MlirOperation op) {
+  int index;
+  if (!tl_find_chip_semaphore(kernel->job, kernel->executable, kernel->info, op, &index))
+    return;
+  const char *semaphore = index < 0 ? "pltpu.get_barrier_semaphore()" : kernel->semaphores[index];
+  if (tl_op_is(op, "df.await_chip"))
+    tl_python_line(&kernel->code, "pl.semaphore_wait(%s, 1)", semaphore);
+  else
+    tl_python_line(&kernel->code, "pl.semaphore_signal(%s, 1, %s)", semaphore, chip_of(kernel, op));
+}
+
+static void print_send(tl_pallas_kernel *kernel, MlirOperation op) {
+  const char *action;
+  tl_pallas_buffer *from = tl_pallas_buffer_of(kernel, op, "buffer");
+  tl_pallas_buffer *into = tl_pallas_buffer_of(kernel, op, "into");
+  if (!from || !into || !tl_find_send_action(kernel->job, kernel->executable, op, &action))
+    return;
+  const char *source = tl_pallas_block(kernel, op, "buffer", 0, 0);
+  const char *target =
+      tl_pallas_block(kernel, op, "into", from->info->block[0], from->info->block[1]);
+  if (!action) {
+    tl_python_line(&kernel->code, "tl.copy(%s, %s)", source, target);
+    return;
+  }
+  from->is_transferred = into->is_transferred = true;
+  tl_python_line(&kernel->code,
+                 "pltpu.make_async_remote_copy(%s, %s, %s.at[%s], %s.at[%s], %s).%s()", source,
+                 target, from->semaphores, from->selected, into->semaphores, into->selected,
+                 chip_of(kernel, op), action);
+}
+
 bool tl_pallas_print_memory(tl_pallas_kernel *kernel, MlirOperation op) {
   static const struct {
     const char *name;
     void (*print)(tl_pallas_kernel *, MlirOperation);
   } printers[] = {
-      {"df.select_block", print_selection}, {"df.read_tiles", print_tiles},
-      {"df.write_tiles", print_tiles},      {"df.read_span", print_span},
-      {"df.write_span", print_span},        {"df.fill_outside", print_fill},
-      {"df.fill_span", print_fill},         {"df.load_element", print_load},
-      {"df.store_element", print_store},    {"df.get_element", print_get},
-      {"df.set_element", print_set},        {"df.all_gather", print_exchange},
-      {"df.collect", print_exchange},
+      {"df.select_block", print_selection},   {"df.select_strip", print_strip},
+      {"df.read_tiles", print_tiles},         {"df.write_tiles", print_tiles},
+      {"df.read_span", print_span},           {"df.write_span", print_span},
+      {"df.fill_outside", print_fill},        {"df.fill_span", print_fill},
+      {"df.load_element", print_load},        {"df.store_element", print_store},
+      {"df.get_element", print_get},          {"df.set_element", print_set},
+      {"df.all_gather", print_exchange},      {"df.collect", print_exchange},
+      {"df.greet_neighbours", print_on_ring}, {"df.await_neighbours", print_on_ring},
+      {"df.advance_ring", print_on_ring},     {"df.signal_chip", print_signal},
+      {"df.await_chip", print_signal},        {"df.send_block", print_send},
   };
   for (int i = 0; i < TL_LENGTH(printers); i++)
     if (tl_op_is(op, printers[i].name)) {

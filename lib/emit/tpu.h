@@ -30,7 +30,7 @@ typedef struct {
 } tl_tpu_buffer_names;
 
 typedef struct {
-  tl_tpu_name hbm, smem, flat, sharded, origins;
+  tl_tpu_name hbm, smem, flat, sharded, origins, ring;
   bool has_spans, loads_elements, stores_elements, is_written;
 } tl_tpu_storage_names;
 
@@ -50,10 +50,12 @@ typedef struct {
   tl_tpu_buffer_names *buffers;   // parallel to the kernel's
   tl_tpu_storage_names *storages; // parallel to the executable's
   tl_tpu_name *arguments;         // of coordinates and parameters; parallel to the kernel's
+  tl_tpu_name *semaphores;        // parallel to the kernel's
   tl_tpu_name staging;
   TL_LIST(tl_tpu_selection) selections;
+  MlirOperation strip; // the last `df.select_strip`
   int64_t smem_bytes;
-  bool exchanges;
+  bool exchanges, has_rings;
 } tl_tpu_thread;
 
 // One block of a buffer, as the nearest `df.select_block` picks it.
@@ -69,7 +71,7 @@ typedef struct {
 } tl_tpu_rule;
 
 // Each ends with a NULL name.
-extern const tl_tpu_rule tl_tpu_memory_rules[], tl_tpu_compute_rules[];
+extern const tl_tpu_rule tl_tpu_memory_rules[], tl_tpu_compute_rules[], tl_tpu_chip_rules[];
 
 static inline const char *tl_tpu_use(tl_tpu_name *name) {
   name->is_used = true;
@@ -80,6 +82,8 @@ static inline const char *tl_tpu_use(tl_tpu_name *name) {
 int64_t tl_tpu_block_count(const tl_buffer_info *buffer);
 // A storage's batches, rows and columns with their padding. A flat one has one row.
 void tl_tpu_padded_shape(const tl_storage_info *storage, int64_t shape[3]);
+// The side of that shape which a dimension of the machine cuts, or -1.
+int tl_tpu_cut_side(const tl_storage_info *storage, int dimension);
 // The kernel's buffer of layout "scratch", or NULL.
 const tl_buffer_info *tl_tpu_scratch(const tl_kernel_info *kernel);
 
@@ -93,5 +97,9 @@ void tl_tpu_choose_names(tl_tpu_thread *thread);
 bool tl_tpu_declare(tl_tpu_thread *thread, tl_code *code);
 // Finishes what the slow paths have left open.
 void tl_tpu_print_ending(tl_tpu_thread *thread);
+
+// tpu_chips.c
+void tl_tpu_declare_ring(const tl_tpu_thread *thread, tl_code *code, const tl_storage_info *storage,
+                         const tl_tpu_storage_names *names);
 
 #endif

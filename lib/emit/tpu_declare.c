@@ -16,6 +16,9 @@ void tl_tpu_choose_names(tl_tpu_thread *thread) {
   thread->storages = TL_NEW_ARRAY(thread->arena, tl_tpu_storage_names, executable->storages.count);
   thread->arguments = TL_NEW_ARRAY(thread->arena, tl_tpu_name, kernel->arguments.count);
   thread->staging = take_name(thread, "staging", "");
+  thread->semaphores = TL_NEW_ARRAY(thread->arena, tl_tpu_name, kernel->semaphores.count);
+  for (int i = 0; i < kernel->semaphores.count; i++)
+    thread->semaphores[i] = take_name(thread, kernel->semaphores.items[i], "");
   TL_EACH (buffer, kernel->buffers) {
     thread->buffers[buffer->index].array = take_name(thread, buffer->name, "");
     thread->buffers[buffer->index].semaphores = take_name(thread, buffer->name, "_sem");
@@ -27,6 +30,7 @@ void tl_tpu_choose_names(tl_tpu_thread *thread) {
     thread->storages[i].flat = take_name(thread, name, "_flat");
     thread->storages[i].sharded = take_name(thread, name, "_sharded");
     thread->storages[i].origins = take_name(thread, name, "_origins");
+    thread->storages[i].ring = take_name(thread, name, "_ring");
   }
   for (int i = 0; i < kernel->arguments.count; i++) {
     const tl_argument_info *argument = &kernel->arguments.items[i];
@@ -55,14 +59,19 @@ static int argument_of(const tl_tpu_thread *thread, const tl_storage_info *stora
 
 static void declare_hbm(const tl_tpu_thread *thread, tl_code *code, const tl_storage_info *storage,
                         const char *name) {
-  int64_t shape[3];
-  tl_tpu_padded_shape(storage, shape);
+  bool is_shard = storage->has_shard && !storage->ring.leg_count;
+  int64_t whole[3];
+  tl_tpu_padded_shape(storage, whole);
+  const int64_t *shape = is_shard             ? storage->shard_shape
+                         : storage->has_shard ? storage->window_shape
+                                              : whole;
   const char *leading =
       storage->layout == TL_IN_ROWS
           ? ""
           : tl_format(thread->arena, "%" PRId64 ", %" PRId64 ", ", shape[0], shape[1]);
-  tl_code_line(code, "const tl_ref %s = tl_hbm(%d); // %s[%s%" PRId64 "]", name,
-               argument_of(thread, storage), tl_dtype_name(storage->format), leading, shape[2]);
+  tl_code_line(code, "const tl_ref %s = tl_%s(%d); // %s[%s%" PRId64 "]", name,
+               is_shard ? "shard" : "hbm", argument_of(thread, storage),
+               tl_dtype_name(storage->format), leading, shape[2]);
 }
 
 static void declare_buffer(const tl_tpu_thread *thread, tl_code *code,
@@ -144,6 +153,8 @@ static void declare_views(tl_tpu_thread *thread, tl_code *code, const tl_storage
     declare_flat(thread, code, storage, names);
   if (names->sharded.is_used)
     declare_sharded(thread, code, storage, names);
+  if (names->ring.is_used)
+    tl_tpu_declare_ring(thread, code, storage, names);
 }
 
 bool tl_tpu_declare(tl_tpu_thread *thread, tl_code *code) {
@@ -155,6 +166,10 @@ bool tl_tpu_declare(tl_tpu_thread *thread, tl_code *code) {
       declare_hbm(thread, code, &executable->storages.items[i], thread->storages[i].hbm.name);
   TL_EACH (buffer, thread->kernel->buffers)
     declare_buffer(thread, code, buffer);
+  for (int i = 0; i < thread->kernel->semaphores.count; i++)
+    if (thread->semaphores[i].is_used)
+      tl_code_line(code, "const tl_semaphore %s = tl_regular_semaphores(\"%s\", 1);",
+                   thread->semaphores[i].name, thread->semaphores[i].name);
   if (thread->staging.is_used)
     tl_code_line(code, "tl_staging %s = tl_begin_staging();", thread->staging.name);
   for (int i = 0; i < executable->storages.count; i++)

@@ -236,6 +236,8 @@ static bool print_exchange(tl_tpu_thread *thread, MlirOperation op) {
   const tl_storage_info *storage = find_storage(thread, op);
   if (!storage || !check_exchange(thread, op))
     return false;
+  if (storage->has_shard)
+    return TL_FAIL_AT(thread->job, op, "@%s has a 'shard', and so no working copy", storage->name);
   tl_code *code = thread->code;
   int chips = storage->shards.count;
   const char *tensor = tl_tpu_use(&use_storage(thread, storage)->sharded);

@@ -32,7 +32,7 @@ const tl_buffer_info *tl_tpu_scratch(const tl_kernel_info *kernel) {
 }
 
 // A flat array has only one side to cut, whichever the view's is.
-static int cut_side(const tl_storage_info *storage, int dimension) {
+int tl_tpu_cut_side(const tl_storage_info *storage, int dimension) {
   int side = (int)storage->sharding[dimension];
   return side >= 0 && storage->layout == TL_IN_ROWS ? 2 : side;
 }
@@ -47,10 +47,22 @@ static void place_chip(const tl_machine *machine, const tl_storage_info *storage
     counts[side] = 1;
   }
   for (int d = 0; d < machine->dimension_count; d++) {
-    int side = cut_side(storage, d) < 0 ? 3 : cut_side(storage, d);
+    int side = tl_tpu_cut_side(storage, d) < 0 ? 3 : tl_tpu_cut_side(storage, d);
     places[side] += counts[side] * coordinates[d];
     counts[side] *= machine->dimensions[d].spans_chips ? machine->dimensions[d].size : 1;
   }
+}
+
+// Sides of the view, as those of the array. Only a side that is not cut may need padding.
+static void lay_out(const tl_storage_info *storage, const int64_t *sides, int64_t shape[3]) {
+  bool is_flat = storage->layout == TL_IN_ROWS;
+  int64_t whole[3];
+  tl_tpu_padded_shape(storage, whole);
+  shape[0] = is_flat ? 1 : sides[0];
+  shape[1] = is_flat ? 1 : tl_round_up(sides[1], TL_TPU_TILE_SIDE);
+  shape[2] = is_flat ? tl_multiply(sides[1], sides[2]) : tl_round_up(sides[2], TL_TPU_TILE_SIDE);
+  if (is_flat && sides[1] == storage->view[1] && !storage->ring.leg_count)
+    shape[2] = whole[2];
 }
 
 static void cut_into_shards(tl_job *job, const tl_machine *machine, tl_storage_info *storage) {
@@ -59,12 +71,17 @@ static void cut_into_shards(tl_job *job, const tl_machine *machine, tl_storage_i
   int64_t units[3] = {1, is_flat ? 1 : TL_TPU_TILE_SIDE,
                       is_flat ? page_elements(storage) : TL_TPU_TILE_SIDE};
   tl_tpu_padded_shape(storage, whole);
+  if (storage->has_shard)
+    lay_out(storage, storage->shard, storage->shard_shape);
+  if (storage->ring.leg_count)
+    lay_out(storage, storage->window, storage->window_shape);
   for (int chip = 0; chip < machine->chip_count; chip++) {
     place_chip(machine, storage, chip, places, counts);
     tl_shard_info shard = {.replica = (int)places[3]};
     for (int side = 0; side < 3; side++) {
-      storage->shard_shape[side] =
-          tl_round_up(tl_ceil_divide(whole[side], counts[side]), units[side]);
+      if (!storage->has_shard)
+        storage->shard_shape[side] =
+            tl_round_up(tl_ceil_divide(whole[side], counts[side]), units[side]);
       shard.origin[side] = places[side] * storage->shard_shape[side];
     }
     TL_APPEND(job->arena, storage->shards, shard);
@@ -147,16 +164,19 @@ static int64_t bytes_of(const tl_storage_info *storage, const int64_t *shape) {
                      tl_multiply(shape[2], tl_dtype_bytes(storage->format, 1)));
 }
 
-// A chip holds the whole, its shard and, of what is written, every chip's version of its shard.
+// A chip holds its shard and its window, or else the whole and, of what is written, every chip's
+// version of its shard.
 static bool check_hbm(tl_job *job, const tl_executable_info *executable) {
   const tl_machine *machine = executable->machine;
   int64_t bytes = 0, whole[3];
   int64_t capacity = tl_multiply(machine->offchip.bank_bytes, machine->offchip.banks_per_chip);
   TL_EACH (storage, executable->storages) {
     tl_tpu_padded_shape(storage, whole);
-    int shards = 1 + (tl_has_attribute(storage->op, "written") ? machine->chip_count : 0);
-    bytes = tl_add(tl_add(bytes, bytes_of(storage, whole)),
-                   tl_multiply(shards, bytes_of(storage, storage->shard_shape)));
+    bool is_collected = !storage->has_shard && tl_has_attribute(storage->op, "written");
+    int shards = 1 + (is_collected ? machine->chip_count : 0);
+    bytes =
+        tl_add(tl_add(bytes, bytes_of(storage, storage->has_shard ? storage->window_shape : whole)),
+               tl_multiply(shards, bytes_of(storage, storage->shard_shape)));
   }
   return bytes <= capacity ||
          TL_FAIL(job, TL_NOWHERE, "the tensors take %s of a chip's HBM, which holds %s",

@@ -31,6 +31,9 @@ bool tl_tpu_find_block(tl_tpu_thread *thread, MlirOperation op, const char *key,
   const tl_buffer_info *buffer = find_buffer(thread, op, key);
   if (!buffer)
     return false;
+  const tl_buffer_info *strip = tl_strip_of(thread->arena, thread->strip, op, key, buffer);
+  int64_t blocks = layout == buffer->layout ? tl_tpu_block_count(buffer) : 0;
+  buffer = strip ? strip : buffer;
   if (buffer->layout != layout)
     return TL_FAIL_AT(thread->job, op, "@%s has the layout \"%s\", and \"%s\" is needed here",
                       buffer->name, tl_page_layout_names[buffer->layout],
@@ -42,12 +45,19 @@ bool tl_tpu_find_block(tl_tpu_thread *thread, MlirOperation op, const char *key,
                       buffer->name, buffer->block[0], buffer->block[1], shape[0], shape[1]);
   *block = (tl_tpu_block){buffer, tl_c_literal(thread->arena, 0),
                           tl_tpu_use(&thread->buffers[buffer->index].array)};
-  if (tl_tpu_block_count(buffer) == 1)
-    return true;
   TL_EACH (selection, thread->selections)
-    if (selection->buffer == buffer && is_within(op, selection->scope))
+    if (blocks > 1 && selection->buffer->index == buffer->index && is_within(op, selection->scope))
       block->index = selection->index;
-  block->ref = tl_format(thread->arena, "tl_at(%s, %s)", block->ref, block->index.text);
+  if (blocks > 1)
+    block->ref = tl_format(thread->arena, "tl_at(%s, %s)", block->ref, block->index.text);
+  if (strip)
+    block->ref = tl_format(thread->arena, "tl_strip(%s, %s, %" PRId64 ")", block->ref,
+                           tl_tpu_operand(thread, thread->strip, 0).text, strip->block[0]);
+  return true;
+}
+
+static bool print_strip(tl_tpu_thread *thread, MlirOperation op) {
+  thread->strip = op;
   return true;
 }
 
@@ -84,12 +94,13 @@ static const tl_tpu_rule common_rules[] = {
     {"df.coordinate", print_coordinate},
     {"df.parameter", print_parameter},
     {"df.select_block", print_selection},
+    {"df.select_strip", print_strip},
     {NULL},
 };
 
 static bool print_operation(tl_printer *printer, MlirOperation op) {
   static const tl_tpu_rule *const tables[] = {common_rules, tl_tpu_memory_rules,
-                                              tl_tpu_compute_rules};
+                                              tl_tpu_compute_rules, tl_tpu_chip_rules};
   for (int i = 0; i < TL_LENGTH(tables); i++)
     for (const tl_tpu_rule *rule = tables[i]; rule->name; rule++)
       if (tl_op_is(op, rule->name))
@@ -124,6 +135,8 @@ static void print_heading(tl_tpu_thread *thread, tl_code *code, tl_files *files)
     include(code, files, "tileloom_tpu_spans.h");
   if (thread->exchanges)
     include(code, files, "tileloom_tpu_slice.h");
+  if (thread->has_rings)
+    include(code, files, "tileloom_tpu_ring.h");
 }
 
 static bool print_file(tl_tpu_thread *thread, const tl_thread_info *info, tl_files *files) {

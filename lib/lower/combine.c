@@ -10,27 +10,31 @@ typedef struct {
   MlirValue member; // this core's number in its group
 } group;
 
-static group group_of(tl_thread *t, const tl_combine *combine) {
-  tl_builder *b = &t->builder;
-  MlirValue member = tl_int(b, 0);
+MlirValue tl_place_in_group(tl_thread *t, tl_axes axes) {
+  MlirValue place = tl_int(&t->builder, 0);
   int64_t weight = 1;
-  TL_EACH_AXIS (axis, combine->axes) {
-    member = tl_scale_add(b, t->places[axis], weight, member);
+  TL_EACH_AXIS (axis, axes) {
+    place = tl_scale_add(&t->builder, t->places[axis], weight, place);
     weight *= t->schedule->splits[axis].cores;
   }
-  return (group){t, b, combine, tl_name_value(b, member, "member")};
+  return place;
 }
 
-static void locate_member(const group *g, MlirValue member, MlirValue *coordinates) {
+void tl_locate_in_group(tl_thread *t, tl_axes axes, MlirValue place, MlirValue *coordinates) {
   MlirValue places[TL_MAX_AXES];
-  for (int axis = 0; axis < g->thread->program->axes.count; axis++)
-    places[axis] = g->thread->places[axis];
-  TL_EACH_AXIS (axis, g->combine->axes) {
-    int64_t cores = g->thread->schedule->splits[axis].cores;
-    places[axis] = tl_binary_with(g->b, TL_FN_REM, member, cores);
-    member = tl_binary_with(g->b, TL_FN_DIV, member, cores);
+  for (int axis = 0; axis < t->program->axes.count; axis++)
+    places[axis] = t->places[axis];
+  TL_EACH_AXIS (axis, axes) {
+    int64_t cores = t->schedule->splits[axis].cores;
+    places[axis] = tl_binary_with(&t->builder, TL_FN_REM, place, cores);
+    place = tl_binary_with(&t->builder, TL_FN_DIV, place, cores);
   }
-  tl_locate_places(g->thread, places, coordinates);
+  tl_locate_places(t, places, coordinates);
+}
+
+static group group_of(tl_thread *t, const tl_combine *combine) {
+  MlirValue member = tl_name_value(&t->builder, tl_chain_member(t, combine->axes), "member");
+  return (group){t, &t->builder, combine, member};
 }
 
 static MlirValue distance_in(const group *g, MlirValue round) {
@@ -57,7 +61,7 @@ static MlirValue parent_of(const group *g) {
   return g->combine->is_chain ? before : tl_binary(g->b, TL_FN_AND, g->member, before);
 }
 
-static const char *semaphore_name(tl_arena *arena, const tl_combine *combine, const char *role) {
+const char *tl_combining_semaphore(tl_arena *arena, const tl_combine *combine, const char *role) {
   return tl_format(arena, "%s_%s", combine->parts.items[0].outgoing->name, role);
 }
 
@@ -65,17 +69,19 @@ void tl_declare_combining_semaphores(tl_arena *arena, const tl_builder *b,
                                      const tl_combine *combine) {
   static const char *const roles[] = {"ready", "valid"};
   for (int i = 0; i < TL_LENGTH(roles); i++)
-    tl_build(b, "df.semaphore",
-             TL_ATTRIBUTES(tl_label(b, "sym_name", semaphore_name(arena, combine, roles[i]))));
+    tl_build(
+        b, "df.semaphore",
+        TL_ATTRIBUTES(tl_label(b, "sym_name", tl_combining_semaphore(arena, combine, roles[i]))));
 }
 
 static MlirNamedAttribute semaphore_of(const group *g, const char *role) {
-  return tl_symbol(g->b, "semaphore", semaphore_name(g->thread->job->arena, g->combine, role));
+  return tl_symbol(g->b, "semaphore",
+                   tl_combining_semaphore(g->thread->job->arena, g->combine, role));
 }
 
 static void signal_member(const group *g, MlirValue member, const char *role) {
   MlirValue core[TL_MAX_DIMENSIONS];
-  locate_member(g, member, core);
+  tl_locate_in_group(g->thread, g->combine->axes, member, core);
   tl_build(g->b, "df.signal", core, g->thread->schedule->problem->machine->dimension_count,
            TL_ATTRIBUTES(semaphore_of(g, role)));
 }
@@ -91,7 +97,7 @@ static void take_signal(const group *g, const char *role) {
 static void send_parts(const group *g, MlirValue member, bool own) {
   tl_thread *t = g->thread;
   MlirValue core[TL_MAX_DIMENSIONS];
-  locate_member(g, member, core);
+  tl_locate_in_group(g->thread, g->combine->axes, member, core);
   TL_EACH (part, g->combine->parts)
     tl_build(g->b, "df.send", core, t->schedule->problem->machine->dimension_count,
              TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", own ? part->outgoing : part->incoming),

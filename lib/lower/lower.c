@@ -53,9 +53,8 @@ static void declare_storage(const tl_builder *b, const tl_schedule *const *sched
                     tl_integer(b, "page_bytes", tl_page_bytes(problem, schedule->tiling, index)),
                     tl_flag(b, "read", facts.read), tl_flag(b, "written", facts.written),
                     tl_flag(b, "steers", facts.steers)));
-  int64_t cuts[TL_MAX_DIMENSIONS];
-  if (problem->machine->chip_count > 1 && tl_shard_storage(NULL, problem, view, index, cuts))
-    tl_set_attribute(op, tl_integers(b, "sharding", cuts, problem->machine->dimension_count));
+  if (schedule->shardings)
+    tl_describe_sharding(b, schedule, index, op);
 }
 
 static bool is_taken(const tl_schedule *schedule, const tl_buffer *until, const char *name) {
@@ -157,12 +156,21 @@ static void add_main_kernel(tl_job *job, const tl_builder *executable, const tl_
   tl_lower_thread(job, schedule, TL_COMPUTE_THREAD, &b);
 }
 
+static bool is_exchanged(const tl_schedule *schedule, int storage, bool collects) {
+  tl_storage_facts facts = schedule->problem->analysis->storages[storage];
+  return schedule->shardings && schedule->shardings[storage].residence == TL_COPIED &&
+         (facts.written || (facts.read && !collects));
+}
+
 // Between shards and working copies, before the main kernel or after it.
 void tl_add_exchange_kernel(tl_job *job, const tl_builder *executable, const tl_schedule *schedule,
                             const char *stem, bool collects) {
   const tl_machine *machine = schedule->problem->machine;
   const tl_analysis *analysis = schedule->problem->analysis;
-  if (machine->chip_count == 1)
+  bool is_needed = false;
+  for (int i = 0; i < analysis->program->storages.count; i++)
+    is_needed |= is_exchanged(schedule, i, collects);
+  if (!is_needed)
     return;
   int64_t cores[TL_MAX_DIMENSIONS];
   for (int d = 0; d < machine->dimension_count; d++)
@@ -173,7 +181,7 @@ void tl_add_exchange_kernel(tl_job *job, const tl_builder *executable, const tl_
       tl_build(&b, "df.thread", TL_ATTRIBUTES(tl_label(&b, "sym_name", "core")), .region_count = 1),
       0);
   for (int i = 0; i < analysis->program->storages.count; i++)
-    if (analysis->storages[i].written || (analysis->storages[i].read && !collects))
+    if (is_exchanged(schedule, i, collects))
       tl_build(&b, collects ? "df.collect" : "df.all_gather",
                TL_ATTRIBUTES(tl_symbol(&b, "storage", analysis->program->storages.items[i].name)));
 }

@@ -8,8 +8,7 @@ static bool counts(const tl_buffer *buffer, const tl_loop *loop) {
   return !(buffer->skipped >> loop->depth & 1);
 }
 
-// How many blocks have passed through the buffer before the current one.
-static MlirValue sequence_number(tl_thread *t, const tl_buffer *buffer) {
+MlirValue tl_sequence_number(tl_thread *t, const tl_buffer *buffer) {
   MlirValue number = tl_int(&t->builder, 0);
   int64_t stride = 1;
   for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent)
@@ -20,14 +19,14 @@ static MlirValue sequence_number(tl_thread *t, const tl_buffer *buffer) {
   return tl_name_value(&t->builder, number, tl_format(t->job->arena, "%s_turn", buffer->name));
 }
 
-static int64_t sequence_length(const tl_buffer *buffer) {
+int64_t tl_sequence_length(const tl_buffer *buffer) {
   int64_t length = 1;
   for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent)
     length *= counts(buffer, loop) ? loop->trips : 1;
   return length;
 }
 
-static void select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number) {
+void tl_select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number) {
   int64_t blocks = buffer->depth * buffer->blocks;
   if (blocks > 1)
     tl_build(&t->builder, "df.select_block",
@@ -37,15 +36,21 @@ static void select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number
 
 void tl_select_current_block(tl_thread *t, const tl_buffer *buffer) {
   if (buffer->depth * buffer->blocks > 1)
-    select_block(t, buffer, sequence_number(t, buffer));
+    tl_select_block(t, buffer, tl_sequence_number(t, buffer));
 }
 
 static void transfer(tl_thread *t, const tl_step *step, tl_phase phase) {
   t->phase = phase;
-  if (step->kind == TL_STEP_LOAD)
+  if (step->kind == TL_STEP_LOAD) {
     tl_lower_read(t, step->stream);
-  else
-    tl_lower_write(t, step->stream);
+    return;
+  }
+  tl_axes combined = t->schedule->all_reduces ? 0 : tl_first_core_axes(t->schedule, step->stream);
+  bool is_conditional = tl_begin_unless_always(
+      t, tl_binary_with(&t->builder, TL_FN_EQ, tl_chain_member(t, combined), 0));
+  tl_lower_write(t, step->stream);
+  if (is_conditional)
+    tl_end_region(&t->builder, NULL);
 }
 
 // One phase of the transfer of a block other than the current one.
@@ -60,12 +65,11 @@ static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase,
       continue;
     if (!(placed & tl_axis_bit(loop->axis)))
       t->blocks[loop->axis] =
-          tl_scale_add(b, tl_binary_with(b, TL_FN_REM, rest, loop->trips),
-                       t->schedule->splits[loop->axis].cores, t->places[loop->axis]);
+          tl_block_on_trip(t, loop, tl_binary_with(b, TL_FN_REM, rest, loop->trips));
     placed |= tl_axis_bit(loop->axis);
     rest = tl_binary_with(b, TL_FN_DIV, rest, loop->trips);
   }
-  select_block(t, buffer, number);
+  tl_select_block(t, buffer, number);
   transfer(t, step, phase);
   memcpy(t->blocks, current, sizeof current);
 }
@@ -86,20 +90,20 @@ void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
     transfer(t, step, TL_FINISH);
     return;
   }
-  MlirValue number = sequence_number(t, buffer);
+  MlirValue number = tl_sequence_number(t, buffer);
   if (!loads) {
-    select_block(t, buffer, number);
+    tl_select_block(t, buffer, number);
     transfer(t, step, TL_START);
   }
-  if (sequence_length(buffer) > 1) {
-    tl_begin_if(b, tl_binary_with(b, TL_FN_NE, number, loads ? sequence_length(buffer) - 1 : 0),
+  if (tl_sequence_length(buffer) > 1) {
+    tl_begin_if(b, tl_binary_with(b, TL_FN_NE, number, loads ? tl_sequence_length(buffer) - 1 : 0),
                 NULL);
     transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
                       tl_binary_with(b, loads ? TL_FN_ADD : TL_FN_SUB, number, 1));
     tl_end_region(b, NULL);
   }
   if (loads) {
-    select_block(t, buffer, number);
+    tl_select_block(t, buffer, number);
     transfer(t, step, TL_FINISH);
   }
 }
@@ -112,7 +116,8 @@ void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind
         !tl_has_spare_block(step->stream->buffer))
       continue;
     bool loads = kind == TL_STEP_LOAD;
-    transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
-                      tl_int(&t->builder, loads ? 0 : sequence_length(step->stream->buffer) - 1));
+    transfer_numbered(
+        t, step, loads ? TL_START : TL_FINISH,
+        tl_int(&t->builder, loads ? 0 : tl_sequence_length(step->stream->buffer) - 1));
   }
 }

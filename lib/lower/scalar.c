@@ -1,6 +1,7 @@
 // Nodes of the tile program as scalar code, at one element.
 #include "ir/node.h"
 #include "lower/thread.h"
+#include "mapping/reach.h"
 
 #include <string.h>
 
@@ -168,7 +169,7 @@ MlirValue tl_scalar(tl_thread *t, const tl_node *node) {
   return t->values[node->id];
 }
 
-MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset) {
+static MlirValue offset_in_whole(tl_thread *t, int storage, const tl_node *offset) {
   MlirValue value = tl_scalar(t, offset);
   tl_view view = t->schedule->tiling->views[storage];
   int64_t end = view.batches * view.rows * view.columns;
@@ -179,4 +180,8 @@ MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset) {
   MlirValue near = tl_binary(b, TL_FN_AND, tl_binary_with(b, TL_FN_LT, value, end),
                              tl_binary(b, TL_FN_LT, tl_constant(b, TL_I64, -TL_MAX_BLOCK), value));
   return tl_choose(b, near, value, tl_constant(b, TL_I64, end));
+}
+
+MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset) {
+  return tl_place_in_window(t, storage, TL_ROWS, offset_in_whole(t, storage, offset));
 }

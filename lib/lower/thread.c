@@ -66,20 +66,37 @@ static MlirValue runs_now(tl_thread *t, const tl_step *step, const tl_loop *scop
   return runs;
 }
 
+static void lower_in_strips(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  tl_builder *b = &t->builder;
+  int64_t shape[3], rows = step->into->rows / step->strips;
+  tl_build(b, "df.select_strip", TL_OPERANDS(tl_begin_loop(b, tl_int(b, step->strips), "strip")),
+           TL_ATTRIBUTES(tl_integer(b, "rows", rows), tl_integer(b, "count", step->strips)));
+  tl_lower_compute(t, step, scope);
+  TL_EACH_OP (op, b->block) {
+    int rank = tl_get_integers(op, "shape", shape, TL_LENGTH(shape));
+    shape[0] = rows;
+    if (rank > 0)
+      tl_set_attribute(op, tl_integers(b, "shape", shape, rank));
+  }
+  tl_end_region(b, NULL);
+}
+
 static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   if (step->location.file)
     tl_builder_locate(&t->builder, step->location);
   bool is_conditional = tl_begin_unless_always(t, runs_now(t, step, scope));
   if (step->kind == TL_STEP_RECEIVE)
-    tl_lower_receive(t, step->combine);
+    (tl_is_only_thread(t) ? tl_lower_chain_receive : tl_lower_receive)(t, step->combine);
   else if (step->kind == TL_STEP_SEND)
-    tl_lower_send(t, step->combine);
+    (tl_is_only_thread(t) ? tl_lower_chain_send : tl_lower_send)(t, step->combine);
   else if (step->stream && tl_is_only_thread(t))
     tl_lower_pipelined(t, step);
   else if (step->stream && step->kind == TL_STEP_LOAD)
     lower_load(t, step->stream);
   else if (step->stream)
     lower_store(t, step->stream);
+  else if (step->strips > 1)
+    lower_in_strips(t, step, scope);
   else
     tl_lower_compute(t, step, scope);
   if (is_conditional)
@@ -87,6 +104,8 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
 }
 
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip) {
+  if (t->schedule->shardings)
+    return tl_block_on_slice(t, loop->axis, trip);
   return tl_scale_add(&t->builder, trip, t->schedule->splits[loop->axis].cores,
                       t->places[loop->axis]);
 }
@@ -104,6 +123,7 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
   t->trips[loop->depth] = trip;
   t->blocks[loop->axis] =
       tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name));
+  tl_lower_next_hops(t, loop);
   bool is_conditional = tl_begin_live_trip(t, loop);
   lower_body(t, loop);
   if (is_conditional)
@@ -122,9 +142,33 @@ static void release(tl_thread *t, const tl_buffer *buffer) {
   tl_queue(t, "df.pop", buffer, tiles);
 }
 
+static bool ends_stretch(const tl_step *step) {
+  return step->kind == TL_STEP_LOOP || step->kind == TL_STEP_STORE || step->combine;
+}
+
+// A lone thread's units overlap only within straight code, so a stretch's loads go before it.
+static void lower_alone(tl_thread *t, const tl_loop *loop) {
+  for (const tl_step *first = loop->first, *end; first; first = end ? end->next : NULL) {
+    for (end = first; end && !ends_stretch(end); end = end->next)
+      if (end->kind == TL_STEP_LOAD)
+        lower_step(t, end, loop);
+    for (const tl_step *step = first; step != end; step = step->next)
+      if (step->kind != TL_STEP_LOAD)
+        lower_step(t, step, loop);
+    if (end && end->kind == TL_STEP_LOOP)
+      lower_loop(t, end->loop);
+    else if (end)
+      lower_step(t, end, loop);
+  }
+}
+
 static void lower_body(tl_thread *t, const tl_loop *loop) {
+  if (tl_is_only_thread(t)) {
+    lower_alone(t, loop);
+    return;
+  }
   for (const tl_step *step = loop->first; step; step = step->next) {
-    bool is_own = tl_is_only_thread(t) || takes_part(t->mover, step);
+    bool is_own = takes_part(t->mover, step);
     if (is_own && step->kind == TL_STEP_LOOP)
       lower_loop(t, step->loop);
     else if (is_own)
@@ -210,11 +254,15 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
                  tl_builder_in(op, 0),
                  .values = TL_NEW_ARRAY(job->arena, MlirValue, program->nodes.count)};
   locate_core(&t);
+  if (schedule->shardings)
+    tl_lower_slice_start(&t);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_LOAD);
   lower_body(&t, &schedule->root);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_STORE);
+  if (schedule->shardings)
+    tl_lower_chains(&t, &schedule->root, TL_DRAIN);
   if (moves && (schedule->sharing_movers >> mover & 1))
     tl_build(&t.builder, "df.await_writes");
 }

@@ -65,6 +65,10 @@ void tl_declare_sharing_semaphores(tl_arena *arena, const tl_builder *b, const t
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream);
 
 // combine.c
+// A core's number among those that differ from it only along the axes, and the way back.
+MlirValue tl_place_in_group(tl_thread *t, tl_axes axes);
+void tl_locate_in_group(tl_thread *t, tl_axes axes, MlirValue place, MlirValue *coordinates);
+const char *tl_combining_semaphore(tl_arena *arena, const tl_combine *combine, const char *role);
 void tl_declare_combining_semaphores(tl_arena *arena, const tl_builder *b,
                                      const tl_combine *combine);
 MlirValue tl_is_first_along(tl_thread *t, tl_axes axes);
@@ -73,7 +77,31 @@ MlirValue tl_has_child(tl_thread *t, const tl_loop *rounds);
 void tl_lower_receive(tl_thread *t, const tl_combine *combine);
 void tl_lower_send(tl_thread *t, const tl_combine *combine);
 
+// chip_chain.c: combining on a slice.
+typedef enum { TL_GREET, TL_AWAIT_GREETINGS, TL_OFFER_ROOM, TL_DRAIN } tl_chain_stage;
+// This chip's distance from the one that gets the current block's totals along the axes.
+MlirValue tl_chain_member(tl_thread *t, tl_axes axes);
+void tl_lower_chain_receive(tl_thread *t, const tl_combine *combine);
+void tl_lower_chain_send(tl_thread *t, const tl_combine *combine);
+// What every chain within the loop does at the kernel's start or end.
+void tl_lower_chains(tl_thread *t, const tl_loop *loop, tl_chain_stage stage);
+
+// slice.c
+void tl_describe_sharding(const tl_builder *b, const tl_schedule *schedule, int storage,
+                          MlirOperation op);
+MlirValue tl_block_on_slice(tl_thread *t, int axis, MlirValue trip);
+// A place along a side of a storage's view, as the chip's own part of it counts: in batches, in
+// tiles, or in elements of the flat array.
+MlirValue tl_place_in_window(tl_thread *t, int storage, int side, MlirValue place);
+// Meets the neighbours, and gathers what the first trips need.
+void tl_lower_slice_start(tl_thread *t);
+void tl_lower_next_hops(tl_thread *t, const tl_loop *loop);
+
 // pipelined.c
+// How many blocks have passed through the buffer before the current one, and will in all.
+MlirValue tl_sequence_number(tl_thread *t, const tl_buffer *buffer);
+int64_t tl_sequence_length(const tl_buffer *buffer);
+void tl_select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number);
 void tl_lower_pipelined(tl_thread *t, const tl_step *step);
 // Starts each load's first block, or waits for each store's last.
 void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind);

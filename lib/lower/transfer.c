@@ -165,6 +165,8 @@ static void move_tiles(transfer *x) {
   operands[0] = place_of(x, &pattern->batch, NULL);
   operands[1] = place_of(x, &pattern->row, &x->row);
   operands[2] = place_of(x, &pattern->column, &x->column);
+  for (int i = 0; i < 3; i++)
+    operands[i] = tl_place_in_window(x->thread, x->stream->access->storage, i, operands[i]);
   operands[3] = whole_tiles(x, x->row.length);
   operands[4] = whole_tiles(x, x->column.length);
   bool alone = tl_is_only_thread(x->thread);

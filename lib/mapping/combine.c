@@ -13,7 +13,7 @@ static tl_combine *begin_combine(tl_expander *x, tl_axes axes, tl_loop *scope) {
   tl_combine *combine = TL_NEW(x->arena, tl_combine);
   *combine =
       (tl_combine){axes & schedule->divided, .cores = 1, .mover = x->machine->mover_count - 1,
-                   .is_chain = schedule->plan->combines_by_chain};
+                   .is_chain = schedule->plan->combines_by_chain || x->machine->is_single_threaded};
   TL_EACH_AXIS (axis, combine->axes)
     combine->cores *= schedule->splits[axis].cores;
   int64_t rounds = 1;
@@ -58,7 +58,11 @@ static void end_combine(tl_expander *x, tl_combine *combine, tl_location locatio
       tl_add_step(x, scope, (tl_step){TL_STEP_CLOSE, location, .into = own});
     }
     part->total = buffer_like(x, own, "total", scope);
-    part->total->lender = part->incoming;
+    // A lone thread's send stays in flight while it makes its next block, as does its child's.
+    if (!x->machine->is_single_threaded)
+      part->total->lender = part->incoming;
+    else if (scope->parent)
+      part->outgoing->depth = 2;
     part->outgoing->is_moved = part->incoming->is_moved = part->total->is_moved = true;
   }
   tl_add_step(x, scope, (tl_step){TL_STEP_SEND, location, .combine = combine});

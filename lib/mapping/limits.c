@@ -1,10 +1,12 @@
 #include "mapping/limits.h"
 
+#include "mapping/cuts.h"
 #include "mapping/sharding.h"
 #include "support/integer.h"
 #include "support/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 // Kernels count along axes in 32 bits, with room for a last ragged wave.
 #define LONGEST_AXIS (INT32_MAX / 2)
@@ -82,19 +84,37 @@ bool tl_check_problem(tl_job *job, const tl_problem *problem) {
   return has_formats;
 }
 
+static const char *room_advice(tl_arena *arena, const tl_problem *problem) {
+  const tl_machine *machine = problem->machine;
+  const tl_program *program = problem->analysis->program;
+  double bytes = 0;
+  for (int i = 0; i < program->storages.count; i++)
+    if (is_used(problem, i))
+      bytes += (double)tl_dtype_bytes(tl_storage_format(problem, i),
+                                      program->storages.items[i].elements);
+  double chips =
+      ceil(bytes / (double)machine->offchip.bank_bytes / machine->offchip.banks_per_chip);
+  if (!machine->is_single_threaded)
+    return "use smaller ones";
+  return chips > machine->chip_count
+             ? tl_format(arena, "they need at least %.0f chips", chips)
+             : tl_format(arena,
+                         "with padding and what each chip gathers, they need more than %d chip%s",
+                         machine->chip_count, machine->chip_count > 1 ? "s" : "");
+}
+
 bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_program *program = problem->analysis->program;
   const tl_offchip_memory *offchip = &problem->machine->offchip;
   int64_t tile = problem->analysis->tile_size, bank_bytes = 0;
-  int chips = problem->machine->chip_count;
   for (int i = 0; i < program->storages.count; i++) {
     if (!is_used(problem, i))
       continue;
     tl_view view = schedule->tiling->views[i];
     tl_dtype format = tl_storage_format(problem, i);
     int64_t cuts[TL_MAX_DIMENSIONS];
-    if (!tl_shard_storage(job, problem, view, i, cuts))
+    if (!tl_cut_storage(job, problem, view, i, cuts))
       return false;
     if (tl_dtype_is_block(format) && !view.tiled)
       return REFUSE(job, program->location,
@@ -103,20 +123,21 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
     int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
                                              tl_ceil_divide(view.columns, tile))
                                : view.rows;
-    // Beside its shard, a chip of several holds a working copy, and room to collect a result in.
-    if (chips > 1)
-      pages = tl_add(tl_ceil_divide(pages, chips),
-                     tl_multiply(pages, 1 + problem->analysis->storages[i].written));
+    if (schedule->shardings)
+      pages = (int64_t)fmin(ceil(tl_sharding_bytes(schedule, i) /
+                                 (double)tl_page_bytes(problem, schedule->tiling, i)),
+                            0x1p62);
     bank_bytes = tl_add(bank_bytes, tl_multiply(tl_ceil_divide(pages, offchip->banks_per_chip),
                                                 tl_page_bytes(problem, schedule->tiling, i)));
   }
   return bank_bytes <= offchip->bank_bytes ||
          REFUSE_FOR_SIZE(
              job, program->location,
-             "the tensors take %s of a chip's off-chip memory and %s has %s; use smaller ones",
+             "the tensors take %s of a chip's off-chip memory and %s has %s; %s",
              tl_format_bytes(job->arena, (double)bank_bytes * offchip->banks_per_chip),
              problem->machine->name,
-             tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip));
+             tl_format_bytes(job->arena, (double)offchip->bank_bytes * offchip->banks_per_chip),
+             room_advice(job->arena, problem));
 }
 
 // A kernel that shares is also told where each row and column of its cores lies.
@@ -236,8 +257,8 @@ static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop 
   return true;
 }
 
-bool tl_can_combine(const tl_machine *machine) {
-  return !machine->is_single_threaded && machine->chip_count == 1;
+bool tl_can_combine(const tl_machine *machine, int dimension) {
+  return !machine->is_single_threaded || machine->dimensions[dimension].spans_chips;
 }
 
 static int64_t nearest_divisor(int64_t number, int64_t most) {
@@ -251,11 +272,11 @@ static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_loca
   TL_EACH_AXIS (axis, schedule->divided) {
     const char *name = schedule->problem->analysis->program->axes.items[axis].name;
     const tl_split *split = &schedule->splits[axis];
-    if (!tl_can_combine(machine))
-      return REFUSE(
-          job, location,
-          "the cores of %s cannot combine partial results; leave axis '%s' out of `cores`",
-          machine->name, name);
+    if (machine->is_single_threaded && split->chip_cores > 1)
+      return REFUSE(job, location,
+                    "the cores of a chip of %s cannot combine partial results; spread axis '%s' "
+                    "over chips only",
+                    machine->name, name);
     // Only the lanes of a tile can be masked.
     if (tl_is_ragged(split) && !(schedule->tiling->axes & tl_axis_bit(axis)))
       return REFUSE(job, location,

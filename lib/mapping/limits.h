@@ -18,7 +18,7 @@ bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *pl
 int64_t tl_usable_local_bytes(const tl_problem *problem);
 // The part of that which concerns off-chip memory; it reads only the problem and the views.
 bool tl_check_storages(tl_job *job, const tl_schedule *schedule);
-// Whether its cores can combine the partial results of a divided axis.
-bool tl_can_combine(const tl_machine *machine);
+// Whether the cores along a dimension can combine the partial results of a divided axis.
+bool tl_can_combine(const tl_machine *machine, int dimension);
 
 #endif

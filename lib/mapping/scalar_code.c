@@ -2,6 +2,7 @@
 
 #include "ir/scalar_code.h"
 #include "mapping/limits.h"
+#include "mapping/sharding.h"
 #include "support/integer.h"
 #include "support/text.h"
 
@@ -118,6 +119,7 @@ bool tl_plan_scalar_code(tl_job *job, tl_program *program, MlirOperation code, t
   plan->schedule.problem = problem;
   plan->schedule.tiling = view_as_rows(job->arena, program);
   choose_cores(problem->machine, plan);
+  tl_shard_storages(job->arena, &plan->schedule);
   int64_t room = choose_memory(problem, plan);
   MlirOperation last = tl_last_array(code);
   if (plan->local_bytes > room)

@@ -1,6 +1,9 @@
 // The frame of a schedule: splits, loops, steps and buffers.
 #include "mapping/expander.h"
+#include "mapping/sharding.h"
 #include "support/integer.h"
+
+enum { STRIPS_IN_MEMORY = 8 };
 
 tl_dtype tl_storage_format(const tl_problem *problem, int storage) {
   return problem->machine->stored_as[problem->analysis->program->storages.items[storage].store_as];
@@ -30,13 +33,35 @@ tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream)
 static int64_t temporary_tiles(const tl_step *step) {
   if (step->kind == TL_STEP_REDUCE && step->inputs[0])
     return tl_block_tiles(step->inputs[0]);
-  return tl_block_tiles(step->into) * (step->formula ? step->formula->registers : 1);
+  return tl_block_tiles(step->into) / step->strips * (step->formula ? step->formula->registers : 1);
+}
+
+static bool goes_by_rows(const tl_formula *formula) {
+  bool all = formula->kind != TL_MASK && formula->mode != TL_FETCH_TRANSPOSE;
+  for (int i = 0; i < formula->input_count; i++)
+    all &= goes_by_rows(formula->inputs[i]);
+  return all;
+}
+
+// So a result that takes much of the memory is made in strips.
+static int64_t count_strips(const tl_expander *x, const tl_step *step) {
+  int64_t tile = x->analysis->tile_size, rows = step->into ? step->into->rows : 1;
+  int64_t most =
+      x->machine->local.size_bytes / STRIPS_IN_MEMORY / tl_dtype_bytes(TL_FP32, tile * tile);
+  if (!x->machine->matrix.spills || !step->into ||
+      !(step->kind == TL_STEP_MATMUL || (step->formula && goes_by_rows(step->formula))))
+    return 1;
+  int64_t strips = tl_min(tl_ceil_divide(tl_block_tiles(step->into), tl_max(most, 1)), rows);
+  while (rows % strips)
+    strips++;
+  return strips;
 }
 
 tl_step *tl_add_step(tl_expander *x, tl_loop *scope, tl_step step) {
   tl_step *added = TL_NEW(x->arena, tl_step);
+  step.strips = count_strips(x, &step);
   *added = step;
-  if (step.into)
+  if (step.into && step.kind != TL_STEP_OPEN && step.kind != TL_STEP_CLOSE)
     x->schedule->temporary_tiles = tl_max(x->schedule->temporary_tiles, temporary_tiles(&step));
   *(scope->last ? &scope->last->next : &scope->first) = added;
   return scope->last = added;
@@ -121,6 +146,14 @@ tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes) {
   return flipped ? tl_flipped(at) : at;
 }
 
+static int64_t cores_in_chip(const tl_machine *machine, const tl_plan *plan, int axis) {
+  int64_t cores = 1;
+  for (int d = 0; d < machine->dimension_count && !machine->dimensions[d].spans_chips; d++)
+    for (int i = 0; i < TL_MAX_SPREADS && plan->spreads[d][i].cores; i++)
+      cores *= plan->spreads[d][i].axis == axis ? plan->spreads[d][i].cores : 1;
+  return cores;
+}
+
 static void split_axes(tl_schedule *schedule) {
   const tl_program *program = schedule->problem->analysis->program;
   for (int axis = 0; axis < program->axes.count; axis++) {
@@ -129,7 +162,9 @@ static void split_axes(tl_schedule *schedule) {
                         tl_plan_axis_cores(schedule->plan, axis)};
     split->trips = tl_ceil_divide(split->extent, split->block * split->cores);
     int64_t tile = schedule->problem->analysis->tile_size;
-    if (schedule->plan->in_runs[axis] && split->block > 1)
+    split->chip_cores = cores_in_chip(schedule->problem->machine, schedule->plan, axis);
+    if (schedule->plan->in_runs[axis] && split->block > 1 &&
+        schedule->problem->machine->chip_count == 1)
       split->run = tl_ceil_divide(split->extent, tile * split->cores) * tile;
     if (split->cores > 1)
       schedule->divided |= tl_axis_bit(axis) & ~schedule->problem->analysis->parallel;
@@ -176,5 +211,6 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   }
 
   tl_allocate_buffers(schedule);
+  tl_shard_storages(arena, schedule);
   return schedule;
 }

@@ -11,6 +11,9 @@
 typedef struct {
   int64_t extent, block, cores, trips, run;
   int64_t skipped_steps; // of the source's, between one step of a widened loop and the next
+  // On a slice, each chip takes one stretch of the axis, and deals it to so many cores. The stretch
+  // may be cut into `interleave` parts, which the trips then take in turn.
+  int64_t chip_cores, interleave;
 } tl_split;
 
 // Loops nest deeper than there are axes only where a reduction repeats an axis around it.
@@ -164,6 +167,7 @@ struct tl_step {
   tl_buffer *partials;         // holds a product's sums until its last trip, if they are reloaded
   bool always_reloads;         // them, and not on that trip alone
   bool transposed;             // a product's second input
+  int64_t strips;              // of rows, made one after another
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;
   tl_formula *formula;
@@ -180,6 +184,10 @@ typedef struct {
   tl_split splits[TL_MAX_AXES];
   int cores[TL_MAX_DIMENSIONS], core_count;
   tl_axes divided; // spread over cores, though not parallel
+  // On a slice: where each storage lies, and which chips get the totals of the divided axes.
+  const struct tl_sharding *shardings;
+  bool all_reduces;  // all of them
+  tl_axes scattered; // or each its own part of this axis
   tl_loop root;
   tl_buffer *buffers, *scratch[TL_MAX_MOVERS];
   int buffer_count, semaphore_count;

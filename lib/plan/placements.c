@@ -94,6 +94,9 @@ static bool can_share_out(const enumeration *e, int i, int64_t cores) {
 static void spread(enumeration *e, int d, int slot, int room, int taken) {
   bool is_last = slot || e->terms->is_paper_space;
   for (int i = 0; i < e->axis_count; i++) {
+    if (e->terms->problem->analysis->divisible & tl_axis_bit(e->axes[i]) &&
+        !tl_can_combine(e->machine, d))
+      continue;
     int64_t before = e->cores[i];
     int most = i == taken ? 0 : tl_min(room, tl_ceil_divide(e->units[i], before));
     while (most > 1 && !can_share_out(e, i, before * most))
@@ -170,7 +173,8 @@ tl_placements tl_list_placements(tl_arena *arena, const tl_search_terms *terms, 
     record(&e);
     return e.found;
   }
-  bool divides = !terms->is_paper_space && tl_can_combine(terms->problem->machine);
+  bool divides =
+      !terms->is_paper_space && tl_can_combine(e.machine, e.machine->dimension_count - 1);
   choose_axes(&e, analysis->parallel | (divides ? analysis->divisible : 0));
   place_from(&e, 0);
   qsort(e.found.list.items, e.found.list.count, sizeof(tl_placement), most_promising_first);

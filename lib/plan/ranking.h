@@ -14,6 +14,7 @@ typedef struct {
   int cores_used;
   double matrix_use;       // the share of all cores' peak that useful products take
   double padding_waste;    // the share of the products done that is padding
+  double exchange_us;      // the part of the time that exchanges between chips add
   const char *why_it_lost; // NULL for the first
 } tl_ranked_plan;
 

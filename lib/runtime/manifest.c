@@ -115,23 +115,26 @@ static bool read_tiling(reader *r, json_t *object) {
   return true;
 }
 
-// Shards are whole pages, and no larger than the storage.
+// Shards are whole tiles or lines, and no larger than the storage.
 static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage) {
   int64_t whole[3], page[3] = {1, TL_LANES, TL_LANES};
   tl_layout_lane_shape(&storage->layout, whole);
   if (!storage->layout.tiled) {
     page[1] = 1;
-    page[2] = TL_LANE_TILE_BYTES / tl_encoding_bytes(storage->layout.device);
+    page[2] = TL_LANE_TILE_BYTES / TL_SUBLANES / tl_encoding_bytes(storage->layout.device);
   }
   sizes_at(r, shards, "shape", 3, 3, storage->shard_shape);
+  memcpy(storage->window_shape, whole, sizeof whole);
+  if (json_object_get(shards, "window"))
+    sizes_at(r, shards, "window", 3, 3, storage->window_shape);
   json_t *chips = list_at(r, shards, "chips"), *chip;
   size_t i;
   json_array_foreach (chips, i, chip) {
     int64_t *origin = TL_NEW_ARRAY(r->job->arena, int64_t, 3);
     sizes_at(r, chip, "origin", 3, 3, origin);
     for (int d = 0; d < 3; d++)
-      if (origin[d] % page[d] || storage->shard_shape[d] % page[d] ||
-          storage->shard_shape[d] > whole[d])
+      if (origin[d] % page[d] || storage->window_shape[d] % page[d] ||
+          storage->shard_shape[d] % page[d] || storage->shard_shape[d] > whole[d])
         refuse(r, "shards", "whole tiles, and no larger than the storage");
     TL_APPEND(r->job->arena, storage->shard_origins, origin);
   }

@@ -19,6 +19,8 @@ typedef struct {
   bool read, written, steers;
   // On a slice: the batches, rows and columns of a shard, and where each chip's starts.
   int64_t shard_shape[3];
+  // What a chip holds besides. Zero if the kernels work on the shard itself.
+  int64_t window_shape[3];
   TL_LIST(const int64_t *) shard_origins;
 } tl_manifest_storage;
 

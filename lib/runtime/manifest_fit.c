@@ -36,10 +36,15 @@ int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machi
   return tl_round_up(storage->layout.page_bytes, tl_max(alignment, 1));
 }
 
+static int64_t pages_of(const tl_manifest_storage *storage, const int64_t *shape) {
+  int64_t elements = tl_multiply(tl_multiply(shape[0], shape[1]), shape[2]);
+  return tl_ceil_divide(tl_dtype_bytes(storage->format, elements), storage->layout.page_bytes);
+}
+
 int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
-  const int64_t *shard = storage->shard_shape;
-  int64_t shard_bytes = tl_dtype_bytes(storage->format, shard[0] * shard[1] * shard[2]);
-  int64_t pages = tl_layout_pages(&storage->layout) + shard_bytes / storage->layout.page_bytes;
+  int64_t pages = storage->shard_origins.count ? tl_add(pages_of(storage, storage->shard_shape),
+                                                        pages_of(storage, storage->window_shape))
+                                               : tl_layout_pages(&storage->layout);
   pages = tl_ceil_divide(pages, machine->offchip.banks_per_chip);
   return tl_multiply(pages, tl_storage_page_pitch(storage, machine));
 }

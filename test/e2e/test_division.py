@@ -60,7 +60,7 @@ def test_only_the_first_core_of_a_group_reads_and_writes_for_the_epilogue():
 @pytest.mark.parametrize(
     ("case", "flags", "message"),
     [
-        (SPLIT_K, ["--hw", "tpu-v5e-2x2", "--pin", "cores=x:k:2"], "cannot combine partial"),
+        (SPLIT_K, ["--hw", "tpu-v5p", "--pin", "cores=core:k:2"], "cannot combine partial"),
         (
             CAUSAL,
             [*CHIP, "--pin", "cores=x:step:3"],

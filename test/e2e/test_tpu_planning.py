@@ -70,7 +70,7 @@ def test_a_sharding_must_be_even(tmp_path):
 def test_what_does_not_fit_gives_its_sizes():
     command = ["tileloom", "plan", "--hw", "tpu-v5e"]
     plan = ["--plan", "block=m:4096,n:4096,k:4096"]
-    assert "B of local memory" in run(*command, *matmul(4096), *plan, status=1).stderr
+    assert "B of local memory" in run(*command, *matmul(8192), *plan, status=1).stderr
     tiny = ["--set", "local_memory.size=64KiB"]
     assert "has 65536 B free" in run(*command, *matmul(4096), *tiny, status=1).stderr
     small = ["--set", "offchip_memory.bank_size=64MiB"]
@@ -86,3 +86,11 @@ def test_a_missing_format_names_the_others():
     tensor = json.dumps({"dtype": "fp16", "shape": [256, 96], "store_as": "bfp8"})
     command = ["plan", *corpus_case("matmul_2d"), "--hw", "tpu-v5e", f"--arg=a={tensor}"]
     assert "bf16" in run("tileloom", *command, status=1).stderr.partition("bfp8 of 'a'; use")[2]
+
+
+def test_a_tall_block_is_made_in_strips(tmp_path):
+    case = [*corpus_case("matmul_bias_gelu"), "--hw", "tpu-v5e", "--set", "local_memory.size=2MiB"]
+    case += ["--plan", "block=m:512,n:256,k:128 depth=out:1"]
+    answer("run", *case, "--check")
+    run("tileloom", "compile", *case, "-o", tmp_path)
+    assert "tl_strip(" in next(tmp_path.glob("*.c")).read_text()

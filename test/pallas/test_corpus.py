@@ -92,5 +92,49 @@ def test_a_matmul_on_four_chips(folder, cores, sharding):
     check(folder, "matmul_grouped.small", "tpu-v5e-2x2", "--plan", plan, sharding=sharding)
 
 
+@pytest.mark.parametrize(
+    ("hardware", "cores", "sharding"),
+    [
+        ("tpu-v5e-2x2", "x:m:2,y:n:2", {}),
+        ("tpu-v5e-2x2", "x:m:2,y:m:2", {}),
+        ("tpu-v5e-2x4", "x:n:2,y:m:4", dict.fromkeys("abc", ["y", "x"])),
+        ("tpu-v5p-2x2x1", "core:n:2,x:m:2,y:m:2", {}),
+        ("tpu-v5e-2x2", "x:k:2,y:k:2", {}),
+        ("tpu-v5e-2x2", "x:k:2,y:k:2", {"c": [None, None]}),
+    ],
+    ids=["lines", "ring", "long line", "two cores", "reduce-scatter", "all-reduce"],
+)
+def test_a_collective(folder, hardware, cores, sharding):
+    shapes = {"a": [512, 1024], "b": [1024, 256], "c": [512, 256]}
+    tensors = {name: {"dtype": "fp16", "shape": shape} for name, shape in shapes.items()}
+    for name, axes in sharding.items():
+        tensors[name]["sharding"] = axes
+    launch = {"grid": [4, 2], "args": tensors | {"K": 1024, "a_m": 1024, "b_k": 256, "c_m": 256}}
+    plan = f"block=m:128,n:128,k:128 cores={cores} order=n,m"
+    (folder.scratch / "launch.json").write_text(json.dumps(launch))
+    program = CORPUS / "triton/matmul_2d.ttir"
+    folder.compile(program, folder.scratch / "launch.json", hardware, "--plan", plan)
+    random = np.random.default_rng(0)
+    a, b = (random.integers(-1, 2, shapes[name]).astype("f2") for name in "ab")
+    np.testing.assert_array_equal(folder.run({"a": a, "b": b})["c"], a.astype("f4") @ b)
+
+
+def test_a_halo_exchange(folder):
+    tensor = {"dtype": "fp32", "shape": [16, 256]}
+    launch = {"grid": [16], "args": {"x": tensor, "y": tensor, "rows": 16}}
+    (folder.scratch / "launch.json").write_text(json.dumps(launch))
+    program = CORPUS.parent / "e2e/Inputs/stencil.ttir"
+    plan = "block=j:256 cores=x:i:2,y:i:2"
+    folder.compile(program, folder.scratch / "launch.json", "tpu-v5e-2x2", "--plan", plan)
+    x = np.arange(16 * 256, dtype="f4").reshape(16, 256)
+    padded = np.pad(x, ((1, 1), (0, 0)))
+    np.testing.assert_array_equal(folder.run({"x": x})["y"], padded[:-2] + 2 * padded[2:])
+
+
+def test_a_tall_block_in_strips(folder):
+    flags = "--set", "local_memory.size=2MiB", "--plan", "block=m:512,n:256,k:128 depth=out:1"
+    check(folder, "matmul_bias_gelu.small", "tpu-v5e", *flags)
+
+
 def test_a_gather_on_four_chips(folder):
     check(folder, "embedding.edge", "tpu-v5e-2x2")

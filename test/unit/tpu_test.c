@@ -142,12 +142,15 @@ START_TEST(a_product_pays_for_fill_weights_padding_and_fp32) {
   double narrow = cycles_of("tpu-v5e", PRODUCT("bf16", "1024"));
   const tl_matrix_unit *unit = &machine->matrix;
   double streaming = 8 * unit->product_cycles[TL_HIFI4];
-  double once = unit->fill_cycles + unit->weight_load_cycles + unit->handoff_cycles;
-  ck_assert_double_eq_tol(narrow, streaming + once, 1e-3);
+  double once = unit->fill_cycles + unit->weight_load_cycles;
+  // The second busiest unit stores the tall results, and loads the weights for the short one.
+  double stores = unit->exposed_share * 1024 * 128 / unit->pack_bytes_per_cycle;
+  double loads = unit->exposed_share * (16 + 128) * 128 * 2 / unit->unpack_bytes_per_cycle;
+  ck_assert_double_eq_tol(narrow, streaming + once + 2 * stores, 1e-3);
   ck_assert_double_eq_tol(cycles_of("tpu-v5e", PRODUCT("fp32", "1024")),
-                          streaming * unit->fp32_passes + once, 1e-3);
+                          streaming * unit->fp32_passes + once + 4 * stores, 1e-3);
   ck_assert_double_eq_tol(cycles_of("tpu-v5e", PRODUCT("bf16", "16")),
-                          unit->weight_load_cycles + once, 1e-3);
+                          unit->weight_load_cycles + once + loads, 1e-3);
   double padded = cycles_of("tpu-v6e", PRODUCT("bf16", "1024"));
   ck_assert_double_gt(padded,
                       4 * 8 * machine_named(job, "tpu-v6e")->matrix.product_cycles[TL_HIFI4]);

@@ -160,6 +160,9 @@ static bool check_combination(const invocation *invocation) {
       return TL_FAIL_USAGE(invocation->job,
                            "--timing-only computes no data for --%s; leave one of them out",
                            needs_data[i]);
+  if (has_flag(invocation, "one-chip") &&
+      (!has_flag(invocation, "timing-only") || has_flag(invocation, "measure-top")))
+    return TL_FAIL_USAGE(invocation->job, "--one-chip needs --timing-only, without --measure-top");
   if (has_flag(invocation, "tolerance") && !has_flag(invocation, "check"))
     TL_WARN(invocation->job, TL_NOWHERE, "--tolerance does nothing without --check");
   return true;

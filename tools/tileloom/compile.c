@@ -1,5 +1,6 @@
 // `tileloom plan`, `compile` and `run`, which take a program ever further.
 #include "cli.h"
+#include "plan/ranking.h"
 #include "results.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ static bool read_execution_options(const invocation *invocation, tl_execution_op
   *options =
       (tl_execution_options){.device = tl_device_find(invocation->job, device ? device : "sim"),
                              .run = {.timing_only = has_flag(invocation, "timing-only"),
+                                     .one_chip = has_flag(invocation, "one-chip"),
                                      .random_timing = seed != 0,
                                      .seed = seed,
                                      .timeout_seconds = flag_number(invocation, "timeout", 0)},
@@ -83,6 +85,8 @@ static bool run_and_print(task *task) {
   tl_job_flush(task->invocation->job, stderr);
   bool ok =
       tl_execute(&task->request, &results->compilation, &task->execution, &results->execution);
+  if (task->execution.run.one_chip && results->ranking)
+    results->execution.result.time_us += results->ranking->plans.items[0].exchange_us;
   // A failed check still shows every tensor's error.
   if (ok ||
       (task->invocation->job->status == TL_RUN_FAILED && results->execution.comparisons.count))

@@ -67,6 +67,7 @@ const flag flags[] = {
     {"check", FOR_RUN, FLAG_SWITCH, NULL, "compare with the program run on the CPU"},
     {"tolerance", FOR_RUN, FLAG_NONNEGATIVE, "ERROR", "relative error that --check allows (0.02)"},
     {"timing-only", FOR_RUN, FLAG_SWITCH, NULL, "take the time without computing the data"},
+    {"one-chip", FOR_RUN, FLAG_SWITCH, NULL, "with it, simulate one chip and model the exchanges"},
     {"strategy", FOR_PLANNING, FLAG_TEXT, "NAME",
      "search (the default), a baseline such as naive, or scalar"},
     {"budget", FOR_PLANNING, FLAG_POSITIVE, "SECONDS",

@@ -53,7 +53,7 @@ int32_t tl_device_id(void);               // the chip's logical number
 int32_t tl_core_index(void);              // within the chip
 int32_t tl_core_count(void);              // of this chip, that run the kernel
 float tl_parameter(int32_t argument);
-tl_ref tl_hbm(int32_t argument);   // on a slice, this chip's working copy of the whole
+tl_ref tl_hbm(int32_t argument);   // on a slice, this chip's window, or its copy of the whole
 tl_ref tl_shard(int32_t argument); // on a slice, the part that starts and ends on this chip
 
 // pl.run_scoped, until the kernel ends. Every core allocates in the same order. A format is "bf16",
@@ -150,6 +150,11 @@ static inline tl_ref tl_tiles(tl_ref ref, int64_t row, int64_t rows, int64_t col
                               int64_t columns) {
   return tl_slice(ref, row * TL_TPU_TILE, rows * TL_TPU_TILE, column * TL_TPU_TILE,
                   columns * TL_TPU_TILE);
+}
+
+// One of a matrix's strips of so many rows of tiles.
+static inline tl_ref tl_strip(tl_ref ref, int64_t index, int64_t rows) {
+  return tl_slice(ref, index * rows * TL_TPU_TILE, rows * TL_TPU_TILE, 0, ref.columns);
 }
 
 // pltpu.make_async_copy

@@ -199,9 +199,12 @@ double tl_tpu_run(tl_trial *trial, const tl_manifest_kernel *kernel,
   slice->links_free_at = TL_NEW_ARRAY(arena, double, machine->link_count);
   slice->random_state = trial->run->options.seed;
   for (int number = 0; kernel->threads.count && number < machine->core_count; number++)
-    if (is_in_box(machine, kernel, number))
+    if (is_in_box(machine, kernel, number) &&
+        !(trial->run->options.one_chip && tl_chip_of_core(machine, number)))
       add_core(slice, number, entries[0]);
-  tl_engine_run(&slice->engine);
+  do
+    tl_engine_run(&slice->engine);
+  while (trial->run->options.one_chip && tl_tpu_stand_in_for_chips(slice));
   double cycles = finish_cores(slice);
   tl_arena_destroy(arena);
   if (kernel == &manifest->kernels.items[manifest->kernels.count - 1])

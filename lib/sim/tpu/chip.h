@@ -99,7 +99,7 @@ struct tl_tpu_core {
   TL_LIST(tl_tpu_binding *) bindings; // storages, their shards, then what the kernel allocates
   TL_LIST(tl_tpu_semaphore *) semaphores;
   TL_LIST(tl_tpu_value *) values;
-  const tl_tpu_semaphore *awaited;
+  tl_tpu_semaphore *awaited;
 };
 
 // Lasts for all kernels of a run.
@@ -184,8 +184,10 @@ void tl_tpu_take_results(tl_trial *trial, const tl_tpu_hbm *hbm);
 tl_tpu_semaphore *tl_tpu_semaphore_of(const tl_tpu_core *core, const tl_tpu_core *owner,
                                       tl_semaphore number, bool counts_bytes);
 const char *tl_tpu_semaphore_label(const tl_tpu_core *core, const tl_tpu_semaphore *semaphore);
-void tl_tpu_sleep_on(tl_tpu_core *core, const tl_tpu_semaphore *semaphore);
+void tl_tpu_sleep_on(tl_tpu_core *core, tl_tpu_semaphore *semaphore);
 void tl_tpu_wake(tl_tpu_core *core, const tl_tpu_semaphore *semaphore);
+// Gives a waiting core the signal that only another chip could. False if none waits for one.
+bool tl_tpu_stand_in_for_chips(tl_tpu_slice *slice);
 void tl_tpu_check_semaphores(tl_tpu_core *core);
 
 // wires.c: the time that bytes take, and that a signal takes.

@@ -57,8 +57,16 @@ static void check_ends(const tl_tpu_core *core, const tl_ref *source, const tl_r
   check_alignment(core, target);
 }
 
-static bool is_nothing(const tl_dma *dma) {
-  return tl_tpu_is_empty(&dma->source) && tl_tpu_is_empty(&dma->target);
+static bool is_in_hbm(const tl_tpu_core *core, const tl_ref *ref) {
+  return tl_tpu_binding_of(core, ref)->array->space == TL_HBM;
+}
+
+// A run of one chip leaves out the exchanges, which alone copy from HBM to HBM.
+static bool is_nothing(const tl_tpu_core *core, const tl_dma *dma) {
+  if (tl_tpu_is_empty(&dma->source) && tl_tpu_is_empty(&dma->target))
+    return true;
+  return core->slice->trial->run->options.one_chip &&
+         (dma->device >= 0 || (is_in_hbm(core, &dma->source) && is_in_hbm(core, &dma->target)));
 }
 
 static tl_tpu_copy *new_copy(tl_tpu_slice *slice) {
@@ -90,7 +98,7 @@ static double choose_start(tl_tpu_core *core, tl_tpu_copy *copy) {
 }
 
 void tl_tpu_start(tl_tpu_core *core, tl_dma copy) {
-  if (is_nothing(&copy))
+  if (is_nothing(core, &copy))
     return;
   core->clock += core->slice->machine->movers[0].issue_cycles;
   tl_tpu_catch_up(core);
@@ -168,7 +176,7 @@ static void await_ticket(tl_tpu_core *core, tl_tpu_semaphore *semaphore, tl_tpu_
 }
 
 void tl_tpu_wait_send(tl_tpu_core *core, tl_dma copy) {
-  if (is_nothing(&copy))
+  if (is_nothing(core, &copy))
     return;
   tl_tpu_semaphore *semaphore = tl_tpu_semaphore_of(core, core, copy.semaphore, true);
   tl_tpu_ticket *ticket = take_ticket(semaphore, &copy, false);
@@ -180,7 +188,7 @@ void tl_tpu_wait_send(tl_tpu_core *core, tl_dma copy) {
 }
 
 void tl_tpu_wait_recv(tl_tpu_core *core, tl_dma copy) {
-  if (is_nothing(&copy))
+  if (is_nothing(core, &copy))
     return;
   tl_tpu_semaphore *semaphore = tl_tpu_semaphore_of(core, core, copy.receive_semaphore, true);
   tl_tpu_ticket *ticket;

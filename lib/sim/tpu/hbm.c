@@ -48,8 +48,10 @@ static void place_storage(tl_trial *trial, tl_tpu_hbm *hbm, int chip, int index)
   if (storage->shard_origins.count) {
     *shard = shape_storage(storage, tl_format(trial->arena, "%s_shard", storage->name),
                            storage->shard_shape, count + index);
-    if (paged->bytes) {
+    *whole = shape_storage(storage, storage->name, storage->window_shape, index);
+    if (paged->bytes && !tl_tpu_is_empty(&whole->whole))
       tl_tpu_fill_array(trial, whole);
+    if (paged->bytes) {
       tl_tpu_fill_array(trial, shard);
       move_shard(paged, chip, shard, false);
     }
@@ -74,8 +76,9 @@ void tl_tpu_take_results(tl_trial *trial, const tl_tpu_hbm *hbm) {
   int count = trial->run->manifest->storages.count;
   for (int i = 0; i < count; i++) {
     const tl_paged_storage *paged = &trial->storages[i];
-    for (int chip = 0; paged->storage->written && chip < paged->storage->shard_origins.count;
-         chip++)
+    // Of chips that hold the same shard, the first counts.
+    for (int chip = paged->storage->shard_origins.count - 1; paged->storage->written && chip >= 0;
+         chip--)
       move_shard(paged, chip, &hbm->arrays[chip * hbm->arrays_per_chip + count + i], true);
   }
 }

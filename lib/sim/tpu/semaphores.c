@@ -42,7 +42,7 @@ tl_tpu_semaphore *tl_tpu_semaphore_of(const tl_tpu_core *core, const tl_tpu_core
   return semaphore;
 }
 
-void tl_tpu_sleep_on(tl_tpu_core *core, const tl_tpu_semaphore *semaphore) {
+void tl_tpu_sleep_on(tl_tpu_core *core, tl_tpu_semaphore *semaphore) {
   core->awaited = semaphore;
   tl_task_sleep(&core->slice->engine);
 }
@@ -65,6 +65,8 @@ static void arrive(tl_engine *engine, tl_event *event) {
 void tl_tpu_semaphore_signal(tl_tpu_core *core, tl_semaphore semaphore, int32_t amount,
                              int32_t device, int32_t target) {
   tl_tpu_slice *slice = core->slice;
+  if (slice->trial->run->options.one_chip && device != core->chip)
+    return;
   tl_tpu_core *receiver = tl_tpu_find_core(core, device, target);
   core->clock += slice->machine->scalar.queue_cycles;
   tl_tpu_catch_up(core);
@@ -82,6 +84,19 @@ void tl_tpu_semaphore_wait(tl_tpu_core *core, tl_semaphore semaphore, int32_t am
   counter->value -= amount;
   core->clock =
       tl_later(core->clock, counter->signalled_at) + core->slice->machine->scalar.queue_cycles;
+}
+
+// A core waits only for those before it, so the first that waits does so for another chip.
+bool tl_tpu_stand_in_for_chips(tl_tpu_slice *slice) {
+  TL_EACH (core, slice->cores) {
+    tl_tpu_semaphore *awaited = (*core)->awaited;
+    if (awaited && !awaited->counts_bytes) {
+      awaited->value++;
+      tl_tpu_wake(*core, awaited);
+      return true;
+    }
+  }
+  return false;
 }
 
 void tl_tpu_check_semaphores(tl_tpu_core *core) {

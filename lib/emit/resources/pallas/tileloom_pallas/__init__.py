@@ -19,7 +19,8 @@ from .blocks import (
     tiles,
     truth,
 )
-from .layout import Storage
+from .exchange import on_chip
+from .layout import Ring, Storage
 from .program import Program
 from .rows import fill_span, get_element, set_element, set_elements
 from .scalars import (

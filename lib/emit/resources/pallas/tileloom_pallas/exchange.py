@@ -21,21 +21,26 @@ Chip = dict[str, Scalar]
 PIECE_LIMITS = {"tiles": (1, 2 * TILE, 8 * TILE), "rows": (1, 32, 1, 8 * TILE)}
 
 
-def _this_chip(chips: dict[str, int]) -> Chip:
+def this_chip(chips: dict[str, int]) -> Chip:
     return {axis: lax.axis_index(axis) for axis in chips}
 
 
 def _chips_along(chips: dict[str, int], axes: list[str]) -> list[Chip]:
     """The chips that differ from this one only along `axes`, starting with this one."""
-    here = _this_chip(chips)
+    here = this_chip(chips)
     return [
         here | {a: lax.rem(here[a] + step, chips[a]) for a, step in zip(axes, steps, strict=True)}
         for steps in itertools.product(*(range(chips[axis]) for axis in axes))
     ]
 
 
-def _addressed(chip: Chip) -> dict[str, Any]:
-    return {"device_id": tuple(chip.values()), "device_id_type": pl.DeviceIdType.MESH}
+def on_chip(*coordinates: Scalar) -> dict[str, Any]:
+    """The arguments that aim a remote copy or a signal."""
+    return {"device_id": coordinates, "device_id_type": pl.DeviceIdType.MESH}
+
+
+def addressed(chip: Chip) -> dict[str, Any]:
+    return on_chip(*chip.values())
 
 
 def barrier(chips: dict[str, int]) -> None:
@@ -43,7 +48,7 @@ def barrier(chips: dict[str, int]) -> None:
     semaphore = pltpu.get_barrier_semaphore()
     others = _chips_along(chips, list(chips))[1:]
     for chip in others:
-        pl.semaphore_signal(semaphore, 1, **_addressed(chip))
+        pl.semaphore_signal(semaphore, 1, **addressed(chip))
     pl.semaphore_wait(semaphore, len(others))
 
 
@@ -55,7 +60,7 @@ def _piece_shape(storage: Storage, shard_shape: tuple[int, ...]) -> tuple[int, .
     )
 
 
-def _part(index: Scalar, size: int) -> Any:
+def part(index: Scalar, size: int) -> Any:
     start = index * size
     return pl.ds(start if isinstance(start, int) else pl.multiple_of(start, size), size)
 
@@ -90,14 +95,14 @@ class Sharded:
             index = 0
             for axis in axes:
                 index = index * self.chips[axis] + chip[axis]
-            parts.append(_part(index, size))
+            parts.append(part(index, size))
         return self.working.at[tuple(parts)]
 
     def _push(self, pushes: list[tuple[Ref, Ref, Chip]]) -> None:
         """The first push is to this chip. As many others arrive as leave, all of one size."""
         local, sends, receives = (self.semaphores.at[i] for i in range(3))
         copies = [pltpu.make_async_copy(*pushes[0][:2], local)] + [
-            pltpu.make_async_remote_copy(source, destination, sends, receives, **_addressed(chip))
+            pltpu.make_async_remote_copy(source, destination, sends, receives, **addressed(chip))
             for source, destination, chip in pushes[1:]
         ]
         for copy in copies:
@@ -125,7 +130,7 @@ class Sharded:
         def _(number: Scalar) -> None:
             parts = []
             for count, size in zip(counts, piece.shape, strict=True):
-                parts.append(_part(lax.rem(number, count) if count > 1 else 0, size))
+                parts.append(part(lax.rem(number, count) if count > 1 else 0, size))
                 number = lax.div(number, count)
             self._copy(self.shard.at[tuple(parts)], piece)
             merged = before = piece[...]

@@ -1,6 +1,7 @@
 """How the host lays a tensor out in HBM, and reads it back: padding and number format only."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,12 +48,33 @@ def _padded(tensor: Tensor, shape: tuple[int, ...]) -> Tensor:
 
 
 @dataclass(frozen=True)
+class Ring:
+    """The chips along `axes`, the first fastest, which fill each other's windows of a storage.
+
+    Each hop passes on, in both directions, what the one before brought. A shard is cut into
+    `pieces` x `rounds`, and each round of `hops` brings one of every `rounds` in a row. With a
+    `halo`, the one hop brings that much of the shards before and after this one.
+    """
+
+    axes: tuple[str, ...]
+    chips: int
+    hops: int
+    slots: int  # the hops that may be in flight towards a chip, from one side
+    rounds: int = 1
+    pieces: int = 1
+    closed: bool = False
+    halo: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Storage:
     """A tensor of type `dtype`, viewed as batches, rows and columns and held in `format`.
 
     Layout "tiles" is that view, padded to whole tiles. Layout "rows" is [batches, rows, 1, lanes]
     of 32-bit words, so that a DMA may take any row; an i64 row is its low words, then its high.
     `cuts` gives, for each dimension of the view, the chip axes that shard it, slowest first.
+    With a `shard`, kernels work on that much of the view or, with a `ring` too, on a `window`;
+    without one, each chip works on a copy of the whole.
     """
 
     dtype: str
@@ -63,6 +85,9 @@ class Storage:
     read: bool = False
     written: bool = False
     cuts: tuple[tuple[str, ...], ...] = ((), (), ())
+    shard: tuple[int, ...] = ()
+    window: tuple[int, ...] = ()
+    ring: Ring | None = None
 
     @property
     def elements(self) -> int:
@@ -87,16 +112,22 @@ class Storage:
     def shard_counts(self, chips: dict[str, int]) -> list[int]:
         return [math.prod(chips[axis] for axis in axes) for axes in self.cuts]
 
-    def device_shape(self, chips: dict[str, int]) -> tuple[int, ...]:
-        """Every shard is whole pages, and as long as the first."""
+    def padded_shape(self, sides: Sequence[int], counts: Sequence[int]) -> tuple[int, ...]:
+        """The array for these sides of the view, each of which is whole pages for so many chips."""
         page = (1, TILE if self.layout == "tiles" else 1, TILE)
-        steps = [side * count for side, count in zip(page, self.shard_counts(chips), strict=True)]
         batches, rows, lanes = (
-            math.ceil(size / step) * step for size, step in zip(self.view, steps, strict=True)
+            math.ceil(size / (unit * count)) * unit * count
+            for size, unit, count in zip(sides, page, counts, strict=True)
         )
         if self.layout == "tiles":
             return batches, rows, lanes
         return batches, rows, 1, self.planes * lanes
+
+    def device_shape(self, chips: dict[str, int]) -> tuple[int, ...]:
+        """Every shard is as long as the first."""
+        counts = self.shard_counts(chips)
+        sides = [size * count for size, count in zip(self.shard, counts, strict=False)]
+        return self.padded_shape(sides or self.view, counts)
 
     def _encode(self, tensor: Tensor) -> list[Tensor]:
         flat = tensor.reshape(-1)

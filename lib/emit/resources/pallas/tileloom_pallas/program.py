@@ -17,6 +17,7 @@ from jax.sharding import AbstractDevice, AbstractMesh, Mesh, NamedSharding, Part
 from .blocks import Ref
 from .exchange import Sharded, barrier
 from .layout import TYPES, Storage, Tensor
+from .ring import Neighbours
 from .rows import Rows
 
 Arrays = dict[str, jax.Array]
@@ -27,15 +28,17 @@ IN_HBM = pl.BlockSpec(memory_space=pl.ANY)
 
 @dataclass(frozen=True)
 class Kernel:
-    """`body` takes its core's coordinates, the parameters, `storages` and `scratch`, in order."""
+    """`body` takes its core's coordinates, the parameters, `storages`, `rings` and `scratch`."""
 
     body: Body
     plan: str
     cores: dict[str, int]
     storages: tuple[str, ...] = ()
+    rings: tuple[str, ...] = ()  # storages whose windows it fills
     scratch: tuple[Any, ...] = ()
     prefetched: tuple[str, ...] = ()  # storages that are also in SMEM
     longest_span: int = 0  # the widest block that spans go to or from
+    reaches_chips: bool = False  # besides through its rings
     one_core_at_a_time: bool = False
 
 
@@ -146,27 +149,42 @@ class Program:
         return jax.jit(jax.shard_map(run, mesh=mesh, check_vma=False, **specs))
 
     def _run_on_chip(self, shards: Arrays, parameters: jax.Array, interpret: Any) -> Arrays:
-        # A lone chip works on the tensors themselves.
-        working = {} if self.chips else shards
+        copies: Arrays = {}
         for number, step in enumerate(self.steps):
             if isinstance(step, Kernel):
-                working.update(self._call_kernel(step, working, parameters, interpret))
+                results = self._call_kernel(step, number, shards | copies, parameters, interpret)
+                for name, result in results.items():
+                    (copies if name in copies else shards)[name] = result
             else:
-                gathered, collected = self._call_exchange(step, number, shards, working, interpret)
-                working.update(gathered)
+                gathered, collected = self._call_exchange(step, number, shards, copies, interpret)
+                copies.update(gathered)
                 shards.update(collected)
         return {name: shards[name] for name, storage in self.storages.items() if storage.written}
 
+    def _position(self, kernel: Kernel) -> tuple[dict[str, Any], Any]:
+        """A core's coordinates, and whether its chip runs the kernel."""
+        core, number = {axis: lax.axis_index(axis) for axis in self.chips}, pl.program_id(0)
+        takes_part = True
+        for axis, size in kernel.cores.items():
+            if axis not in self.chips:
+                core[axis], number = lax.rem(number, size), lax.div(number, size)
+            elif size < self.chips[axis]:
+                takes_part &= core[axis] < size
+        return core, takes_part
+
     def _call_kernel(
-        self, kernel: Kernel, arrays: Arrays, parameters: jax.Array, interpret: Any
+        self, kernel: Kernel, number: int, arrays: Arrays, parameters: jax.Array, interpret: Any
     ) -> Arrays:
         storages = {name: self.storages[name] for name in kernel.storages}
         written = [name for name, storage in storages.items() if storage.written]
         if not written:
             return {}
-        core_axes = {axis: size for axis, size in kernel.cores.items() if axis not in self.chips}
-        core_count = math.prod(core_axes.values())
-        windows = {
+        core_count = math.prod(n for axis, n in kernel.cores.items() if axis not in self.chips)
+        rings = {name: ring for name in kernel.rings if (ring := storages[name].ring)}
+        # The cores of a 7x are separate devices, so one would wait for itself.
+        takes_turns = kernel.one_core_at_a_time or (rings and self.architecture == "7x")
+        parallel_cores = 1 if takes_turns else core_count
+        staging = {
             name: Rows.scratch(storage, kernel.longest_span)
             for name, storage in storages.items()
             if storage.layout == "rows"
@@ -177,35 +195,39 @@ class Program:
             remaining = iter(refs)
             values = next(remaining)
             in_smem = {name: next(remaining) for name in kernel.prefetched}
-            in_hbm = {name: next(remaining) for name in storages}
-            in_hbm |= {name: next(remaining) for name in written}
-            for name, shapes in windows.items():
+            shards = {name: next(remaining) for name in storages}
+            in_hbm = shards | {name: next(remaining) for name in [*written, *rings]}
+            neighbours = []
+            for name, ring in rings.items():
+                memory = shards[name], in_hbm[name], next(remaining), next(remaining)
+                cores = pl.program_id(0), parallel_cores
+                neighbours.append(Neighbours(storages[name], ring, self.chips, *memory, *cores))
+            for name, shapes in staging.items():
                 own = [next(remaining) for _ in shapes]
                 in_hbm[name] = Rows(storages[name], in_hbm[name], in_smem.get(name), *own)
-            core, number = {axis: lax.axis_index(axis) for axis in self.chips}, pl.program_id(0)
-            for axis, size in core_axes.items():
-                core[axis], number = lax.rem(number, size), lax.div(number, size)
-            takes_part = True
-            for axis, size in self.chips.items():
-                if kernel.cores[axis] < size:
-                    takes_part &= core[axis] < kernel.cores[axis]
-            pl.when(takes_part)(lambda: kernel.body(core, values, *in_hbm.values(), *remaining))
+            core, takes_part = self._position(kernel)
+            arguments = [core, values, *in_hbm.values(), *neighbours, *remaining]
+            pl.when(takes_part)(lambda: kernel.body(*arguments))
 
-        in_parallel = core_count > 1 and not kernel.one_core_at_a_time
-        if interpret and in_parallel:
+        if interpret and parallel_cores > 1:
             interpret = replace(interpret, num_cores_or_threads=core_count)
         first = 1 + len(scalars)
+        windows = [
+            jax.ShapeDtypeStruct(s.padded_shape(s.window, (1, 1, 1)), s.device_type)
+            for s in map(storages.__getitem__, rings)
+        ]
         results = pl.pallas_call(
             body,
             name=kernel.body.__name__,
-            out_shape=[_shape_of(arrays[name]) for name in written],
+            out_shape=[*(_shape_of(arrays[name]) for name in written), *windows],
             grid_spec=pltpu.PrefetchScalarGridSpec(
                 num_scalar_prefetch=first,
                 grid=(core_count,),
                 in_specs=[IN_HBM] * len(storages),
-                out_specs=[IN_HBM] * len(written),
+                out_specs=[IN_HBM] * (len(written) + len(windows)),
                 scratch_shapes=[
-                    *(s for shapes in windows.values() for s in shapes),
+                    *(s for ring in rings.values() for s in Neighbours.scratch(ring)),
+                    *(s for shapes in staging.values() for s in shapes),
                     *kernel.scratch,
                 ],
             ),
@@ -213,12 +235,13 @@ class Program:
                 first + kernel.storages.index(n): i for i, n in enumerate(written)
             },
             compiler_params=pltpu.CompilerParams(
-                dimension_semantics=("parallel" if in_parallel else "arbitrary",),
+                dimension_semantics=("parallel" if parallel_cores > 1 else "arbitrary",),
                 vmem_limit_bytes=self.vmem_bytes,
+                collective_id=number if rings or kernel.reaches_chips else None,
             ),
             interpret=interpret,
         )(parameters, *scalars, *(arrays[name] for name in storages))
-        return dict(zip(written, results, strict=True))
+        return dict(zip(written, results, strict=False))
 
     def _call_exchange(
         self, exchange: Exchange, number: int, shards: Arrays, working: Arrays, interpret: Any

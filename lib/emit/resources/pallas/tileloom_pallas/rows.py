@@ -137,10 +137,10 @@ class Rows:
 
     def _fetch(self, offset: Scalar, window: Ref, plane: int = 0) -> tuple[Ref, Scalar]:
         """Fills a window from `offset` on. Gives its place in HBM, and that element's lane."""
-        _, rows, columns = self.storage.view
+        batches, rows, columns = self.storage.view
         lanes, row_lanes = window.shape[1], self.storage.row_lanes
         page, column = _divide(offset, columns)
-        batch, row = _divide(page, rows)
+        batch, row = _divide(page, rows) if batches > 1 else (0, page)
         first = jnp.minimum(column & -TILE, row_lanes - lanes)
         place = self.hbm.at[
             batch, row, :, pl.ds(pl.multiple_of(plane * row_lanes + first, TILE), lanes)
