@@ -168,8 +168,8 @@ def problem_of(row: Row) -> Matmul:
     )
 
 
-def spell_blocks(row: Row, columns: str) -> str:
-    i, j, k, sub_i, sub_j = (row.count(column) * TILE for column in columns.split())
+def spell_blocks(block_tiles: Iterable[int]) -> str:
+    i, j, k, sub_i, sub_j = (count * TILE for count in block_tiles)
     return f"block=i:{i},j:{j},k:{k} sub=i:{sub_i},j:{sub_j} deal=i:runs,j:runs"
 
 
@@ -183,7 +183,8 @@ def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
         axis, count = ("j", across) if kernel == "1d_in0" else ("i", down)
         width = min(count, problem.grid[0])
         cores = f"x:{axis}:{width},y:{axis}:{math.ceil(count / width)}"
-    blocks = spell_blocks(row, "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w")
+    sides = "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w"
+    blocks = spell_blocks(map(row.count, sides.split()))
     routes = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
     return replace(problem, plan=f"{blocks} cores={cores} {routes}")
 
@@ -202,14 +203,24 @@ def report_run(row: Row) -> Matmul | None:
     return multicast(row, problem_of(row), "2d")
 
 
+def clamp(block: int, sub_block: int, elements: int, cores: int) -> tuple[int, int]:
+    """A sub-block shrinks to a core's share. A larger block stays, for the bias is added to it all."""
+    sub_block = min(sub_block, block, math.ceil(tiles(elements) / cores))
+    return math.ceil(block / sub_block) * sub_block, sub_block
+
+
 def sweep_run(row: Row) -> Matmul | None:
     """`minimal_matmul`. The smaller operand is forwarded along x on the second network, which also
     writes the result, and the larger along y on the first."""
     problem = problem_of(row)
     across, down, smaller = ("i", "j", "b") if problem.m > problem.n else ("j", "i", "a")
-    blocks = spell_blocks(row, "M_block N_block K_block subblock_h subblock_w")
+    rows, sub_rows = clamp(row.count("M_block"), row.count("subblock_h"), problem.m, problem.grid[down == "i"])
+    columns, sub_columns = clamp(row.count("N_block"), row.count("subblock_w"), problem.n, problem.grid[down == "j"])
+    blocks = spell_blocks([rows, columns, row.count("K_block"), sub_rows, sub_columns])
     cores = f"x:{across}:{problem.grid[0]},y:{down}:{problem.grid[1]}"
     routes = f"share=a:x:y,b:x:y relay=a:chain,b:chain senders=first via={smaller}:writer"
+    # The vendor computes on a block while sending it on. We send it first, which takes a third slot.
+    routes += " depth=a:3,b:3"
     plan = f"{blocks} cores={cores} {routes}"
     return replace(problem, plan=plan, sums="packer", k_multiple=row.count("K_block"))
 
