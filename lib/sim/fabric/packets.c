@@ -5,6 +5,7 @@
 #include "support/integer.h"
 
 enum {
+  SLICE_BYTES = 2048,
   RUN_AHEAD_CYCLES = 2048, // keeps a task's packets within the engine's wheel
   PACKET_LIMIT = 1 << 14   // under way for one task, which then waits for them
 };
@@ -125,8 +126,8 @@ double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
 
 //===--- Transfers ---===//
 
-static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t bytes,
-                        double start) {
+static void send_slice(tl_fabric *fabric, const tl_transfer *transfer, int64_t bytes,
+                       bool has_header, double start) {
   const tl_path *path = transfer->path;
   int64_t flit_bytes = path->network->flit_bytes;
   tl_packet *packet = new_packet(fabric);
@@ -136,7 +137,7 @@ static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t 
       .path = path,
       .at = path->first,
       .bytes = {[TL_HEADER_ONLY] = (int32_t)flit_bytes,
-                [TL_ON_WIRE] = (int32_t)(tl_round_up(bytes, flit_bytes) + flit_bytes),
+                [TL_ON_WIRE] = (int32_t)(tl_round_up(bytes, flit_bytes) + has_header * flit_bytes),
                 [TL_IN_BANK] = (int32_t)tl_round_up(bytes, tl_max(path->bank_granule_bytes, 1))},
       .acknowledged = transfer->acknowledged,
       .linked = transfer->linked,
@@ -149,6 +150,17 @@ static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t 
     tl_queue_multicast(packet);
   else
     tl_schedule(fabric->engine, &packet->head, start);
+}
+
+// The channels of a link take turns flit by flit, so a core's long packet to another does not get
+// the better of the pages that share its links. It travels in slices of a page's size.
+static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t bytes,
+                        double start) {
+  const tl_path *path = transfer->path;
+  bool is_sliced = !path->multicaster && !path->bank_granule_bytes && path->first->load == TL_ON_WIRE;
+  int64_t slice = is_sliced ? SLICE_BYTES : bytes;
+  for (int64_t left = bytes; left > 0; left -= slice)
+    send_slice(fabric, transfer, tl_min(left, slice), left == bytes, start);
 }
 
 void tl_fabric_issue(tl_fabric *fabric, double *clock, double issue_cycles,
