@@ -106,10 +106,18 @@ static bool sweep_blocks(const product *p, const tl_plan *plan, int64_t *tiles, 
   return any_fits;
 }
 
+// The original may write from half its cores on the other network. No plan does that, so the result
+// takes whichever network is faster, lest the baseline be the weaker for it.
 static void tune(const product *p, int even, int odd) {
-  tl_plan plan = dataflow(p, even, odd);
-  tl_apply_pins(&p->trials->terms->pins, &plan);
-  sweep_blocks(p, &plan, (int64_t[ROLE_COUNT]){0}, 0);
+  const tl_problem *problem = p->trials->problem;
+  for (int mover = 0; mover < problem->machine->mover_count; mover++) {
+    tl_plan plan = dataflow(p, even, odd);
+    for (int i = 0; i < problem->analysis->accesses.count; i++)
+      if (!problem->analysis->accesses.items[i].load)
+        plan.routes[i].mover = mover;
+    tl_apply_pins(&p->trials->terms->pins, &plan);
+    sweep_blocks(p, &plan, (int64_t[ROLE_COUNT]){0}, 0);
+  }
 }
 
 void tl_search_multicast_1d(tl_trials *trials) {
