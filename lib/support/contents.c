@@ -3,6 +3,7 @@
 #include "support/integer.h"
 #include "support/npy.h"
 #include "support/number.h"
+#include "support/random.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -44,31 +45,28 @@ static bool allocate_storages(tl_job *job, const tl_launch *launch, const bool *
   return true;
 }
 
-// SplitMix64.
-static uint64_t next_random(uint64_t *state) {
-  uint64_t mixed = *state += 0x9e3779b97f4a7c15;
-  mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-  mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-  return mixed ^ mixed >> 31;
-}
-
 // Each tensor has its own stream, so it does not depend on which others are made.
 static uint64_t stream_for(uint64_t seed, const char *name) {
   for (; *name; name++)
-    seed = next_random(&seed) + (unsigned char)*name;
+    seed = tl_next_random(&seed) + (unsigned char)*name;
   return seed;
 }
 
-// Box and Muller's method, on the two halves of one random word.
-static float draw_normal(uint64_t bits) {
-  float radius = sqrtf(-2 * logf((float)((bits >> 32) + 1) * 0x1p-32F));
-  return radius * cosf((float)(uint32_t)bits * (float)(2 * M_PI * 0x1p-32));
+static void make_up_normals(const tl_argument *tensor, uint64_t state, char *storage) {
+  float normals[TL_NORMAL_BATCH];
+  int64_t count = tl_argument_elements(tensor), size = tl_dtype_bytes(tensor->type, 1);
+  for (int64_t first = 0; first < count; first += TL_NORMAL_BATCH) {
+    tl_draw_normals(&state, normals);
+    int64_t made = tl_min(count - first, TL_NORMAL_BATCH);
+    int64_t run = tl_argument_is_dense(tensor) ? made : 1;
+    for (int64_t i = 0; i < made; i += run)
+      tl_convert_elements(tensor->type, storage + tl_argument_position(tensor, first + i) * size,
+                          TL_FP32, normals + i, run);
+  }
 }
 
 static double draw(const tl_initializer *initializer, bool whole, uint64_t *state) {
-  uint64_t bits = next_random(state);
-  if (initializer->kind == TL_INIT_NORMAL)
-    return draw_normal(bits);
+  uint64_t bits = tl_next_random(state);
   if (initializer->kind == TL_INIT_ZEROS || initializer->kind == TL_INIT_ONES)
     return initializer->kind == TL_INIT_ONES;
   double above = (initializer->high - initializer->low) * (double)(bits >> 11) * 0x1p-53;
@@ -85,6 +83,10 @@ static void make_up(const tl_argument *tensor, uint64_t seed, void *storage) {
                                       : whole             ? &bit
                                                           : &normal;
   uint64_t state = stream_for(seed, tensor->name);
+  if (initializer->kind == TL_INIT_NORMAL) {
+    make_up_normals(tensor, state, storage);
+    return;
+  }
   int64_t count = tl_argument_elements(tensor), size = tl_dtype_bytes(tensor->type, 1);
   for (int64_t i = 0; i < count; i++) {
     int64_t position = dense ? tensor->offset + i : tl_argument_position(tensor, i);

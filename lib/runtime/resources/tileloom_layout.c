@@ -68,9 +68,8 @@ static inline float widen(small_float type, uint32_t code) {
   int width = type.exponent_bits + type.mantissa_bits, bias = (1 << (type.exponent_bits - 1)) - 1;
   uint32_t magnitude = code & ((1u << width) - 1);
   float value = float_of(magnitude << (23 - type.mantissa_bits)) * float_of((254u - bias) << 23);
-  if (magnitude > type.largest)
-    value = type.has_infinity && magnitude == type.largest + 1 ? INFINITY : NAN;
-  return float_of(bits_of(value) | (code >> width) << 31);
+  uint32_t special = type.has_infinity && magnitude == type.largest + 1 ? 0x7f800000 : 0x7fc00000;
+  return float_of((magnitude > type.largest ? special : bits_of(value)) | (code >> width) << 31);
 }
 
 // Rounds to nearest, ties to even. A type without infinity saturates.

@@ -2,6 +2,8 @@
 // the rules allow, which is at the barrier, and claims on local memory catch whoever comes early.
 #include "sim/tensix/chip.h"
 
+#include "support/random.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,14 +11,6 @@ enum {
   OPEN_LIMIT = 1 << 24,        // transfers without a barrier
   RANDOM_DELAY_CYCLES = 1 << 9 // at most
 };
-
-// SplitMix64.
-static uint64_t next_random(uint64_t *state) {
-  uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
-  mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-  mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
-  return mixed ^ mixed >> 31;
-}
 
 static bool is_random(const tl_tensix_chip *chip) {
   return chip->trial->run->options.random_timing;
@@ -32,12 +26,12 @@ void tl_issue(tl_tensix_thread *thread, tl_transfer transfer) {
                          "the chip; end the link with a plain multicast first");
   mover->linked_path = transfer.linked ? transfer.path : NULL;
   if (is_random(chip))
-    transfer.delay_cycles = (double)(next_random(&chip->delay_state) % RANDOM_DELAY_CYCLES);
+    transfer.delay_cycles = (double)(tl_next_random(&chip->delay_state) % RANDOM_DELAY_CYCLES);
   tl_fabric_issue(chip->fabric, &mover->clock, thread->costs->issue_cycles, &transfer);
 }
 
 static void plan_move(tl_tensix_thread *thread, tl_moves *moves, tl_move move) {
-  if (is_random(thread->chip) && next_random(&thread->chip->landing_state) % 2)
+  if (is_random(thread->chip) && tl_next_random(&thread->chip->landing_state) % 2)
     memcpy(move.to, move.from, move.bytes);
   else
     TL_APPEND(thread->chip->arena, *moves, move);
