@@ -3,11 +3,14 @@
 #include "sim/fabric.h"
 #include "support/statistics.h"
 
+#include <assert.h>
+
 typedef struct {
   tl_arena *arena;
   const tl_machine *machine;
   const double *unknown_cycles;
   tl_fabric *fabric;
+  int running_count;
   TL_LIST(double) end_times;
   tl_whereabouts whereabouts;
   tl_engine engine;
@@ -107,6 +110,7 @@ static void run_thread(tl_task *task) {
   }
   pass_barrier(t);
   TL_APPEND(t->run->arena, t->run->end_times, t->clock);
+  t->run->running_count--;
 }
 
 static bool start_threads(network_run *run, const tl_pattern_threads *script) {
@@ -116,6 +120,7 @@ static bool start_threads(network_run *run, const tl_pattern_threads *script) {
     *t = (thread){.run = run, .script = script, .core = cores.items[i], .rank = i};
     if (!tl_task_start(&run->engine, &t->task, run_thread))
       return false;
+    run->running_count++;
   }
   return true;
 }
@@ -134,6 +139,7 @@ bool tl_transfer_pattern_time(tl_job *job, const tl_machine *machine,
   TL_EACH (script, pattern->threads)
     ok = ok && start_threads(run, script);
   tl_engine_run(&run->engine);
+  assert(run->running_count == 0); // the fabric cannot lock up
   *cycles =
       tl_quantile(run->end_times.items, run->end_times.count, pattern->takes_median ? 0.5 : 1);
   tl_arena_destroy(arena);

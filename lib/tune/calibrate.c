@@ -241,7 +241,8 @@ static bool record_start(fit *f, tl_calibrated_row *results) {
     if (measured * IMPLAUSIBLE_RATIO < predicted ||
         (row->overhead < 0 && measured > predicted * IMPLAUSIBLE_RATIO))
       return TL_FAIL(f->job, row->observation->location,
-                     "this time is %.4g us, where the description gives %.4g us; check its unit",
+                     "this time is %.4g us, where the description gives %.4g us; check its unit, "
+                     "or name an overhead that it includes",
                      measured, predicted);
   }
   return true;

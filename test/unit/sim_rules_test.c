@@ -17,6 +17,10 @@ static const kernel_case mistakes[] = {
     {FETCH("0"), .message = "ends with reads under way (buffer `in`)"},
     {"noc_async_write(SCRATCH, Y(0), 64);" FLUSH, .message = "ends with writes under way"},
     {"noc_semaphore_inc(FIRST(get_semaphore(0)), 1);", .message = "ends with increments"},
+    {"if (ME == 0) { tl_multicast_linked(SCRATCH, ALL(SCRATCH), 64, 1);" FETCH("0") "}", .cores = 2,
+     .message = "follows a linked multicast with a transfer to another place"},
+    {"if (ME == 0) { tl_multicast_linked(SCRATCH, ALL(SCRATCH), 64, 1);" SETTLE "}", .cores = 2,
+     .message = "ends after a linked multicast"},
 
     // Queues.
     {FETCH("0") LANDED, START COPY, WRITE("0"),
