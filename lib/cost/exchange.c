@@ -113,6 +113,7 @@ tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kerne
   const tl_analysis *analysis = schedule->problem->analysis;
   tl_exchange_cost cost = {0};
   double first_round = 0, stall = 0, early_bytes = 0, ring_bytes = 0, busiest_ring = 0;
+  double first_pass = 0; // the share of the kernel in which paced gathers share the memory
   bool gathers = false, collects = false;
   for (int i = 0; schedule->shardings && i < analysis->program->storages.count; i++) {
     const tl_sharding *sharding = &schedule->shardings[i];
@@ -128,11 +129,12 @@ tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kerne
       busiest_ring = fmax(busiest_ring, round * (double)sharding->rounds);
       early_bytes += ring_offchip_bytes(schedule, i) / (double)sharding->rounds;
       ring_bytes += ring_offchip_bytes(schedule, i);
+      if (sharding->pace)
+        first_pass = fmax(first_pass, (double)sharding->pace->trips / (double)sharding->pace->total_trips);
     }
   }
   double rate = memory_rate(machine);
-  double crowding =
-      ring_bytes ? offchip_cycles + (ring_bytes - early_bytes) / rate - kernel_cycles : 0;
+  double crowding = (ring_bytes - early_bytes) / rate - first_pass * (kernel_cycles - offchip_cycles);
   cost.cycles += fmax(first_round, early_bytes / rate) + fmax(stall, crowding);
   cost.kernels = gathers + collects;
   if (schedule->shardings && schedule->divided)

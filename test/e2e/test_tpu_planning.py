@@ -89,7 +89,7 @@ def test_a_missing_format_names_the_others():
 
 
 def test_a_tall_block_is_made_in_strips(tmp_path):
-    case = [*corpus_case("matmul_bias_gelu"), "--hw", "tpu-v5e", "--set", "local_memory.size=2MiB"]
+    case = [*corpus_case("matmul_bias_gelu"), "--hw", "tpu-v5e", "--set", "local_memory.size=2304KiB"]
     case += ["--plan", "block=m:512,n:256,k:128 depth=out:1"]
     answer("run", *case, "--check")
     run("tileloom", "compile", *case, "-o", tmp_path)

@@ -132,7 +132,7 @@ def test_a_halo_exchange(folder):
 
 
 def test_a_tall_block_in_strips(folder):
-    flags = "--set", "local_memory.size=2MiB", "--plan", "block=m:512,n:256,k:128 depth=out:1"
+    flags = "--set", "local_memory.size=2304KiB", "--plan", "block=m:512,n:256,k:128 depth=out:1"
     check(folder, "matmul_bias_gelu.small", "tpu-v5e", *flags)
 
 

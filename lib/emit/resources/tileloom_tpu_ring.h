@@ -110,7 +110,7 @@ static inline tl_dma tl_ring_copy(const tl_ring *ring, int32_t from, int32_t way
       target = tl_along(target, i, owner.origin[i], tl_side_of(ring->shard, i));
     target = tl_along(target, side, first, count);
   }
-  tl_ref source = hop ? target : tl_along(ring->shard, side, first, count);
+  tl_ref source = way && hop ? target : tl_along(ring->shard, side, first, count);
   tl_semaphore sent = ring->copies + 2 * ring->slots;
   if (!way)
     return tl_async_copy(source, target, sent);
@@ -119,11 +119,12 @@ static inline tl_dma tl_ring_copy(const tl_ring *ring, int32_t from, int32_t way
                               tl_member_at(ring, from + way).device);
 }
 
+// A chip copies its own piece last, out of the way of the first loads of the round before.
 static inline void tl_ring_hop(const tl_ring *ring, int32_t step, bool waits) {
   int32_t here = tl_own_position(ring), hop = step % ring->hops;
   for (int32_t way = -1; way <= 1; way++)
     for (int32_t piece = 0; piece < ring->pieces; piece++) {
-      bool sends = way ? tl_sends(ring, here, way, hop) : !hop;
+      bool sends = way ? tl_sends(ring, here, way, hop) : hop == ring->hops - 1;
       if (sends && waits)
         tl_wait_send(tl_ring_copy(ring, here, way, step, piece));
       else if (sends)

@@ -26,7 +26,7 @@ typedef struct {
   const route *way;
   int stage;
   int64_t bytes, bytes_behind; // the rest of the copy, which this piece sends on its way
-  double tail_time;
+  double tail_time, next_due;
 } piece;
 
 static void add_hbm(tl_tpu_slice *slice, route *way, int chip, double efficiency) {
@@ -82,22 +82,31 @@ static const route *find_route(tl_tpu_slice *slice, int from_chip, bool from_hbm
 static void move_piece(tl_engine *engine, tl_event *event);
 
 static void send_piece(tl_tpu_slice *slice, tl_tpu_copy *copy, const route *way, int64_t bytes,
-                       double time) {
+                       double due, double earliest) {
+  double time = tl_later(due, earliest);
   piece *sent = slice->spare_pieces ? (piece *)slice->spare_pieces : TL_NEW(slice->arena, piece);
   slice->spare_pieces = sent->head.next;
   *sent = (piece){{.happen = move_piece}, slice, copy, way, .bytes = tl_min(bytes, PIECE_BYTES)};
   sent->bytes_behind = bytes - sent->bytes;
   sent->tail_time = time + (double)sent->bytes * way->pace_cycles_per_byte;
+  sent->next_due = due + (sent->tail_time - time);
   copy->pieces.pending++;
   tl_schedule(&slice->engine, &sent->head, time);
 }
 
+// The next piece sets out no sooner than this one has been served, so a crowded stage holds one
+// piece of each copy and serves them in turn. A copy that was held up catches up afterwards.
+static void send_rest(piece *moving, double served_at) {
+  if (moving->bytes_behind)
+    send_piece(moving->slice, moving->copy, moving->way, moving->bytes_behind, moving->next_due,
+               served_at);
+  moving->bytes_behind = 0;
+}
+
 static void move_piece(tl_engine *engine, tl_event *event) {
   piece *moving = (piece *)event;
-  if (moving->bytes_behind)
-    send_piece(moving->slice, moving->copy, moving->way, moving->bytes_behind, moving->tail_time);
-  moving->bytes_behind = 0;
   if (moving->stage == moving->way->stages.count) {
+    send_rest(moving, 0);
     tl_tally_finish(engine, &moving->copy->pieces, moving->tail_time);
     event->next = moving->slice->spare_pieces;
     moving->slice->spare_pieces = event;
@@ -106,6 +115,7 @@ static void move_piece(tl_engine *engine, tl_event *event) {
   const stage *here = &moving->way->stages.items[moving->stage++];
   double start = tl_later(event->time, *here->free_at);
   *here->free_at = start + (double)moving->bytes * here->cycles_per_byte;
+  send_rest(moving, *here->free_at);
   moving->tail_time = tl_later(moving->tail_time, *here->free_at) + here->latency_cycles;
   tl_schedule(engine, event, start + here->latency_cycles);
 }
@@ -121,7 +131,7 @@ void tl_tpu_send(tl_tpu_core *core, const tl_tpu_core *receiver, tl_tpu_copy *co
     start = tl_later(start, core->port_free_at[to_hbm]);
     core->port_free_at[to_hbm] = start + (double)bytes * way->pace_cycles_per_byte;
   }
-  send_piece(core->slice, copy, way, bytes, start);
+  send_piece(core->slice, copy, way, bytes, start, start);
 }
 
 double tl_tpu_signal_cycles(tl_tpu_core *core, const tl_tpu_core *receiver) {

@@ -115,7 +115,7 @@ class Neighbours:
         def when(condition: Scalar, action: str, sender: Scalar, way: int, is_own: bool) -> None:
             pl.when(condition)(functools.partial(self._copies, action, sender, way, step, is_own))
 
-        when(hop == 0, "wait" if waits else "start", here, 0, True)
+        when(hop == self.ring.hops - 1, "wait" if waits else "start", here, 0, True)
         for way in WAYS:
             sends = self._sends(here, way, hop)
             if sends is False:
