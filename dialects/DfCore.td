@@ -150,6 +150,9 @@ def Df_AwaitReadsOp : Df_AwaitOp<"await_reads", "Waits until this thread's reads
 def Df_AwaitWritesOp
     : Df_AwaitOp<"await_writes", "Waits until this thread's writes and signals have landed">;
 
+def Df_AwaitDeparturesOp
+    : Df_AwaitOp<"await_departures", "Waits until this thread's writes have left their buffers">;
+
 def Df_FillOutsideOp : Df_Op<"fill_outside"> {
   let summary = "Sets all but the leading rows x columns elements of the tile block at the back";
   let arguments = (ins FlatSymbolRefAttr:$buffer, I32:$rows, I32:$columns, F64Attr:$value,
@@ -185,6 +188,17 @@ def Df_GetElementOp : Df_Op<"get_element"> {
   let arguments = (ins FlatSymbolRefAttr:$buffer, I32:$position);
   let results = (outs F32:$result);
   let assemblyFormat = "$buffer `[` $position `]` attr-dict";
+}
+
+def Df_GetFlagOp : Df_Op<"get_flag"> {
+  let summary = "On the compute thread: whether the first element of a rows buffer is other than 0";
+  let description = [{
+    An `scf.if` on data may hold synchronisation if it is marked `df.agreed`: every thread that
+    depends on it then branches alike, or both its branches move the queues alike.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$buffer);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$buffer attr-dict";
 }
 
 def Df_SetElementOp : Df_Op<"set_element"> {

@@ -54,15 +54,18 @@ typedef struct {
 } phase;
 
 // A queue that keeps many blocks takes the next while its earlier ones are in use.
-static bool overlaps(const tl_machine *machine, const tl_buffer *buffer) {
-  return tl_has_spare_block(buffer) || (buffer->blocks > 1 && !machine->is_single_threaded);
+static bool overlaps(const tl_machine *machine, const tl_stream *stream) {
+  if (machine->is_single_threaded && tl_is_asynchronous(stream))
+    return stream->timing != TL_TIMING_WHOLE;
+  return tl_has_spare_block(stream->buffer) ||
+         (stream->buffer->blocks > 1 && !machine->is_single_threaded);
 }
 
 static void add_transfer(const estimator *e, phase *to, const tl_stream *stream,
                          const tl_step_cost *cost) {
   to->offchip += cost->busy[TL_BUSY_OFFCHIP];
   to->movers[stream->mover] += cost->cycles;
-  if (stream->buffer && !overlaps(e->schedule->problem->machine, stream->buffer))
+  if (stream->buffer && !overlaps(e->schedule->problem->machine, stream))
     to->unbuffered = fmax(to->unbuffered, to->movers[stream->mover]);
 }
 
@@ -99,7 +102,7 @@ static double contended(double one, double other) {
 
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work body = {0};
-  phase loads = {0}, stores = {0};
+  phase loads = {0}, stores = {0}, deferred = {0};
   double refill = 0;
   bool is_innermost = true;
   tl_stretch stretch = {0};
@@ -126,7 +129,11 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.offchip_bytes += cost.offchip_bytes;
       add_busy(body.busy, cost.busy, 1);
       overlap_pieces(&cost, tl_pieces_of(step->stream->buffer), body.last_compute);
-      add_transfer(e, step->kind == TL_STEP_LOAD ? &loads : &stores, step->stream, &cost);
+      add_transfer(e,
+                   step->kind == TL_STEP_LOAD                   ? &loads
+                   : step->stream->timing == TL_TIMING_DEFERRED ? &deferred
+                                                                : &stores,
+                   step->stream, &cost);
       body.steady += cost.busy[TL_BUSY_COMPUTE];
       if (step->kind == TL_STEP_LOAD && !e->schedule->problem->machine->is_single_threaded)
         body.loading_movers |= 1U << step->stream->mover;
@@ -143,7 +150,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     }
   }
   double load_cycles = phase_cycles(&loads, ~0U);
-  body.alone += load_cycles + phase_cycles(&stores, ~0U);
+  body.alone += load_cycles + phase_cycles(&stores, ~0U) + phase_cycles(&deferred, ~0U);
   // A mover that waits to store cannot load ahead, so the pipeline drains and fills again.
   double blocking = phase_cycles(&stores, body.loading_movers);
   double stall = blocking ? blocking + load_cycles + refill : loads.unbuffered;
@@ -168,6 +175,23 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   return body;
 }
 
+// A core's own resources work through its own live trips, and the shared ones through everyone's.
+static work keep_live_trips(const estimator *e, const tl_loop *loop, work all) {
+  tl_live_trips live = tl_count_live_trips(e->model, e->schedule, loop);
+  double own_share = live.busiest / loop->trips, mean_share = live.mean / loop->trips, own = 0;
+  for (int i = 0; i < TL_RESOURCE_COUNT; i++) {
+    bool is_own = i == TL_BUSY_COMPUTE || i >= TL_BUSY_MOVER;
+    all.busy[i] *= is_own ? own_share : mean_share;
+    own = fmax(own, is_own ? all.busy[i] : 0);
+  }
+  double steady = fmax(own, mean_share * all.steady);
+  all.alone += steady - all.steady;
+  all.steady = steady;
+  all.offchip_bytes *= mean_share;
+  all.tile_products *= mean_share;
+  return all;
+}
+
 static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work total = body_work(e, loop, past_first_trip);
   work later = loop->first_trip_differs
@@ -179,7 +203,7 @@ static work loop_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   total.offchip_bytes += repeats * later.offchip_bytes;
   total.tile_products += repeats * later.tile_products;
   add_busy(total.busy, later.busy, repeats);
-  return total;
+  return loop->conditions.count ? keep_live_trips(e, loop, total) : total;
 }
 
 tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
@@ -196,7 +220,8 @@ tl_estimate tl_estimate_schedule(tl_model *model, const tl_schedule *schedule) {
                        total.tile_products * schedule->core_count,
                        busiest(total.busy),
                        total.busy[TL_BUSY_COMPUTE],
-                       exchange.cycles};
+                       exchange.cycles,
+                       fmax(total.alone + exchange.cycles - total.busy[busiest(total.busy)], 0)};
 }
 
 const char *tl_resource_name(const tl_machine *machine, tl_resource_kind resource) {

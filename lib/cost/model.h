@@ -20,6 +20,7 @@ typedef struct {
   tl_resource_kind bottleneck;
   double compute_cycles;  // that the busiest core computes, whatever it waits for
   double exchange_cycles; // that exchanges between chips add
+  double exposed_cycles;  // for which the bottleneck waits
 } tl_estimate;
 
 // Keeps what estimates for one problem have in common. One thread may use it at a time.

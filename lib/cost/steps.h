@@ -7,10 +7,11 @@
 struct tl_model {
   tl_arena *arena;
   const tl_problem *problem;
-  double round_trip_cycles;   // of a request to an average bank
-  double *scalar_cycles;      // by node id, once known
-  struct tl_traffic *traffic; // the patterns seen so far
-  float **bank_paths;         // by network, direction and core, once known
+  double round_trip_cycles;          // of a request to an average bank
+  double *scalar_cycles;             // by node id, once known
+  struct tl_trip_table *trip_tables; // of the conditional loops seen so far
+  struct tl_traffic *traffic;        // the patterns seen so far
+  float **bank_paths;                // by network, direction and core, once known
 };
 
 typedef struct {
@@ -38,6 +39,13 @@ tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule
 double tl_chain_lag_cycles(const tl_model *model, const tl_schedule *schedule);
 // The share of a product's sub-blocks that short blocks leave to be done.
 double tl_live_product_share(const tl_schedule *schedule, const tl_step *step);
+// live.c
+// The live trips in one run of a conditional loop, on average over the waves.
+typedef struct {
+  double busiest, mean; // of the cores
+} tl_live_trips;
+tl_live_trips tl_count_live_trips(tl_model *model, const tl_schedule *schedule,
+                                  const tl_loop *loop);
 // combine.c
 typedef struct {
   double cycles;      // for which compute waits, on the busiest core

@@ -1,6 +1,7 @@
 // The passes between the tile program and the per-core program. The plan and the precision pass
 // from one to the next as attributes of df.program.
 #include "analysis/reuse.h"
+#include "cost/model.h"
 #include "driver/passes.h"
 #include "graph/graph_ir.h"
 #include "ir/builder.h"
@@ -8,11 +9,13 @@
 #include "lower/lower.h"
 #include "mapping/limits.h"
 #include "mapping/stages.h"
+#include "mapping/timing.h"
 #include "plan/ranking.h"
 #include "support/integer.h"
 #include "support/text.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, MOST_THREADS = 256 };
@@ -42,8 +45,9 @@ static bool divide(tl_job *job, tl_program *program, MlirOperation op, tl_proble
   return tl_check_problem(job, problem);
 }
 
-static const char *plan_key(tl_arena *arena, const tl_stages *stages, int stage) {
-  return stage + 1 == stages->count ? "df.plan" : tl_format(arena, "df.stage%d_plan", stage + 1);
+static const char *stage_key(tl_arena *arena, int stage, int stages, const char *what) {
+  return stage + 1 == stages ? tl_format(arena, "df.%s", what)
+                             : tl_format(arena, "df.stage%d_%s", stage + 1, what);
 }
 
 // Searches for each earlier stage's plan, and adds its cost to every plan of the last.
@@ -56,9 +60,11 @@ static bool plan_earlier_stages(tl_job *job, const tl_stages *stages, MlirOperat
     if (!tl_rank_plans(job, &stage->problem, &(tl_plan_request){.top_count = 1}, &own))
       return false;
     const tl_ranked_plan *best = own.plans.items;
-    tl_set_attribute(program, tl_label(&b, plan_key(job->arena, stages, i), best->spelling));
+    tl_set_attribute(program,
+                     tl_label(&b, stage_key(job->arena, i, stages->count, "plan"), best->spelling));
     TL_EACH (plan, ranking->plans) {
       plan->model_us += best->model_us;
+      plan->exposed_us += best->exposed_us;
       plan->exchange_us += best->exchange_us;
       plan->dram_bytes += best->dram_bytes;
       plan->local_peak_bytes = tl_max(plan->local_peak_bytes, best->local_peak_bytes);
@@ -77,7 +83,8 @@ static bool plan_earlier_stages(tl_job *job, const tl_stages *stages, MlirOperat
 static bool expand_stage(tl_job *job, const tl_stages *stages, int stage, MlirOperation program,
                          const tl_schedule **schedule) {
   const tl_problem *problem = &stages->items[stage].problem;
-  const char *spelling = tl_get_string(job->arena, program, plan_key(job->arena, stages, stage));
+  const char *spelling =
+      tl_get_string(job->arena, program, stage_key(job->arena, stage, stages->count, "plan"));
   if (!spelling)
     return TL_FAIL(job, tl_op_location(job->arena, program),
                    "kernel %d of the program has no plan; run --df-plan first", stage + 1);
@@ -216,8 +223,10 @@ static bool plan_scalar_code(tl_job *job, const tl_options *options, tl_program 
 bool tl_read_setting(const tl_compilation *compilation, const tl_options *options,
                      tl_problem **problem) {
   tl_job *job = compilation->job;
-  return read_problem(compilation, problem) &&
-         set_precision(job, tl_option_value(options, "fidelity"),
+  if (!read_problem(compilation, problem))
+    return false;
+  (*problem)->is_unscheduled = tl_option_value(options, "no-schedule");
+  return set_precision(job, tl_option_value(options, "fidelity"),
                        tl_option_value(options, "accumulate"),
                        tl_option_value(options, "approximate"), *problem) &&
          read_count(job, options, "reserve", 0, &(*problem)->reserved_bytes);
@@ -243,45 +252,94 @@ bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
   return true;
 }
 
-static bool lower(tl_job *job, tl_program *whole, MlirOperation program, tl_problem *problem,
-                  MlirOperation module) {
+// A program with the plan and the precision that df-plan has recorded.
+typedef struct {
+  MlirOperation op;
+  tl_program *whole;
+  tl_problem *problem;
+  TL_LIST(const tl_schedule *) schedules; // by stage; none for scalar code
+} planned;
+
+static bool expand_stages(tl_job *job, planned *program) {
+  tl_stages stages;
+  if (!divide(job, program->whole, program->op, program->problem, &stages))
+    return false;
+  for (int i = 0; i < stages.count; i++) {
+    const tl_schedule *schedule;
+    if (!expand_stage(job, &stages, i, program->op, &schedule))
+      return false;
+    TL_APPEND(job->arena, program->schedules, schedule);
+  }
+  return true;
+}
+
+static bool read_planned(const tl_compilation *compilation, bool is_unscheduled, planned *program) {
+  tl_job *job = compilation->job;
+  MlirOperation op = tl_find_child(compilation->module, "df.program");
+  *program = (planned){op};
+  if (!read_problem(compilation, &program->problem) ||
+      !tl_program_read(job, compilation->module, &program->whole, NULL))
+    return false;
+  tl_problem *problem = program->problem;
+  problem->is_unscheduled = is_unscheduled;
+  problem->reserved_bytes = tl_get_integer(op, "df.reserved_bytes", 0);
+  if (!tl_get_string(job->arena, op, "df.plan") || problem->reserved_bytes < 0 ||
+      tl_get_integer(op, "df.plan_version", PLAN_VERSION) != PLAN_VERSION)
+    return TL_FAIL(job, tl_op_location(job->arena, op),
+                   "the program has no plan that this release reads; run --df-plan first");
+  return set_precision(job, tl_get_string(job->arena, op, "df.fidelity"),
+                       tl_get_string(job->arena, op, "df.accumulate"),
+                       tl_has_attribute(op, "df.approximate"), problem) &&
+         (!mlirOperationIsNull(tl_find_scalar_code(compilation->module)) ||
+          expand_stages(job, program));
+}
+
+bool tl_pass_schedule(tl_compilation *compilation, const tl_options *options) {
+  if (tl_holds_graph(compilation))
+    return tl_run_on_kernels(compilation, options, tl_pass_schedule);
+  tl_arena *arena = compilation->job->arena;
+  if (!mlirOperationIsNull(tl_find_child(compilation->module, "df.executable")))
+    return TL_FAIL(compilation->job, tl_op_location(arena, compilation->module),
+                   "the program is lowered already; run --df-schedule before --df-lower");
+  planned program;
+  if (!read_planned(compilation, tl_option_value(options, "no-schedule"), &program))
+    return false;
+  tl_builder b = {mlirOperationGetContext(program.op)};
+  for (int i = 0, count = program.schedules.count; i < count; i++) {
+    const tl_schedule *schedule = program.schedules.items[i];
+    tl_estimate estimate =
+        tl_estimate_schedule(tl_model_create(arena, schedule->problem), schedule);
+    tl_set_attribute(program.op, tl_label(&b, stage_key(arena, i, count, "timing"),
+                                          tl_spell_timings(arena, schedule)));
+    tl_set_attribute(program.op, tl_integer(&b, stage_key(arena, i, count, "exposed_cycles"),
+                                            llround(estimate.exposed_cycles)));
+  }
+  return true;
+}
+
+static bool lower(tl_job *job, const planned *program, MlirOperation module) {
   MlirOperation code = tl_find_scalar_code(module);
   tl_scalar_plan scalar;
-  tl_stages stages;
   if (!mlirOperationIsNull(code))
-    return tl_plan_scalar_code(job, whole, code, problem, &scalar) &&
+    return tl_plan_scalar_code(job, program->whole, code, program->problem, &scalar) &&
            tl_lower_scalar_code(job, &scalar, module);
-  if (!divide(job, whole, program, problem, &stages))
-    return false;
-  const tl_schedule **schedules = TL_NEW_ARRAY(job->arena, const tl_schedule *, stages.count);
-  for (int i = 0; i < stages.count; i++)
-    if (!expand_stage(job, &stages, i, program, &schedules[i]))
+  int count = program->schedules.count;
+  for (int i = 0; i < count; i++)
+    if (!tl_set_timings(
+            job, program->schedules.items[i],
+            tl_get_string(job->arena, program->op, stage_key(job->arena, i, count, "timing"))))
       return false;
-  return tl_lower(job, schedules, stages.count, module);
+  return tl_lower(job, program->schedules.items, count, module);
 }
 
 bool tl_pass_lower(tl_compilation *compilation, const tl_options *options) {
   if (tl_holds_graph(compilation))
     return tl_run_on_kernels(compilation, options, tl_pass_lower);
-  tl_job *job = compilation->job;
-  tl_problem *problem;
-  tl_program *whole;
-  if (!read_problem(compilation, &problem) ||
-      !tl_program_read(job, compilation->module, &whole, NULL))
+  planned program;
+  if (!read_planned(compilation, true, &program) ||
+      !lower(compilation->job, &program, compilation->module))
     return false;
-  MlirOperation program = tl_find_child(compilation->module, "df.program");
-  const char *spelling = tl_get_string(job->arena, program, "df.plan");
-  problem->reserved_bytes = tl_get_integer(program, "df.reserved_bytes", 0);
-  if (!spelling || problem->reserved_bytes < 0 ||
-      tl_get_integer(program, "df.plan_version", PLAN_VERSION) != PLAN_VERSION)
-    return TL_FAIL(job, tl_op_location(job->arena, program),
-                   "the program has no plan that this release reads; run --df-plan first");
-  if (!set_precision(job, tl_get_string(job->arena, program, "df.fidelity"),
-                     tl_get_string(job->arena, program, "df.accumulate"),
-                     tl_has_attribute(program, "df.approximate"), problem) ||
-      !lower(job, whole, program, problem, compilation->module))
-    return false;
-  mlirOperationDestroy(program);
+  mlirOperationDestroy(program.op);
   return true;
 }
 

@@ -54,6 +54,7 @@ bool tl_pass_fuse(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_raise(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_annotate_reuse(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_plan(tl_compilation *compilation, const tl_options *options);
+bool tl_pass_schedule(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_lower(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_verify(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_emit(tl_compilation *compilation, const tl_options *options);

@@ -188,6 +188,12 @@ static bool print_await_writes(tl_tt_thread *thread, MlirOperation op) {
   return true;
 }
 
+static bool print_await_departures(tl_tt_thread *thread, MlirOperation op) {
+  (void)op;
+  tl_code_line(thread->code, "noc_async_writes_flushed();");
+  return true;
+}
+
 // A word that holds the fill value in each of its elements.
 static const char *fill_word(tl_tt_thread *thread, MlirOperation op, tl_dtype format) {
   double value = tl_get_real(op, "value", 0);
@@ -314,6 +320,7 @@ const tl_tt_rule tl_tt_memory_rules[] = {
     {"df.write_span", print_span},
     {"df.await_reads", print_await_reads},
     {"df.await_writes", print_await_writes},
+    {"df.await_departures", print_await_departures},
     {"df.fill_outside", print_fill_outside},
     {"df.fill_span", print_fill_span},
     {"df.load_element", print_load_element},

@@ -53,12 +53,9 @@ static void transfer(tl_thread *t, const tl_step *step, tl_phase phase) {
     tl_end_region(&t->builder, NULL);
 }
 
-// One phase of the transfer of a block other than the current one.
-static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number) {
+void tl_move_to_numbered(tl_thread *t, const tl_buffer *buffer, MlirValue number) {
   tl_builder *b = &t->builder;
-  const tl_buffer *buffer = step->stream->buffer;
-  MlirValue current[TL_MAX_AXES], rest = number;
-  memcpy(current, t->blocks, sizeof current);
+  MlirValue rest = number;
   tl_axes placed = 0;
   for (const tl_loop *loop = buffer->filled_in; loop->parent; loop = loop->parent) {
     if (!counts(buffer, loop))
@@ -69,23 +66,26 @@ static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase,
     placed |= tl_axis_bit(loop->axis);
     rest = tl_binary_with(b, TL_FN_DIV, rest, loop->trips);
   }
-  tl_select_block(t, buffer, number);
-  transfer(t, step, phase);
-  memcpy(t->blocks, current, sizeof current);
 }
 
-static bool is_asynchronous(const tl_stream *stream) {
-  return stream->access && stream->pattern->granularity != TL_BY_ELEMENTS;
+// One phase of the transfer of a block other than the current one.
+static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number) {
+  MlirValue current[TL_MAX_AXES];
+  memcpy(current, t->blocks, sizeof current);
+  tl_move_to_numbered(t, step->stream->buffer, number);
+  tl_select_block(t, step->stream->buffer, number);
+  transfer(t, step, phase);
+  memcpy(t->blocks, current, sizeof current);
 }
 
 void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
   tl_builder *b = &t->builder;
   const tl_buffer *buffer = step->stream->buffer;
-  bool loads = step->kind == TL_STEP_LOAD, asynchronous = is_asynchronous(step->stream);
-  if (!asynchronous || !tl_has_spare_block(buffer)) {
+  bool loads = step->kind == TL_STEP_LOAD;
+  if (!buffer || step->stream->timing == TL_TIMING_WHOLE) {
     if (buffer)
       tl_select_current_block(t, buffer);
-    if (asynchronous)
+    if (tl_is_asynchronous(step->stream))
       transfer(t, step, TL_START);
     transfer(t, step, TL_FINISH);
     return;
@@ -112,8 +112,7 @@ void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (step->kind == TL_STEP_LOOP)
       tl_lower_pipeline_ends(t, step->loop, kind);
-    if (step->kind != kind || !is_asynchronous(step->stream) ||
-        !tl_has_spare_block(step->stream->buffer))
+    if (step->kind != kind || step->stream->timing == TL_TIMING_WHOLE)
       continue;
     bool loads = kind == TL_STEP_LOAD;
     transfer_numbered(

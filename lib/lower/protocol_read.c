@@ -192,6 +192,7 @@ static const struct {
     {"df.select_block", TL_DO_SELECT_BLOCK},
     {"df.await_reads", TL_DO_AWAIT_READS},
     {"df.await_writes", TL_DO_AWAIT_WRITES},
+    {"df.await_departures", TL_DO_AWAIT_WRITES},
     {"df.multicast", TL_DO_MULTICAST},
     {"df.forward", TL_DO_FORWARD},
     {"df.send", TL_DO_SEND},
@@ -254,12 +255,20 @@ static bool synchronises(const reader *r, int from) {
   return false;
 }
 
+// Every thread takes such a branch the same way, whatever the data. Here they take both by turns.
+static int alternate(reader *r) {
+  int cell = r->thread->cell_count++;
+  add(r, (tl_instruction){TL_DO_FUNCTION, TL_FN_EQ, cell, {cell, 0}});
+  return cell;
+}
+
 // A loop or branch that only moves data is read as if each of its regions ran once.
 static bool read_control(reader *r, MlirOperation op) {
   tl_protocol_thread *thread = r->thread;
   int start = thread->code.count, inputs[3] = {0};
   bool loops = tl_op_is(op, "scf.for"), known = find_inputs(r, op, 0, loops ? 3 : 1, inputs);
-  int test = known ? inputs[0] : 0, counter = 0;
+  bool is_agreed = !loops && !known && tl_has_attribute(op, "df.agreed");
+  int test = known ? inputs[0] : is_agreed ? alternate(r) : 0, counter = 0;
   if (loops && known) {
     counter = bind(r, mlirBlockGetArgument(tl_op_block(op, 0), 0));
     test = thread->cell_count++;
@@ -278,7 +287,7 @@ static bool read_control(reader *r, MlirOperation op) {
   if (synchronises(r, start)) {
     code[branch].object = jump + 1;
     code[jump].object = loops ? branch - 1 : thread->code.count;
-    return need_inputs(r, op, 0, loops ? 3 : 1, inputs);
+    return is_agreed || need_inputs(r, op, 0, loops ? 3 : 1, inputs);
   }
   code[branch].object = branch + 1;
   code[jump].object = jump + 1;
@@ -301,6 +310,8 @@ static bool read_op(reader *r, MlirOperation op) {
   for (int i = 0; i < TL_LENGTH(simple_ops); i++)
     if (tl_op_is(op, simple_ops[i].name))
       return read_simple(r, op, simple_ops[i].action);
+  if (tl_op_is(op, "df.get_flag"))
+    return touch(r, op, TL_DO_TOUCH_FRONT, "buffer", -1, 1);
   if (mlirOperationGetNumResults(op) == 1)
     read_arithmetic(r, op);
   return read_compute(r, op);

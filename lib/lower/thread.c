@@ -1,7 +1,6 @@
 // A thread is the schedule with every other thread's steps left out.
 #include "lower/thread.h"
 
-#include <assert.h>
 #include <string.h>
 
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
@@ -22,34 +21,7 @@ static bool takes_part(int mover, const tl_step *step) {
   for (const tl_step *inner = step->loop->first; inner; inner = inner->next)
     if (takes_part(mover, inner))
       return true;
-  return false;
-}
-
-static void lower_load(tl_thread *t, const tl_stream *stream) {
-  assert(stream->buffer);
-  tl_queue_block(t, "df.reserve", stream->buffer);
-  if (stream->group_size > 1)
-    tl_lower_shared_read(t, stream);
-  else
-    tl_lower_read(t, stream);
-  tl_queue_block(t, "df.push", stream->buffer);
-}
-
-static void lower_store(tl_thread *t, const tl_stream *stream) {
-  if (stream->buffer && stream->buffer->piece[0]) {
-    tl_lower_write(t, stream);
-    return;
-  }
-  if (stream->buffer)
-    tl_queue_block(t, "df.wait", stream->buffer);
-  bool is_conditional =
-      tl_begin_unless_always(t, tl_is_first_along(t, tl_first_core_axes(t->schedule, stream)));
-  tl_lower_write(t, stream);
-  tl_build(&t->builder, "df.await_writes");
-  if (is_conditional)
-    tl_end_region(&t->builder, NULL);
-  if (stream->buffer)
-    tl_queue_block(t, "df.pop", stream->buffer);
+  return step->loop->flags && mover == TL_FLAG_MOVER;
 }
 
 // A kept block is made on the first trip of the loops that it is kept across.
@@ -82,6 +54,8 @@ static void lower_in_strips(tl_thread *t, const tl_step *step, const tl_loop *sc
 }
 
 static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) {
+  if (t->is_idle && tl_pass_over(t, step))
+    return;
   if (step->location.file)
     tl_builder_locate(&t->builder, step->location);
   bool is_conditional = tl_begin_unless_always(t, runs_now(t, step, scope));
@@ -92,9 +66,9 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
   else if (step->stream && tl_is_only_thread(t))
     tl_lower_pipelined(t, step);
   else if (step->stream && step->kind == TL_STEP_LOAD)
-    lower_load(t, step->stream);
+    tl_lower_load(t, step->stream);
   else if (step->stream)
-    lower_store(t, step->stream);
+    tl_lower_store(t, step->stream);
   else if (step->strips > 1)
     lower_in_strips(t, step, scope);
   else
@@ -106,11 +80,14 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip) {
   if (t->schedule->shardings)
     return tl_block_on_slice(t, loop->axis, trip);
-  return tl_scale_add(&t->builder, trip, t->schedule->splits[loop->axis].cores,
-                      t->places[loop->axis]);
+  tl_builder *b = &t->builder;
+  const tl_split *split = &t->schedule->splits[loop->axis];
+  MlirValue place = t->places[loop->axis];
+  if (split->zigzags)
+    place = tl_choose(b, tl_binary_with(b, TL_FN_EQ, tl_binary_with(b, TL_FN_REM, trip, 2), 0),
+                      place, tl_binary(b, TL_FN_SUB, tl_int(b, split->cores - 1), place));
+  return tl_scale_add(b, trip, split->cores, place);
 }
-
-static void lower_body(tl_thread *t, const tl_loop *loop);
 
 static void lower_loop(tl_thread *t, const tl_loop *loop) {
   tl_builder *b = &t->builder;
@@ -124,8 +101,9 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
   t->blocks[loop->axis] =
       tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name));
   tl_lower_next_hops(t, loop);
-  bool is_conditional = tl_begin_live_trip(t, loop);
-  lower_body(t, loop);
+  bool is_conditional = loop->combine && tl_begin_unless_always(t, tl_has_child(t, loop));
+  (loop->conditions.count ? tl_lower_conditional_trip : tl_lower_body)(t, loop);
+  tl_drain_deferred_stores(t, loop);
   if (is_conditional)
     tl_end_region(b, NULL);
   t->blocks[loop->axis] = outer;
@@ -135,8 +113,10 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
 // No step has waited for the last value of a state that only its own loop needs, for a total that
 // nothing needs, or for an input of a loop whose trips were all idle.
 static void release(tl_thread *t, const tl_buffer *buffer) {
+  if (t->is_idle && !buffer->is_moved && !buffer->skipped)
+    return;
   MlirValue tiles = tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks);
-  if (buffer->is_state || buffer->last_use->combine ||
+  if (t->is_idle || buffer->is_state || buffer->last_use->combine ||
       (buffer->last_use->loop && t->schedule->problem->analysis->sequential))
     tl_queue(t, "df.wait", buffer, tiles);
   tl_queue(t, "df.pop", buffer, tiles);
@@ -162,7 +142,7 @@ static void lower_alone(tl_thread *t, const tl_loop *loop) {
   }
 }
 
-static void lower_body(tl_thread *t, const tl_loop *loop) {
+void tl_lower_body(tl_thread *t, const tl_loop *loop) {
   if (tl_is_only_thread(t)) {
     lower_alone(t, loop);
     return;
@@ -258,7 +238,7 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
     tl_lower_slice_start(&t);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_LOAD);
-  lower_body(&t, &schedule->root);
+  tl_lower_body(&t, &schedule->root);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_STORE);
   if (schedule->shardings)

@@ -8,7 +8,14 @@
 enum { TL_COMPUTE_THREAD = -1 };
 
 // The part of a transfer being lowered. A mover may start a read into the block after the back.
-typedef enum { TL_WHOLE, TL_START, TL_FINISH, TL_START_AHEAD } tl_phase;
+typedef enum {
+  TL_WHOLE,
+  TL_START,
+  TL_FINISH,
+  TL_START_AHEAD,
+  TL_UNAWAITED, // all of a read of rows but its barrier
+  TL_LANDED,    // what follows the barrier of a read of tiles
+} tl_phase;
 
 typedef struct {
   tl_job *job;
@@ -18,16 +25,20 @@ typedef struct {
   tl_builder builder;
   tl_phase phase;
   MlirValue coordinates[TL_MAX_DIMENSIONS];
-  MlirValue trips[TL_MAX_LOOP_DEPTH]; // of the open loops, by depth
-  MlirValue places[TL_MAX_AXES];      // the core's block of each axis in the first wave
-  MlirValue blocks[TL_MAX_AXES];      // the current block of each axis
-  MlirValue positions[TL_MAX_AXES];   // the element at which nodes are worked out
-  MlirValue *values;                  // of nodes at that element, by id
+  MlirValue trips[TL_MAX_LOOP_DEPTH];   // of the open loops, by depth
+  MlirValue places[TL_MAX_AXES];        // the core's block of each axis in the first wave
+  MlirValue blocks[TL_MAX_AXES];        // the current block of each axis
+  MlirValue positions[TL_MAX_AXES];     // the element at which nodes are worked out
+  MlirValue *values;                    // of nodes at that element, by id
+  bool is_idle;                         // in a trip whose compute is left out
+  TL_LIST(const tl_stream *) in_flight; // loads that wait for one barrier
+  MlirValue tile_row;                   // the only one of the block that a write takes, if set
 } tl_thread;
 
 // thread.c
 // Builds the df.thread, unless the mover has nothing to do.
 void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover, const tl_builder *kernel);
+void tl_lower_body(tl_thread *t, const tl_loop *loop);
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles);
 void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer);
 // The block of the loop's axis that this core takes on a trip.
@@ -55,9 +66,18 @@ MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset);
 void tl_lower_read(tl_thread *t, const tl_stream *stream);
 void tl_lower_write(tl_thread *t, const tl_stream *stream);
 
-// idle.c: each returns whether it has opened a region, which the caller then ends.
+// mover.c
+void tl_lower_load(tl_thread *t, const tl_stream *stream);
+void tl_lower_store(tl_thread *t, const tl_stream *stream);
+// Ends a trip of the loop.
+void tl_drain_deferred_stores(tl_thread *t, const tl_loop *loop);
+
+// idle.c
+void tl_lower_conditional_trip(tl_thread *t, const tl_loop *loop);
+// What an idle trip does in place of a step; false if it runs the step all the same.
+bool tl_pass_over(tl_thread *t, const tl_step *step);
+// Each returns whether it has opened a region, which the caller then ends.
 bool tl_begin_unless_always(tl_thread *t, MlirValue condition);
-bool tl_begin_live_trip(tl_thread *t, const tl_loop *loop);
 bool tl_begin_live_read(tl_thread *t, const tl_stream *stream);
 
 // shared_load.c
@@ -102,6 +122,8 @@ void tl_lower_next_hops(tl_thread *t, const tl_loop *loop);
 MlirValue tl_sequence_number(tl_thread *t, const tl_buffer *buffer);
 int64_t tl_sequence_length(const tl_buffer *buffer);
 void tl_select_block(tl_thread *t, const tl_buffer *buffer, MlirValue number);
+// Makes the current blocks those at which the buffer's block has that number.
+void tl_move_to_numbered(tl_thread *t, const tl_buffer *buffer, MlirValue number);
 void tl_lower_pipelined(tl_thread *t, const tl_step *step);
 // Starts each load's first block, or waits for each store's last.
 void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind);

@@ -73,13 +73,14 @@ static MlirNamedAttribute buffer_symbol(const transfer *x) {
 }
 
 static MlirNamedAttribute phase_of(const transfer *x) {
-  static const char *const phases[] = {NULL, "start", "wait", NULL};
+  static const char *const phases[] = {
+      [TL_START] = "start", [TL_FINISH] = "wait", [TL_LANDED] = NULL};
   return tl_label(x->b, "phase", tl_is_only_thread(x->thread) ? phases[x->thread->phase] : NULL);
 }
 
 // Whether this is the part of a read after which the block must be complete.
 static bool completes_read(const transfer *x) {
-  return !x->writes && (x->thread->phase == TL_WHOLE || x->thread->phase == TL_FINISH);
+  return !x->writes && x->thread->phase != TL_START && x->thread->phase != TL_START_AHEAD;
 }
 
 static bool is_filled(const transfer *x, const side *along) {
@@ -149,6 +150,15 @@ static void write_pieces(const transfer *x, MlirValue *operands) {
   tl_end_region(b, NULL);
 }
 
+static void write_tile_row(const transfer *x, MlirValue *operands) {
+  tl_builder *b = x->b;
+  operands[1] = tl_binary(b, TL_FN_ADD, operands[1], x->thread->tile_row);
+  operands[3] = clamp(b, tl_binary(b, TL_FN_SUB, operands[3], x->thread->tile_row), tl_int(b, 1));
+  tl_build(b, "df.write_tiles", operands, 5,
+           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x),
+                         tl_integers(b, "block", (int64_t[]){1, x->stream->buffer->columns}, 2)));
+}
+
 static void move_tiles(transfer *x) {
   tl_builder *b = x->b;
   const tl_pattern *pattern = x->stream->pattern;
@@ -172,14 +182,16 @@ static void move_tiles(transfer *x) {
   bool alone = tl_is_only_thread(x->thread);
   if (x->stream->buffer->piece[0])
     write_pieces(x, operands);
-  else if (alone || x->thread->phase != TL_FINISH)
+  else if (!mlirValueIsNull(x->thread->tile_row))
+    write_tile_row(x, operands);
+  else if (alone || (x->thread->phase != TL_FINISH && x->thread->phase != TL_LANDED))
     tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
              TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
                            tl_flag(b, "ahead", x->thread->phase == TL_START_AHEAD),
                            tl_shape_of(x->thread, "block", x->stream->buffer)));
   if (!completes_read(x))
     return;
-  if (!alone)
+  if (!alone && x->thread->phase != TL_LANDED)
     tl_build(b, "df.await_reads");
   if (fill_rows || fill_columns) {
     MlirValue rows = fill_rows ? x->row.length : tl_int(b, x->row.size);

@@ -3,6 +3,7 @@
 #ifndef TL_MAPPING_EXPANDER_H
 #define TL_MAPPING_EXPANDER_H
 
+#include "ir/node.h"
 #include "mapping/schedule.h"
 
 // A block that has been made.
@@ -54,7 +55,15 @@ tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes);
 // allocate.c
 void tl_allocate_buffers(tl_schedule *schedule);
 
+// idle.c
+// `gates` has the predicate of each thing that the loop does, or NULL.
+void tl_find_conditions(tl_expander *x, tl_nodes gates, tl_loop *loop);
+bool tl_holds_on_live_trips(const tl_loop *loop, const tl_node *gate);
+// Follows the loop's last step.
+void tl_plan_idle_trips(tl_expander *x, tl_loop *loop);
+
 // streams.c
+void tl_need_scratch(tl_expander *x, int mover);
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
 tl_buffer *tl_stream_ones(tl_expander *x);
 // Does nothing for a load, or a store that has been expanded.

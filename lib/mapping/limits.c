@@ -288,11 +288,23 @@ static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_loca
   return true;
 }
 
+static bool check_zigzags(tl_job *job, const tl_schedule *schedule, tl_location location) {
+  const tl_problem *problem = schedule->problem;
+  TL_EACH_AXIS (axis, problem->analysis->parallel)
+    if (schedule->splits[axis].zigzags && problem->machine->chip_count > 1)
+      return REFUSE(job, location,
+                    "each chip of %s takes one stretch of an axis; use deal=%s:waves",
+                    problem->machine->name, problem->analysis->program->axes.items[axis].name);
+  return true;
+}
+
 bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_machine *machine = problem->machine;
   tl_location location = problem->analysis->program->location;
   if (!check_divided_axes(job, schedule, location))
+    return false;
+  if (!check_zigzags(job, schedule, location))
     return false;
   if (schedule->unsupported)
     return REFUSE(job, schedule->unsupported->location, "the vector unit of %s cannot do '%s'",

@@ -20,6 +20,7 @@ typedef struct {
   const tl_machine *machine;
   tl_precision precision;
   int64_t reserved_bytes; // of local memory, beyond the machine's own
+  bool is_unscheduled;    // every transfer is waited for where it starts
 } tl_problem;
 
 // Neighbouring blocks of an axis go to `cores` neighbouring places along a machine dimension.
@@ -59,6 +60,7 @@ typedef struct {
   uint8_t sub_block[TL_MAX_AXES];    // tiles of a product that are summed at once; 0: the best
   uint8_t in_runs[TL_MAX_AXES];      // each core takes one run of the axis, and not a block a wave
   int32_t combines_by_chain;         // otherwise the partial results of a divided axis climb a tree
+  uint8_t zigzags[TL_MAX_AXES];      // every other wave takes the cores in reverse
 } tl_plan;
 
 // One core, no tiles, nothing shared or kept, two blocks in each buffer.

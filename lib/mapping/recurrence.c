@@ -37,7 +37,10 @@ static void replace_states(tl_expander *x, tl_buffer *const *states, tl_loop *lo
   for (int i = 0; i < count; i++) {
     if (!states[i])
       continue;
-    next[i] = tl_formula_of(x, carries[i].next, states[i]->orientation, loop);
+    const tl_node *gate = tl_gate_of(carries[i]), *value = carries[i].next;
+    if (gate && tl_holds_on_live_trips(loop, gate))
+      value = value->inputs[1];
+    next[i] = tl_formula_of(x, value, states[i]->orientation, loop);
     if (reads_earlier_state(next[i], states, i))
       next[i] = tl_spill(x, next[i], states[i]->orientation, carries[i].next->location, loop);
   }
@@ -52,28 +55,6 @@ static bool fits_scope(const tl_expander *x, const tl_node *state, const tl_loop
     if (x->schedule->splits[axis].trips > 1)
       return false;
   return true;
-}
-
-static bool is_conjunct(const tl_node *condition, const tl_node *predicate) {
-  if (!tl_node_is_map(predicate, TL_FN_AND))
-    return predicate == condition;
-  return is_conjunct(condition, predicate->inputs[0]) ||
-         is_conjunct(condition, predicate->inputs[1]);
-}
-
-// `gates` has the predicate of each thing that the loop does, or NULL.
-static void find_conditions(tl_expander *x, tl_nodes gates, tl_loop *loop) {
-  if (!gates.count || !gates.items[0] || x->schedule->is_too_deep)
-    return;
-  tl_nodes candidates = tl_conjuncts(x->arena, gates.items[0]);
-  TL_EACH (condition, candidates) {
-    bool is_common = !((*condition)->axes & x->tiled) &&
-                     x->analysis->values[gates.items[0]->id].origin == TL_GENERATED;
-    TL_EACH (gate, gates)
-      is_common = is_common && *gate && is_conjunct(*condition, *gate);
-    if (is_common)
-      TL_APPEND(x->arena, loop->conditions, *condition);
-  }
 }
 
 // Runs the loop along `axis`, with the stores that are still to do and vary with all of
@@ -105,8 +86,9 @@ static void run_loop(tl_expander *x, int axis, tl_axes store_axes, tl_loop *scop
       tl_expand_store(x, i, loop);
       TL_APPEND(x->arena, gates, analysis->accesses.items[i].predicate);
     }
-  find_conditions(x, gates, loop);
+  tl_find_conditions(x, gates, loop);
   replace_states(x, states, loop);
+  tl_plan_idle_trips(x, loop);
   tl_close_loops(x, loop, scope);
   if (is_divided && gates.count)
     tl_combine_states(x, axis, states, scope);

@@ -1,6 +1,7 @@
 // The frame of a schedule: splits, loops, steps and buffers.
 #include "mapping/expander.h"
 #include "mapping/sharding.h"
+#include "mapping/timing.h"
 #include "support/integer.h"
 
 enum { STRIPS_IN_MEMORY = 8 };
@@ -166,6 +167,7 @@ static void split_axes(tl_schedule *schedule) {
     if (schedule->plan->in_runs[axis] && split->block > 1 &&
         schedule->problem->machine->chip_count == 1)
       split->run = tl_ceil_divide(split->extent, tile * split->cores) * tile;
+    split->zigzags = schedule->plan->zigzags[axis] && !schedule->plan->in_runs[axis];
     if (split->cores > 1)
       schedule->divided |= tl_axis_bit(axis) & ~schedule->problem->analysis->parallel;
   }
@@ -211,6 +213,8 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   }
 
   tl_allocate_buffers(schedule);
+  if (!problem->is_unscheduled)
+    tl_choose_timings(schedule);
   tl_shard_storages(arena, schedule);
   return schedule;
 }

@@ -14,6 +14,7 @@ typedef struct {
   // On a slice, each chip takes one stretch of the axis, and deals it to so many cores. The stretch
   // may be cut into `interleave` parts, which the trips then take in turn.
   int64_t chip_cores, interleave;
+  bool zigzags; // on odd trips, the places count from the other end
 } tl_split;
 
 // Loops nest deeper than there are axes only where a reduction repeats an axis around it.
@@ -31,7 +32,12 @@ typedef struct tl_loop {
   bool first_trip_differs;          // some step runs on its first trip only
   // A trip of a sequential loop changes nothing unless these hold. None varies along a tile.
   TL_LIST(const tl_node *) conditions;
+  tl_axes disputed;        // of their axes, those along which the cores that share a load differ
+  bool fills_kept_buffer;  // which needs a block from every trip
+  struct tl_buffer *flags; // tell compute whether they hold, where it cannot work that out
 } tl_loop;
+
+enum { TL_FLAG_MOVER = 0 };
 
 // The axes along a block's rows and columns. Without one, only the first row or column is used.
 typedef struct {
@@ -106,6 +112,16 @@ typedef struct tl_formula {
   int registers, size;
 } tl_formula;
 
+// When a transfer starts and is waited for.
+typedef enum {
+  TL_TIMING_WHOLE,    // both at its step
+  TL_TIMING_EARLY,    // a load starts a block ahead
+  TL_TIMING_JOINED,   // a load is waited for with its mover's next
+  TL_TIMING_LATE,     // a store is waited for a block later
+  TL_TIMING_DEFERRED, // a store goes bit by bit, between its mover's loads for the next block
+  TL_TIMING_COUNT
+} tl_timing;
+
 // Blocks moving between off-chip memory, or a mover's own arithmetic, and a buffer.
 typedef struct tl_stream {
   const tl_access *access;   // NULL unless it is a load or a store
@@ -122,6 +138,7 @@ typedef struct tl_stream {
   // Lanes past the extents of these axes are set to `fill`, like those that the mask rejects.
   tl_axes filled_axes;
   double fill;
+  tl_timing timing;
 } tl_stream;
 
 // One of the values that a group combines. A mover drains `outgoing`, and fills the other two,
@@ -211,6 +228,25 @@ int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int st
 
 // The axes along which only the first core needs a stream's data.
 tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream);
+
+// Whether every thread can work a condition out, and the verifier can follow it.
+bool tl_is_known_to_all(const tl_node *node);
+
+// Whether an idle trip leaves out its transfers as well as its compute.
+static inline bool tl_skips_transfers(const tl_schedule *schedule, const tl_loop *loop) {
+  return !loop->disputed && !loop->fills_kept_buffer &&
+         !schedule->problem->machine->is_single_threaded;
+}
+
+static inline int64_t tl_place_of_block(const tl_split *split, int64_t block) {
+  int64_t place = block % split->cores;
+  return split->zigzags && block / split->cores % 2 ? split->cores - 1 - place : place;
+}
+
+// Whether its transfers can be in flight while their thread goes on.
+static inline bool tl_is_asynchronous(const tl_stream *stream) {
+  return stream->access && stream->pattern->granularity != TL_BY_ELEMENTS;
+}
 
 static inline int64_t tl_block_tiles(const tl_buffer *buffer) {
   return buffer->rows * buffer->columns;

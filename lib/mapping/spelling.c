@@ -30,7 +30,7 @@ static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
-static const char *const deals[] = {"waves", "runs"};
+static const char *const deals[] = {"waves", "runs", "zigzag"};
 static const char *const sum_rules[] = {"packer", "reload", "last"};
 
 static tl_text *next_item(tl_text *lists, decision key) {
@@ -97,6 +97,9 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
   for (int i = 0; i < analysis->accesses.count; i++)
     spell_route(problem->machine, analysis->accesses.items[i].name, plan->routes[i],
                 usual.routes[i], lists);
+  TL_EACH_AXIS (axis, analysis->parallel)
+    if (plan->zigzags[axis] && !plan->in_runs[axis])
+      tl_text_print(next_item(lists, DEAL), "%s:%s", axes[axis].name, deals[2]);
   if (plan->combines_by_chain)
     tl_text_print(&lists[COMBINE], "%s", combine_rules[1]);
   if (plan->first_core_sends)
@@ -205,7 +208,7 @@ static bool parse_origin(parser *p) {
 static bool parse_deal(parser *p) {
   int axis, deal;
   return take_parallel_axis(p, &axis) && take_name(p, "a rule", deals, TL_LENGTH(deals), &deal) &&
-         PIN(p, in_runs[axis], deal);
+         PIN(p, in_runs[axis], deal == 1) && PIN(p, zigzags[axis], deal == 2);
 }
 
 static bool parse_spread(parser *p) {

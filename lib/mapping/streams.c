@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void need_scratch(tl_expander *x, int mover) {
+void tl_need_scratch(tl_expander *x, int mover) {
   tl_buffer **scratch = &x->schedule->scratch[x->machine->is_single_threaded ? 0 : mover];
   if (*scratch)
     return;
@@ -29,7 +29,7 @@ static tl_stream *add_stream(tl_expander *x, tl_stream stream) {
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
     added->group[d] = 1;
   if ((stream.access && stream.pattern->granularity != TL_BY_TILES) || reads_elements(x))
-    need_scratch(x, stream.mover);
+    tl_need_scratch(x, stream.mover);
   return added;
 }
 

@@ -1,5 +1,6 @@
 #include "plan/decisions.h"
 
+#include "analysis/combiner.h"
 #include "plan/space.h"
 #include "support/integer.h"
 
@@ -75,6 +76,16 @@ static void list_deals(lister *l) {
   TL_EACH_AXIS (axis, l->analysis->parallel)
     offer_range(l, TL_CHANGES_COMPUTE, &l->plan.in_runs[axis], 0,
                 tl_pads_waves(l->terms->problem, &l->plan, axis));
+}
+
+// Only the axes that decide a loop's length have uneven blocks.
+static void list_zigzags(lister *l) {
+  tl_axes uneven = 0;
+  TL_EACH (carry, l->analysis->program->carries)
+    uneven |= tl_gate_of(*carry) ? tl_gate_of(*carry)->axes : 0;
+  TL_EACH_AXIS (axis, uneven & l->wave_axes)
+    offer_range(l, TL_CHANGES_COMPUTE, &l->plan.zigzags[axis], 0,
+                tl_plan_axis_cores(&l->plan, axis) > 1);
 }
 
 // A smaller grid may lie at either end of a dimension or in its middle, nearer to some banks.
@@ -156,8 +167,10 @@ tl_decisions tl_list_decisions(tl_arena *arena, const tl_search_terms *terms, co
   list_orders(&l);
   list_keeps(&l);
   list_combines(&l);
-  if (!terms->is_paper_space)
+  if (!terms->is_paper_space) {
     list_deals(&l);
+    list_zigzags(&l);
+  }
   list_shares(&l);
   if (!terms->is_paper_space) {
     list_routes(&l);

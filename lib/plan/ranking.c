@@ -22,6 +22,7 @@ static void add_plan(tl_arena *arena, tl_ranking *ranking, const tl_trials *tria
             (tl_ranked_plan){
                 .spelling = tl_spell_plan(arena, ranking->problem, &trial->plan),
                 .model_us = tl_cycles_to_us(machine, trial->estimate.cycles),
+                .exposed_us = tl_cycles_to_us(machine, trial->estimate.exposed_cycles),
                 .exchange_us = tl_cycles_to_us(machine, trial->estimate.exchange_cycles),
                 .bottleneck = tl_resource_name(machine, trial->estimate.bottleneck),
                 .dram_bytes = llround(trial->estimate.offchip_bytes),

@@ -9,6 +9,7 @@
 typedef struct {
   const char *spelling;
   double model_us;
+  double exposed_us; // of that: the latency for which the bottleneck waits
   const char *bottleneck;
   int64_t dram_bytes, local_peak_bytes;
   int cores_used;

@@ -12,7 +12,7 @@ void tl_rank_scalar_code(tl_arena *arena, const tl_scalar_plan *plan, tl_ranking
   double model_us = tl_cycles_to_us(problem->machine, estimate.cycles);
   *ranking = (tl_ranking){problem, .plans_tried = 1};
   TL_APPEND(arena, ranking->plans,
-            (tl_ranked_plan){TL_SCALAR_PLAN, model_us, "scalar",
+            (tl_ranked_plan){TL_SCALAR_PLAN, model_us, .bottleneck = "scalar",
                              (int64_t)fmin(estimate.offchip_bytes, 1e18), plan->local_bytes,
                              plan->core_count});
   TL_APPEND(arena, ranking->slow_paths,

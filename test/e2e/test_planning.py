@@ -96,6 +96,7 @@ def test_passes_run_one_at_a_time_give_the_same_kernels(name, tmp_path):
         f"--df-raise=launch='{CORPUS / name}.small.json'",
         "--df-annotate-reuse",
         "--df-plan",
+        "--df-schedule",
         "--df-lower",
         "--df-verify",
         f"--df-emit=output='{tmp_path / 'stepwise'}'",

@@ -73,6 +73,7 @@ static json_t *plan_json(const results *results) {
                 "bound_us", results->ranking->bound_us, "dram_bytes", (json_int_t)plan->dram_bytes,
                 "local_peak_bytes", (json_int_t)plan->local_peak_bytes, "cores_used",
                 plan->cores_used, "plan_ms", results->ranking->plan_ms);
+  json_object_set_new(object, "exposed_us", json_real(plan->exposed_us));
   if (results->measurements.count)
     set_time(object, &results->measurements.items[0].result);
   tl_add_graph_json(&results->compilation, object);
@@ -88,8 +89,9 @@ static void print_plan(const results *results) {
 }
 
 static void print_estimates(const results *results) {
-  printf("%.1f us model, %.1f us bound\n", chosen_plan(results)->model_us,
-         results->ranking->bound_us);
+  printf("%.1f us model, %.1f us bound; the model leaves %.1f us of latency exposed\n",
+         chosen_plan(results)->model_us, results->ranking->bound_us,
+         chosen_plan(results)->exposed_us);
 }
 
 void print_compiled(const invocation *invocation, const results *results) {

@@ -82,6 +82,7 @@ const flag flags[] = {
     {"approximate", FOR_PLANNING, FLAG_SWITCH, NULL, "allow fast exp and the like"},
     {"reserve", FOR_PLANNING, FLAG_SIZE, "BYTES", "local memory already in use on each core"},
     {"no-fuse", FOR_PLANNING, FLAG_SWITCH, NULL, "give each operation of a graph its own kernel"},
+    {"no-schedule", FOR_PLANNING, FLAG_SWITCH, NULL, "wait for each transfer where it starts"},
     {"measure-top", FOR_PLANNING, FLAG_COUNT, "N", "run the model's best N and take the fastest"},
     {"device", FOR_PLANNING, FLAG_CHOICE, "sim|metalium", "where kernels run (default: sim)"},
     {"seed", FOR_PLANNING, FLAG_SEED, "N", "for made-up inputs and, unless 0, transfer timing"},

@@ -36,6 +36,9 @@
 //   tl_l1_copy(to, from, bytes)                  any alignment, no overlap
 //   tl_l1_fill(address, word, bytes)             any alignment; as if aligned words were stored
 //
+// COMPUTE: scalars
+//   tl_front_word(cb)                  the first word of the tiles waited for
+//
 // COMPUTE: formats
 //   tl_compute_init(srca, srcb, out)   once, first; sets the three formats to those of these cbs
 //   tl_reconfig_data_format(srca, srcb)  pack_reconfig_data_format(out)
@@ -274,6 +277,20 @@ ALWI void tl_compute_init(uint32_t srca, uint32_t srcb, uint32_t out) {
 
 TL_SHARED void tl_pack_tile(uint32_t dst, uint32_t cb, uint32_t tile) {
   pack_tile<true>(dst, cb, tile);
+}
+
+// Only the unpacker knows where a queue's front is, so it tells the other two processors.
+TL_SHARED uint32_t tl_front_word(uint32_t cb) {
+  uint32_t word = 0;
+#ifdef TRISC_UNPACK
+  invalidate_l1_cache();
+  word = *(volatile uint32_t *)(get_local_cb_interface(cb).fifo_rd_ptr << 4);
+  mailbox_write(ThreadId::MathThreadId, word);
+  mailbox_write(ThreadId::PackThreadId, word);
+#else
+  word = mailbox_read(ThreadId::UnpackThreadId);
+#endif
+  return word;
 }
 
 #define TL_SHARE(name, parameters, ...)                                                            \

@@ -42,6 +42,7 @@ typedef struct {
   X(void, pop, (T, U cb, U tiles))                                                                 \
   X(uint32_t, back_address, (T, U cb, U tiles_ahead))                                                             \
   X(uint32_t, front_address, (T, U cb))                                                            \
+  X(uint32_t, front_word, (T, U cb))                                                               \
   X(uint32_t, load, (T, U address, U bytes))                                                       \
   X(void, store, (T, U address, U value, U bytes))                                                 \
   X(void, copy, (T, U to, U from, U bytes))                                                        \
@@ -149,6 +150,7 @@ static const tl_sim_calls *tl_sim;
 #define noc_semaphore_inc(noc, amount) TL_MOVER(semaphore_add, noc, amount)
 #define noc_semaphore_set_multicast(...) TL_MOVER(semaphore_multicast, __VA_ARGS__)
 
+#define tl_front_word(cb) TL_COMPUTE(front_word, cb)
 #define tl_compute_init(srca, srcb, out) TL_COMPUTE(start_compute, srca, srcb, out)
 #define tl_reconfig_data_format(srca, srcb) TL_COMPUTE(set_input_formats, srca, srcb)
 #define pack_reconfig_data_format(out) TL_COMPUTE(set_output_format, out)

@@ -1,6 +1,8 @@
 // Circular buffers.
 #include "sim/tensix/chip.h"
 
+#include <string.h>
+
 // The compute thread's packer works at the back, and its unpacker at the front.
 static double *clock_at(tl_tensix_thread *thread, bool at_back) {
   if (!thread->computes)
@@ -108,6 +110,19 @@ uint32_t tl_tensix_back_address(tl_tensix_thread *thread, uint32_t cb, uint32_t 
 uint32_t tl_tensix_front_address(tl_tensix_thread *thread, uint32_t cb) {
   const tl_queue *queue = tl_queue_of(thread, cb);
   return queue->address + queue->front.position * queue->tile_bytes;
+}
+
+// The unpacker loads the word and mails it to math and pack, which cannot go on before.
+uint32_t tl_tensix_front_word(tl_tensix_thread *thread, uint32_t cb) {
+  const tl_queue *queue = tl_queue_of(thread, cb);
+  if (queue->front.thread != thread || !queue->front.held)
+    tl_violation(thread, "reads buffer `%s`, which it has not waited for", queue->declared->name);
+  double time = thread->compute.unpack_clock += 3 * thread->chip->machine->scalar.word_cycles;
+  thread->compute.math_clock = tl_later(thread->compute.math_clock, time);
+  thread->compute.pack_clock = tl_later(thread->compute.pack_clock, time);
+  uint32_t word;
+  memcpy(&word, thread->core->memory + tl_tensix_front_address(thread, cb), sizeof word);
+  return word;
 }
 
 bool tl_end_holds(const tl_queue *queue, const tl_queue_end *end, uint32_t address,

@@ -1,0 +1,17 @@
+// Hiding latency: when each transfer of a schedule starts, and when it is waited for.
+#ifndef TL_MAPPING_TIMING_H
+#define TL_MAPPING_TIMING_H
+
+#include "mapping/schedule.h"
+
+// Gives each load and store the most overlap that dependences and its buffer allow.
+void tl_choose_timings(const tl_schedule *schedule);
+// "a:joined b:whole c:late": one item for each load and store, in the order of the steps.
+const char *tl_spell_timings(tl_arena *arena, const tl_schedule *schedule);
+// Without a spelling, every transfer is whole.
+bool tl_set_timings(tl_job *job, const tl_schedule *schedule, const char *spelling);
+
+// The loop in whose trips a deferred store of `scope` drains.
+const tl_loop *tl_draining_loop(const tl_loop *scope, const tl_step *store);
+
+#endif
