@@ -8,9 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Cores that share a stream stay within this many trips of each other.
-static const double DRIFT_TRIPS = 1.5;
-
 typedef struct {
   tl_view view;
   int64_t tile, banks;
@@ -49,11 +46,13 @@ static bool shares_a_stream(const tl_loop *loop) {
   return false;
 }
 
-// Cores that wait for no other fall out of step, until each is on another trip's banks.
+// Cores that wait for no other fall out of step, until each is on another trip's banks. Those that
+// share some stream stay as close as their buffers keep them, and a multicast takes one slot.
 static double trips_in_flight(const tl_stream *stream, const tl_loop *scope) {
-  if (stream->group_size > 1)
-    return 1;
-  return shares_a_stream(scope) ? fmin(DRIFT_TRIPS, scope->trips) : scope->trips;
+  if (!shares_a_stream(scope))
+    return scope->trips;
+  int slots = stream->buffer ? stream->buffer->depth : 1;
+  return fmin(slots - (stream->group_size > 1 && stream->relay != TL_RELAY_CHAIN), scope->trips);
 }
 
 double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,

@@ -133,6 +133,14 @@ typedef struct {
   tl_link_load links;
 } demand;
 
+// A packet that waits for a link holds those behind it, and so blocks packets that are bound
+// elsewhere. The more cores, the longer the busiest link is idle, up to a fifth of the time.
+static double link_use(const tl_network *network, double cores) {
+  static const double MOST_IDLE = 0.22, CORES_FOR_HALF = 20, PAGE_BYTES = 2048;
+  double held = network->buffer_bytes ? fmin(PAGE_BYTES / network->buffer_bytes, 1) : 0;
+  return 1 - MOST_IDLE * held * cores / (cores + CORES_FOR_HALF);
+}
+
 static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_step *step,
                         effort block) {
   const tl_machine *machine = model->problem->machine;
@@ -154,14 +162,13 @@ static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_s
   double least =
       block.transfers * (writes ? offchip->write_access_cycles : offchip->read_access_cycles);
   // Each transfer has a flit of header.
-  double wire_bytes = block.bytes;
-  if (!machine->is_single_threaded)
-    wire_bytes +=
-        block.transfers * machine->networks[machine->movers[stream->mover].network].flit_bytes;
+  const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
+  double headers = machine->is_single_threaded ? 0 : block.transfers * network->flit_bytes;
+  double wire_bytes = moving * (block.bytes + headers), use = link_use(network, active);
   tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
   return (demand){active * block.bytes,
                   active * fmax(block.bytes / rate, least) / banks,
-                  {moving * wire_bytes * each.offchip, moving * wire_bytes * each.all}};
+                  {wire_bytes * each.offchip / use, wire_bytes * fmax(each.all, each.offchip / use)}};
 }
 
 // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
@@ -189,23 +196,30 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   const tl_network *network = &machine->networks[mover->network];
   bool writes = step->kind == TL_STEP_STORE;
   double issue = block.transfers * (mover->issue_cycles + mover->address_cycles);
-  double own = block.scalar_cycles + issue, queued = 0;
+  double own = block.scalar_cycles + issue, queued = 0, camped = 0;
   if (block.bytes) {
     double port = network->port_bytes_per_cycle * (writes ? network->send_efficiency : 1);
     double barriers = writes ? tl_pieces_of(stream->buffer) : 1;
     double latency = model->round_trip_cycles +
                      (writes ? offchip->write_latency_cycles : offchip->latency_cycles);
     own = fmax(own, block.bytes / port) + barriers * latency;
-    queued = fmax(all.links.offchip,
-                  all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope));
+    camped = all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope);
+    queued = fmax(all.links.offchip, all.banks);
+    // A chain's hops send earlier blocks for half of the time that its head reads.
+    if (stream->relay == TL_RELAY_CHAIN)
+      queued += (all.links.all - all.links.offchip) / 2;
+    else
+      queued = fmax(queued, camped);
     // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
     queued += stream->group_size > 1 ? latency : 0;
   }
-  double alone =
-      fmax(own + fill_cycles(schedule, stream), queued) + 2 * machine->scalar.queue_cycles;
+  own += fill_cycles(schedule, stream);
+  // Queues run dry at times unless the cores could ask for much more than they get: a 4-norm.
+  double alone = (stream->group_size > 1 ? fmax(own, queued) : sqrt(hypot(own * own, queued * queued))) +
+                 2 * machine->scalar.queue_cycles;
   tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone);
-  cost->busy[TL_BUSY_MOVER + stream->mover] = relay.period_cycles;
-  cost->cycles = fmax(alone + relay.added_cycles, all.links.all);
+  cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, camped);
+  cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, all.links.all);
 }
 
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,

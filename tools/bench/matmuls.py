@@ -18,6 +18,7 @@ CHIPS = {"wormhole_b0": "wormhole-n150", "blackhole": "blackhole-p150"}
 FORMATS = ["bf16", "fp32", "bfp8", "bfp4"]
 FIDELITIES = ["lofi", "hifi2", "hifi3", "hifi4"]
 MICROSECONDS = {"time_us": 1.0, "time_ns": 1e-3}
+MULTICAST_ROUTES = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
 # A measured plan did fit its chip, though our buffers may be a little larger than the vendor's.
 AMPLE_MEMORY = "local_memory.size=4 MiB"
 
@@ -173,6 +174,11 @@ def spell_blocks(block_tiles: Iterable[int]) -> str:
     return f"block=i:{i},j:{j},k:{k} sub=i:{sub_i},j:{sub_j} deal=i:runs,j:runs"
 
 
+def spell_line(problem: Matmul, axis: str, cores: int) -> str:
+    width = min(cores, problem.grid[0])
+    return f"x:{axis}:{width},y:{axis}:{math.ceil(cores / width)}"
+
+
 def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
     """`ttnn.matmul` with a program config: the dataflows of `--strategy tt-1d` and `tt-2d`."""
     down = math.ceil(tiles(problem.m) / row.count("per_core_M"))
@@ -180,13 +186,10 @@ def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
     if kernel == "2d":
         cores = f"x:j:{across},y:i:{down}"
     else:
-        axis, count = ("j", across) if kernel == "1d_in0" else ("i", down)
-        width = min(count, problem.grid[0])
-        cores = f"x:{axis}:{width},y:{axis}:{math.ceil(count / width)}"
+        cores = spell_line(problem, *(("j", across) if kernel == "1d_in0" else ("i", down)))
     sides = "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w"
     blocks = spell_blocks(map(row.count, sides.split()))
-    routes = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
-    return replace(problem, plan=f"{blocks} cores={cores} {routes}")
+    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES}")
 
 
 def oracle_run(row: Row) -> Matmul | None:
@@ -195,11 +198,24 @@ def oracle_run(row: Row) -> Matmul | None:
     return multicast(row, problem_of(row), row.choice("kernel", ["2d", "1d_in0", "1d_in1"]))
 
 
+def default_of_2024(problem: Matmul) -> Matmul:
+    """TTNN then also took 1D multicast for a result of one row or column of 16 x 16 tiles."""
+    short, long = sorted([tiles(problem.m), tiles(problem.n)])
+    if not short <= 16 < long:
+        return problem
+    share = math.ceil(long / math.prod(problem.grid))
+    rows, columns = (short, share) if problem.m < problem.n else (share, short)
+    inner = 2 - tiles(problem.k) % 2
+    cores = spell_line(problem, "j" if problem.m < problem.n else "i", math.ceil(long / share))
+    blocks = f"block=i:{rows * TILE},j:{columns * TILE},k:{inner * TILE}"
+    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES}")
+
+
 def report_run(row: Row) -> Matmul | None:
     if any(row.text(f"{tensor}_mem").upper() != "DRAM" for tensor in ["in0", "in1", "out"]):
         return None
     if row.choice("config", ["manual_2d_mcast", "ttnn_default"]) == "ttnn_default":
-        return problem_of(row)
+        return default_of_2024(problem_of(row))
     return multicast(row, problem_of(row), "2d")
 
 
