@@ -164,11 +164,13 @@ static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_s
   // Each transfer has a flit of header.
   const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
   double headers = machine->is_single_threaded ? 0 : block.transfers * network->flit_bytes;
-  double wire_bytes = moving * (block.bytes + headers), use = link_use(network, active);
+  double wire_bytes = moving * (block.bytes + headers),
+         use = link_use(network, stream->relay == TL_RELAY_CHAIN ? schedule->core_count : active);
   tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
-  return (demand){active * block.bytes,
-                  active * fmax(block.bytes / rate, least) / banks,
-                  {wire_bytes * each.offchip / use, wire_bytes * fmax(each.all, each.offchip / use)}};
+  return (demand){
+      active * block.bytes,
+      active * fmax(block.bytes / rate, least) / banks,
+      {wire_bytes * each.offchip / use, wire_bytes * fmax(each.all, each.offchip / use)}};
 }
 
 // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
@@ -215,8 +217,9 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   }
   own += fill_cycles(schedule, stream);
   // Queues run dry at times unless the cores could ask for much more than they get: a 4-norm.
-  double alone = (stream->group_size > 1 ? fmax(own, queued) : sqrt(hypot(own * own, queued * queued))) +
-                 2 * machine->scalar.queue_cycles;
+  double alone =
+      (stream->group_size > 1 ? fmax(own, queued) : sqrt(hypot(own * own, queued * queued))) +
+      2 * machine->scalar.queue_cycles;
   tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone);
   cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, camped);
   cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, all.links.all);

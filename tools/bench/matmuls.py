@@ -230,8 +230,12 @@ def sweep_run(row: Row) -> Matmul | None:
     writes the result, and the larger along y on the first."""
     problem = problem_of(row)
     across, down, smaller = ("i", "j", "b") if problem.m > problem.n else ("j", "i", "a")
-    rows, sub_rows = clamp(row.count("M_block"), row.count("subblock_h"), problem.m, problem.grid[down == "i"])
-    columns, sub_columns = clamp(row.count("N_block"), row.count("subblock_w"), problem.n, problem.grid[down == "j"])
+    rows, sub_rows = clamp(
+        row.count("M_block"), row.count("subblock_h"), problem.m, problem.grid[down == "i"]
+    )
+    columns, sub_columns = clamp(
+        row.count("N_block"), row.count("subblock_w"), problem.n, problem.grid[down == "j"]
+    )
     blocks = spell_blocks([rows, columns, row.count("K_block"), sub_rows, sub_columns])
     cores = f"x:{across}:{problem.grid[0]},y:{down}:{problem.grid[1]}"
     routes = f"share=a:x:y,b:x:y relay=a:chain,b:chain senders=first via={smaller}:writer"
