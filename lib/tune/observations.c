@@ -119,8 +119,9 @@ static const char *next_word(tl_arena *arena, const char **at) {
 }
 
 static bool read_flags(reader *r, const char *text, tl_observation *observation) {
-  static const char *const keys[] = {"set", "entry",    "grid",       "arg",         "strategy",
-                                     "pin", "fidelity", "accumulate", "approximate", "reserve"};
+  static const char *const keys[] = {"set",         "entry",   "grid",       "arg",
+                                     "strategy",    "pin",     "fidelity",   "accumulate",
+                                     "approximate", "reserve", "no-schedule"};
   tl_arena *arena = r->job->arena;
   int allowed = observation->pattern ? 1 : TL_LENGTH(keys);
   for (const char *word; (word = next_word(arena, &text));) {
@@ -130,9 +131,10 @@ static bool read_flags(reader *r, const char *text, tl_observation *observation)
     if (found < 0)
       return TL_FAIL(r->job, r->location, "this row cannot have the flag '%s'; %s", word,
                      tl_suggest(arena, keys, allowed, key));
-    const char *value = word[length]                          ? word + length + 1
-                        : !strcmp(keys[found], "approximate") ? ""
-                                                              : next_word(arena, &text);
+    const char *value = word[length] ? word + length + 1
+                        : tl_is_listed("approximate no-schedule", keys[found])
+                            ? ""
+                            : next_word(arena, &text);
     if (!value)
       return TL_FAIL(r->job, r->location, "%s needs a value", word);
     TL_APPEND(arena, observation->options, (tl_option){keys[found], value});

@@ -87,6 +87,7 @@ class Matmul:
     bias: bool
     plan: str | None = None
     k_multiple: int = 1  # in tiles; the vendor pads K to whole blocks
+    defers_stores: bool = False  # into the next block's loop, as our scheduler does
 
     def program(self) -> str:
         element = "f32" if self.format == "fp32" else "bf16"
@@ -138,6 +139,7 @@ class Matmul:
         flags = ["--set", f"x.cores={self.grid[0]}", "--set", f"y.cores={self.grid[1]}"]
         flags += ["--fidelity", self.fidelity]
         flags += ["--accumulate", "wide" if self.wide_sums else "narrow"]
+        flags += [] if self.defers_stores else ["--no-schedule"]
         if self.plan is None:
             return [*flags, "--strategy", "ttnn", "--pin", f"sums={self.sums}"]
         return [*flags, "--set", AMPLE_MEMORY]
@@ -220,7 +222,7 @@ def report_run(row: Row) -> Matmul | None:
 
 
 def clamp(block: int, sub_block: int, elements: int, cores: int) -> tuple[int, int]:
-    """A sub-block shrinks to a core's share. A larger block stays, for the bias is added to it all."""
+    """A sub-block shrinks to a core's share. A block does not: the bias is added to all of it."""
     sub_block = min(sub_block, block, math.ceil(tiles(elements) / cores))
     return math.ceil(block / sub_block) * sub_block, sub_block
 
@@ -239,10 +241,12 @@ def sweep_run(row: Row) -> Matmul | None:
     blocks = spell_blocks([rows, columns, row.count("K_block"), sub_rows, sub_columns])
     cores = f"x:{across}:{problem.grid[0]},y:{down}:{problem.grid[1]}"
     routes = f"share=a:x:y,b:x:y relay=a:chain,b:chain senders=first via={smaller}:writer"
-    # The vendor computes on a block while sending it on. We send it first, which takes a third slot.
+    # The vendor computes on a block while sending it on. We send first, so need a third slot.
     routes += " depth=a:3,b:3"
     plan = f"{blocks} cores={cores} {routes}"
-    return replace(problem, plan=plan, sums="packer", k_multiple=row.count("K_block"))
+    return replace(
+        problem, plan=plan, sums="packer", k_multiple=row.count("K_block"), defers_stores=True
+    )
 
 
 def has_odd_hash(run: Matmul) -> bool:
