@@ -3,11 +3,12 @@
 
     test/fuzz/plans.py 0-999
 
-A seed fixes the program, the machine, the plan and the timing. Draws that the compiler refuses
-for a limit are drawn again.
+A seed fixes the program, the machine, the plan and the timing. A plan is drawn a decision at a
+time, and a draw that breaks a limit is left out.
 """
 
 import argparse
+import collections
 import json
 import os
 import random
@@ -40,6 +41,7 @@ class Program:
     stores: list
     tiled: list  # the axes that tiles span
     parallel: list
+    others: list
     whole: dict  # the blocks of the axes that carried values span
 
 
@@ -54,8 +56,9 @@ def describe(words, loads, stores, walked=""):
     blocks = dict(item.split(":") for item in re.search(r"block=(\S+)", answer)[1].split(","))
     parallel = [axis.split()[0] for axis in axes if "(" not in axis and axis.split()[0] != walked]
     whole = {a: size for a, size in blocks.items() if a not in parallel and "sequential" in answer}
+    others = [axis.split()[0] for axis in axes if "(" in axis]
     tiled = [axis for axis in blocks if axis not in whole]
-    return Program(words, loads.split(), stores.split(), tiled, parallel, whole)
+    return Program(words, loads.split(), stores.split(), tiled, parallel, others, whole)
 
 
 def batched_matmul(rng):
@@ -84,69 +87,80 @@ PROGRAMS = [
 ]
 
 
-def draw_cores(rng, program, grid):
+def draw_placement(rng, program, grid):
+    blocks = {axis: TILE * rng.choice([1, 1, 2, 2, 3, 4]) for axis in program.tiled}
+    axes = program.parallel + program.others * (rng.random() < 0.4)
     cores, origin = [], []
     for dimension, size in grid.items():
         used = 1
-        for axis in rng.sample(program.parallel, rng.randint(1, min(2, len(program.parallel)))):
-            count = rng.randint(1, min(size, MOST_CORES_IN_A_LINE) // used)
+        for axis in rng.sample(axes, rng.randint(1, min(2, len(axes)))):
+            count = rng.randint(1 + (used == 1), min(size, MOST_CORES_IN_A_LINE) // used)
             cores.append(f"{dimension}:{axis}:{count}")
             used *= count
         origin.append(f"{dimension}:{rng.randint(0, size - used)}")
-    return {"cores": cores, "origin": origin}
+    return dict(
+        block=[f"{axis}:{size}" for axis, size in (blocks | program.whole).items()],
+        cores=cores,
+        origin=origin,
+        order=rng.sample(program.parallel, len(program.parallel)),
+        deal=[f"{axis}:{rng.choice(['waves', 'runs'])}" for axis in program.parallel],
+        senders=[rng.choice(["diagonal", "first"])],
+        combine=[rng.choice(["tree", "chain"])],
+    )
 
 
-def draw_plan(rng, program, grid):
+def draw_refinements(rng, program, grid):
+    """Sets of decisions, each of which is tried on top of the earlier ones that held."""
+
     def each(names, *choices):
         return [f"{name}:{rng.choice(choices)}" for name in names]
 
-    tiles = {axis: rng.choice([1, 1, 2, 2, 3, 4]) for axis in program.tiled}
     accesses = program.loads + program.stores
-    plan = {
-        "block": [f"{axis}:{count * TILE}" for axis, count in tiles.items()]
-        + [f"{axis}:{size}" for axis, size in program.whole.items()],
-        **draw_cores(rng, program, grid),
-        "order": rng.sample(program.parallel, len(program.parallel)),
-        "deal": each(program.parallel, "waves", "runs"),
-        "sub": [
-            f"{axis}:{TILE * rng.choice([1, n])}" for axis, n in tiles.items() if rng.random() < 0.3
-        ],
-        "share": each(program.loads, "none", *grid, *[":".join(grid)] * 4),
-        "relay": each(program.loads, "multicast", "staged", "chain"),
-        "read": each(program.loads, "plain", "ahead", "turns"),
-        "senders": [rng.choice(["diagonal", "first"])],
-        "keep": each(program.loads, 0, 0, 1, 2),
-        "depth": each(accesses, 1, 2, 3),
-        "via": each(accesses, "reader", "writer"),
-        "sums": [rng.choice(["packer", "packer", "reload"])],
-    }
-    return " ".join(f"{key}={','.join(items)}" for key, items in plan.items() if items)
+    yield dict(
+        via=each(accesses, "reader", "writer"),
+        depth=each(accesses, 1, 2, 3),
+        keep=each(program.loads, 0, 0, 1, 2),
+    )
+    yield dict(sub=each(program.tiled, TILE, 2 * TILE)[: rng.randint(1, 2)])
+    yield dict(sums=[rng.choice(["packer", "reload", "last"])])
+    for load in program.loads:
+        share = each([load], *grid, *[":".join(grid)] * 4)
+        yield dict(share=share, relay=each([load], "multicast", "multicast", "staged", "chain"))
+        yield dict(read=each([load], "plain", "ahead", "turns"))
+        if rng.random() < 0.4:
+            yield dict(relay=[f"{load}:ring"], read=[f"{load}:plain"])
+        if len(program.others) > 1 and not program.whole:
+            yield dict(window=[f"{load}:slide"])
+
+
+def spell(decisions):
+    return " ".join(f"{key}={','.join(items)}" for key, items in decisions.items() if items)
 
 
 def draw_case(seed):
     """The words of a command whose plan is within the machine's limits."""
     rng = random.Random(seed)
     program, machine = rng.choice(PROGRAMS)(rng), rng.choice(list(MACHINES))
-    for _ in range(MOST_DRAWS):
-        words = [
-            *program.words,
-            "--hw",
-            machine,
-            "--plan",
-            draw_plan(rng, program, MACHINES[machine]),
-        ]
-        planned = tileloom("plan", *words)
-        if planned.returncode != 1:
-            return words
-    raise RuntimeError(f"seed {seed} draws no legal plan: {planned.stderr}")
+    words = [*program.words, "--hw", machine, "--plan"]
+
+    def holds(plan):
+        return tileloom("plan", *words, plan).returncode != 1
+
+    placements = (spell(draw_placement(rng, program, MACHINES[machine])) for _ in range(MOST_DRAWS))
+    plan = next(filter(holds, placements), None)
+    assert plan, f"seed {seed} draws no legal placement"
+    for decisions in draw_refinements(rng, program, MACHINES[machine]):
+        if holds(refined := f"{plan} {spell(decisions)}"):
+            plan = refined
+    return [*words, plan]
 
 
-def failure(seed):
-    """What went wrong with a seed, or None."""
+def run_seed(seed):
+    """The plan as the compiler spells it, and what went wrong, if anything."""
     done = tileloom("run", *draw_case(seed), "--check", "--json", "--seed", seed + 1)
-    if done.returncode == 0 and json.loads(done.stdout)["check"]:
-        return None
-    return f"seed {seed}: {subprocess.list2cmdline(done.args)}\n{done.stderr}"
+    if done.returncode == 0 and (answer := json.loads(done.stdout))["check"]:
+        return answer["plan"], None
+    return "", f"seed {seed}: {subprocess.list2cmdline(done.args)}\n{done.stderr}"
 
 
 def main():
@@ -154,10 +168,13 @@ def main():
     parser.add_argument("seeds", help="one seed, or a range such as 0-999")
     first, _, last = parser.parse_args().seeds.partition("-")
     seeds = range(int(first), int(last or first) + 1)
-    failed = 0
-    for report in filter(None, map(failure, seeds)):
-        print(report, flush=True)
-        failed += 1
+    failed, seen = 0, collections.Counter()
+    for plan, failure in map(run_seed, seeds):
+        seen.update(set(re.findall(r"\w+=|:(?:staged|chain|ring|ahead|turns)", plan)))
+        if failure:
+            print(failure, flush=True)
+            failed += 1
+    print("plans with", ", ".join(f"{word} {count}" for word, count in sorted(seen.items())))
     print(f"{len(seeds) - failed} of {len(seeds)} plans gave right numbers")
     return failed > 0
 

@@ -1,0 +1,43 @@
+#include "mapping/windows.h"
+
+#include "ir/node.h"
+
+static bool is_axis(const tl_node *node, int axis) {
+  return node->kind == TL_NODE_AXIS && node->axis == axis;
+}
+
+// Whether a step along `tap` changes the node just as `*ratio` steps along `row` do, given that
+// this holds for its inputs. The first node that tells sets the ratio.
+static bool treats_alike(const tl_node *node, int row, int tap, int64_t *ratio) {
+  int64_t of_row = 0, of_tap = 0;
+  for (int i = 0; i < node->input_count; i++) {
+    bool is_row = is_axis(node->inputs[i], row);
+    if (!is_row && !is_axis(node->inputs[i], tap))
+      continue;
+    if (node->kind != TL_NODE_LINEAR)
+      return false;
+    *(is_row ? &of_row : &of_tap) = node->coefficients[i];
+  }
+  if (!of_row || !of_tap)
+    return of_row == of_tap;
+  if (!*ratio)
+    *ratio = of_tap / of_row;
+  return *ratio > 0 && of_tap == *ratio * of_row;
+}
+
+int64_t tl_window_step(tl_arena *arena, const tl_schedule *schedule, const tl_stream *stream,
+                       const tl_loop *loop) {
+  int row = stream->orientation.row;
+  if (!loop->parent || row < 0 || stream->pattern->granularity != TL_BY_ROWS ||
+      schedule->tiling->axes & tl_axis_bit(loop->axis) || is_axis(stream->access->offset, row))
+    return 0;
+  const tl_node *roots[] = {stream->access->offset, stream->access->predicate};
+  tl_nodes nodes = tl_nodes_below(arena, roots, TL_LENGTH(roots));
+  int64_t ratio = 0;
+  TL_EACH (node, nodes)
+    if ((*node)->reduced || !treats_alike(*node, row, loop->axis, &ratio))
+      return 0;
+  const tl_split *rows = &schedule->splits[row];
+  int64_t step = ratio < rows->block ? ratio * schedule->splits[loop->axis].cores : 0;
+  return step < rows->block && step < rows->extent ? step : 0;
+}
