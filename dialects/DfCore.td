@@ -225,6 +225,13 @@ def Df_ForwardOp : Df_Op<"forward"> {
   let assemblyFormat = "$buffer `to` `[` $core `]` attr-dict";
 }
 
+def Df_ShiftOp : Df_Op<"shift"> {
+  let summary = "Copies from the block at the back to the start of the next, on a core, maybe this one";
+  let description = [{ The last operand is a number of bytes, which start `skip` bytes into the block. }];
+  let arguments = (ins FlatSymbolRefAttr:$buffer, Df_Count:$tiles, Df_Size:$skip, Variadic<I32>:$core);
+  let assemblyFormat = "$buffer `to` `[` $core `]` attr-dict";
+}
+
 def Df_SendOp : Df_Op<"send"> {
   let summary = "Copies the tiles at a buffer's front to the back of `into` on a core, maybe this one";
   let description = [{

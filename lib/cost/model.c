@@ -65,6 +65,7 @@ static void add_transfer(const estimator *e, phase *to, const tl_stream *stream,
                          const tl_step_cost *cost) {
   to->offchip += cost->busy[TL_BUSY_OFFCHIP];
   to->movers[stream->mover] += cost->cycles;
+  to->unbuffered = fmax(to->unbuffered, cost->exposed_cycles);
   if (stream->buffer && !overlaps(e->schedule->problem->machine, stream))
     to->unbuffered = fmax(to->unbuffered, to->movers[stream->mover]);
 }

@@ -25,7 +25,7 @@ static double send_cycles(const tl_model *model, const tl_schedule *schedule,
              filled_share(schedule, stream->orientation.column, 1);
   const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
   double reserve = 0;
-  for (int d = 0; d < machine->dimension_count && stream->relay != TL_RELAY_CHAIN; d++)
+  for (int d = 0; d < machine->dimension_count && tl_is_multicast(stream); d++)
     reserve += (stream->group[d] - 1) * network->multicast_hop_cycles *
                machine->dimensions[d].extent / machine->dimensions[d].size;
   return model->round_trip_cycles + (reserve ? reserve + network->multicast_setup_cycles : 0) +
@@ -44,6 +44,9 @@ tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule
   if (stream->group_size == 1)
     return (tl_relay_cost){0, read_cycles};
   double send = send_cycles(model, schedule, stream), sends = tl_stages_of(stream).count * send;
+  // One trip of a round reads, and the others each shift a block.
+  if (stream->relay == TL_RELAY_RING)
+    return (tl_relay_cost){0, (read_cycles + (stream->group_size - 1) * send) / stream->group_size};
   double plain = read_cycles + sends, period = plain;
   // A link in the middle of a chain receives a block and then sends it.
   if (stream->relay == TL_RELAY_CHAIN && chain_hops(stream) > 1)

@@ -18,6 +18,7 @@ typedef struct {
   double busy[TL_RESOURCE_COUNT];
   double cycles; // from start to end, with the machine to itself
   double offchip_bytes;
+  double exposed_cycles; // of a trip, for which compute waits however deep the buffer
 } tl_step_cost;
 
 // compute.c

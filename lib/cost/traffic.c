@@ -136,13 +136,13 @@ static void add_core(tl_model *model, const spreading *s, const int *at, bool wr
   }
   tl_relay_stages stages = tl_stages_of(s->stream);
   for (int stage = stages.count - 1; stage >= 0 && !(apart & stages.dimensions[stage]); stage--)
-    if (s->stream->relay == TL_RELAY_CHAIN)
+    if (!tl_is_multicast(s->stream))
       add_chain(s, at, __builtin_ctz(stages.dimensions[stage]));
     else
       add_multicast(s, at, stages.dimensions[stage]);
 }
 
-// Where readers take turns, the first turn stands for all.
+// Where readers take turns, the first turn stands for all. A ring is taken as a chain.
 static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
                                  const tl_stream *stream, bool writes) {
   const tl_machine *machine = model->problem->machine;

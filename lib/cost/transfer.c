@@ -87,11 +87,21 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
   const tl_access *access = stream->access;
   double rows = live_length(schedule, stream->orientation.row, 1);
   double columns = live_length(schedule, stream->orientation.column, 1);
+  // A sliding window reads all its rows on its first trip only, and copies the rest.
+  double trips = stream->slides ? stream->buffer->filled_in->trips : 1;
+  double copied = fmax(rows - stream->window_step, 0) * (trips - 1) / trips;
+  rows -= copied;
   effort block = {rows * ceil(columns / schedule->tiling->views[access->storage].columns),
                   rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
                   rows * (scalar_cycles(model, access->offset) +
                           scalar_cycles(model, access->predicate) +
                           OPERATIONS_PER_ROW * machine->scalar.operation_cycles)};
+  if (stream->slides)
+    block.scalar_cycles +=
+        machine->movers[stream->mover].issue_cycles +
+        copied * stream->buffer->columns * stream->buffer->tile_bytes /
+            model->problem->analysis->tile_size /
+            machine->networks[machine->movers[stream->mover].network].port_bytes_per_cycle;
   // A misaligned row passes through scratch memory, one round trip at a time.
   if (!rows_are_aligned(schedule, stream))
     block.scalar_cycles += word_cycles(machine, 2 * block.bytes) +
@@ -205,13 +215,17 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
     double latency = model->round_trip_cycles +
                      (writes ? offchip->write_latency_cycles : offchip->latency_cycles);
     own = fmax(own, block.bytes / port) + barriers * latency;
-    camped = all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope);
+    if (stream->relay != TL_RELAY_RING)
+      camped = all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope);
     queued = fmax(all.links.offchip, all.banks);
     // A chain's hops send earlier blocks for half of the time that its head reads.
     if (stream->relay == TL_RELAY_CHAIN)
       queued += (all.links.all - all.links.offchip) / 2;
     else
       queued = fmax(queued, camped);
+    // The cores of a ring read a whole round's blocks at once.
+    if (stream->relay == TL_RELAY_RING)
+      queued = stream->group_size * fmax(all.links.offchip, all.banks);
     // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
     queued += stream->group_size > 1 ? latency : 0;
   }
@@ -223,6 +237,8 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone);
   cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, camped);
   cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, all.links.all);
+  // So long a read drains the buffer.
+  cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
 }
 
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,

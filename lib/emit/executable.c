@@ -168,7 +168,7 @@ static bool pass_used(tl_job *job, tl_executable_info *executable, tl_kernel_inf
   }
   bool addresses_cores = tl_op_is(op, "df.multicast") || tl_op_is(op, "df.signal_group") ||
                          tl_op_is(op, "df.send") || tl_op_is(op, "df.signal") ||
-                         tl_op_is(op, "df.forward");
+                         tl_op_is(op, "df.forward") || tl_op_is(op, "df.shift");
   for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
     TL_EACH_OP (child, tl_op_block(op, region))
       addresses_cores |= pass_used(job, executable, kernel, child);

@@ -21,7 +21,7 @@ static bool check_core(tl_tt_thread *thread, MlirOperation op) {
   const tl_machine *machine = thread->executable->machine;
   if (machine->dimension_count > NETWORK_DIMENSIONS)
     return TL_FAIL_AT(thread->job, op, "Tenstorrent kernels address cores in two dimensions only");
-  int lengths = tl_has_attribute(op, "block") ? 2 : 0;
+  int lengths = tl_has_attribute(op, "block") ? 2 : tl_op_is(op, "df.shift");
   return mlirOperationGetNumOperands(op) == machine->dimension_count + lengths ||
          TL_FAIL_AT(thread->job, op, "a core of '%s' has %d coordinates", machine->name,
                     machine->dimension_count);
@@ -157,6 +157,29 @@ static bool print_block(tl_tt_thread *thread, MlirOperation op) {
   return true;
 }
 
+static bool print_shift(tl_tt_thread *thread, MlirOperation op) {
+  const char *name = tl_get_string(thread->arena, op, "buffer");
+  const tl_buffer_info *buffer = tl_find_buffer_info(thread->kernel, name);
+  int64_t tiles = tl_get_integer(op, "tiles", 0);
+  if (!buffer || tiles > buffer->tiles / 2)
+    return TL_FAIL_AT(thread->job, op, "@%s must be a buffer of two blocks of %" PRId64 " tiles",
+                      name, tiles);
+  if (!check_core(thread, op))
+    return false;
+  const char *cb = tl_tt_cb(thread, buffer);
+  receivers to = {network_position(thread, op, (int64_t[NETWORK_DIMENSIONS]){0}), NULL, 1};
+  const char *remote =
+      declare_remote(thread, &to, "next_block",
+                     tl_format(thread->arena, "tl_address_ahead(%s, %" PRId64 ")", cb, tiles));
+  tl_c_expression local =
+      tl_c_sum(thread->arena, tl_c_atom(tl_format(thread->arena, "get_write_ptr(%s)", cb)),
+               tl_c_literal(thread->arena, tl_get_integer(op, "skip", 0)));
+  tl_code_line(thread->code, "noc_async_write(%s, %s, %s);", local.text, remote,
+               tl_tt_operand(thread, op, thread->executable->machine->dimension_count).text);
+  flush(thread);
+  return true;
+}
+
 static bool print_send(tl_tt_thread *thread, MlirOperation op) {
   int64_t tiles = tl_get_integer(op, "tiles", 0);
   const tl_buffer_info *from = tl_tt_block(thread, op, "buffer", 1, tiles);
@@ -211,6 +234,7 @@ static bool print_local_semaphore(tl_tt_thread *thread, MlirOperation op) {
 const tl_tt_rule tl_tt_network_rules[] = {
     {"df.multicast", print_block},
     {"df.forward", print_block},
+    {"df.shift", print_shift},
     {"df.send", print_send},
     {"df.signal_group", print_signal_group},
     {"df.signal", print_signal},

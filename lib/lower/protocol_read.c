@@ -194,6 +194,7 @@ static const struct {
     {"df.await_writes", TL_DO_AWAIT_WRITES},
     {"df.await_departures", TL_DO_AWAIT_WRITES},
     {"df.multicast", TL_DO_MULTICAST},
+    {"df.shift", TL_DO_SHIFT},
     {"df.forward", TL_DO_FORWARD},
     {"df.send", TL_DO_SEND},
     {"df.signal_group", TL_DO_SIGNAL_GROUP},
@@ -231,8 +232,8 @@ static bool read_simple(reader *r, MlirOperation op, tl_action action) {
     return false;
   if (action >= TL_DO_MULTICAST && action <= TL_DO_SIGNAL) {
     int dimensions = r->protocol->machine->dimension_count;
-    if (mlirOperationGetNumOperands(op) != dimensions + 2 * tl_has_attribute(op, "block") ||
-        r->thread->network < 0)
+    int lengths = tl_has_attribute(op, "block") ? 2 : action == TL_DO_SHIFT;
+    if (mlirOperationGetNumOperands(op) != dimensions + lengths || r->thread->network < 0)
       return TL_FAIL(r->job, tl_op_location(r->job->arena, op),
                      "only a mover reaches another core, and by %d coordinates", dimensions);
     tl_get_integers(op, "extent", instruction.extent, dimensions);

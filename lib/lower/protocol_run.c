@@ -171,10 +171,12 @@ static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
   }
   const char *name = r->protocol->buffers.items[in->object].name;
   queue *own = &t->core->queues[in->object], *q = &to->queues[in->object];
-  const char *verb = in->action == TL_DO_MULTICAST ? "multicast" : "forward";
+  bool shifts = in->action == TL_DO_SHIFT;
+  const char *verb = in->action == TL_DO_MULTICAST ? "multicast" : shifts ? "shift" : "forward";
+  int64_t place = own->pushed + shifts * in->number;
   if (own->reading)
     return FAULT(r, t, in, "%ss buffer %s before awaiting its reads", verb, name);
-  if (q->pushed > own->pushed || own->pushed + in->number > q->reserved)
+  if (q->pushed > place || place + in->number > q->reserved)
     return FAULT(r, t, in, "the %s into buffer %s races with %s, which does not hold it reserved",
                  verb, name, core_name(r, to));
   return DONE;
@@ -193,7 +195,8 @@ static outcome reach_cores(run *r, thread *t, const tl_instruction *in) {
     int64_t index = 0, rest = member, stride = 1;
     for (int d = 0; d < TL_MAX_DIMENSIONS; rest /= in->extent[d], stride *= r->protocol->cores[d++])
       index += (t->cells[in->inputs[d]] + rest % in->extent[d]) * stride;
-    if (in->action != TL_DO_SIGNAL && in->action != TL_DO_SEND && &r->cores[index] == t->core)
+    if (in->action != TL_DO_SIGNAL && in->action != TL_DO_SEND && in->action != TL_DO_SHIFT &&
+        &r->cores[index] == t->core)
       continue;
     receivers++;
     if (deliver(r, t, in, &r->cores[index]) == FAILED)
@@ -229,6 +232,7 @@ static outcome execute(run *r, thread *t, const tl_instruction *in) {
   case TL_DO_AWAIT_READS:
   case TL_DO_AWAIT_WRITES: await_transfers(r, t, in->action == TL_DO_AWAIT_READS); return DONE;
   case TL_DO_MULTICAST:
+  case TL_DO_SHIFT:
   case TL_DO_FORWARD:
   case TL_DO_SEND:
   case TL_DO_SIGNAL_GROUP:

@@ -57,7 +57,10 @@ static void find_neighbour(const member *m, int stage, bool after, MlirValue *co
     if (!(m->stages.dimensions[stage] >> d & 1))
       continue;
     int extent = m->stream->group[d];
-    bool upwards = (tl_chain_step(t->schedule->problem->machine, t->mover, d) > 0) == after;
+    int step = m->stream->relay == TL_RELAY_RING
+                   ? -m->stream->buffer->filled_in->rotation[d]
+                   : tl_chain_step(t->schedule->problem->machine, t->mover, d);
+    bool upwards = (step > 0) == after;
     MlirValue moved = tl_binary_with(m->b, TL_FN_ADD, core[d], upwards ? 1 : extent - 1);
     core[d] =
         tl_binary(m->b, TL_FN_ADD, m->origin[d], tl_binary_with(m->b, TL_FN_REM, moved, extent));
@@ -108,7 +111,7 @@ static void begin_otherwise(const member *m, MlirOperation branch) {
 
 static void signal_source(const member *m, int stage) {
   MlirValue source[TL_MAX_DIMENSIONS];
-  if (m->stream->relay == TL_RELAY_CHAIN)
+  if (!tl_is_multicast(m->stream))
     find_neighbour(m, stage, false, source);
   else
     replace_along(m, stage, m->reader, source);
@@ -199,15 +202,10 @@ static void read_phase(const member *m, tl_phase phase) {
   m->thread->phase = TL_WHOLE;
 }
 
-static void reserve_next(const member *m) {
-  const tl_buffer *buffer = m->stream->buffer;
-  tl_queue(m->thread, "df.reserve", buffer, tl_int(m->b, 2 * tl_block_tiles(buffer)));
-}
-
 static void start_next_read(const member *m, const tl_loop *loop, MlirValue next_trip) {
   tl_thread *t = m->thread;
   MlirValue current = t->blocks[loop->axis];
-  reserve_next(m);
+  tl_reserve_ahead(m->thread, m->stream->buffer);
   t->blocks[loop->axis] = tl_block_on_trip(t, loop, next_trip);
   read_phase(m, TL_START_AHEAD);
   t->blocks[loop->axis] = current;
@@ -244,16 +242,44 @@ static void fetch_ahead(const member *m, const tl_loop *loop) {
   on_semaphore(m, "df.semaphore_wait", valid(m), 1);
   if (asks_early) {
     tl_begin_if(b, has_next, NULL);
-    reserve_next(m);
+    tl_reserve_ahead(m->thread, m->stream->buffer);
     ask(m);
     tl_end_region(b, NULL);
   }
   tl_end_region(b, NULL);
 }
 
+// Every core reads on the first trip of a round. The block that it uses on one trip is the one that
+// the next core uses on the next.
+static void go_round(const member *m, const tl_loop *loop) {
+  tl_builder *b = m->b;
+  const tl_buffer *buffer = m->stream->buffer;
+  MlirValue turn = tl_binary_with(b, TL_FN_REM, m->thread->trips[loop->depth], loop->ring_size);
+  MlirOperation branch = tl_begin_if(b, tl_binary_with(b, TL_FN_EQ, turn, 0), NULL);
+  tl_lower_read(m->thread, m->stream);
+  begin_otherwise(m, branch);
+  on_semaphore(m, "df.semaphore_wait", valid(m), 1);
+  tl_end_region(b, NULL);
+
+  MlirValue next[TL_MAX_DIMENSIONS];
+  find_neighbour(m, 0, true, next);
+  tl_begin_if(b, tl_binary_with(b, TL_FN_LT, turn, loop->ring_size - 1), NULL);
+  tl_reserve_ahead(m->thread, buffer);
+  ask(m);
+  await_receivers(m, 0, 1);
+  tl_shift_block(m->thread, buffer, next, 0,
+                 tl_int(b, tl_block_tiles(buffer) * buffer->tile_bytes));
+  tl_build(b, "df.signal", next, m->dimensions, TL_ATTRIBUTES(valid(m)));
+  tl_end_region(b, NULL);
+}
+
 void tl_lower_shared_read(tl_thread *t, const tl_stream *stream) {
   const tl_loop *loop = stream->buffer->filled_in;
   member m = locate(t, stream, t->trips[loop->depth]);
+  if (stream->relay == TL_RELAY_RING) {
+    go_round(&m, loop);
+    return;
+  }
   if (stream->reading == TL_READ_PLAINLY)
     fetch_now(&m);
   else

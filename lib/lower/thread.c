@@ -13,6 +13,22 @@ void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer
   tl_queue(t, operation, buffer, tl_int(&t->builder, tl_block_tiles(buffer)));
 }
 
+void tl_reserve_ahead(tl_thread *t, const tl_buffer *buffer) {
+  tl_queue(t, "df.reserve", buffer, tl_int(&t->builder, 2 * tl_block_tiles(buffer)));
+}
+
+void tl_shift_block(tl_thread *t, const tl_buffer *buffer, const MlirValue *core, int64_t skip,
+                    MlirValue bytes) {
+  tl_builder *b = &t->builder;
+  int dimensions = t->schedule->problem->machine->dimension_count;
+  MlirValue operands[TL_MAX_DIMENSIONS + 1];
+  memcpy(operands, core, dimensions * sizeof *core);
+  operands[dimensions] = bytes;
+  tl_build(b, "df.shift", operands, dimensions + 1,
+           TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", buffer), tl_integer(b, "skip", skip),
+                         tl_integer(b, "tiles", tl_block_tiles(buffer))));
+}
+
 static bool takes_part(int mover, const tl_step *step) {
   if (step->combine)
     return mover == step->combine->mover;
@@ -77,7 +93,20 @@ static void lower_step(tl_thread *t, const tl_step *step, const tl_loop *scope) 
     tl_end_region(&t->builder, NULL);
 }
 
+static MlirValue rotated(tl_thread *t, const tl_loop *loop, MlirValue trip) {
+  tl_builder *b = &t->builder;
+  int size = loop->ring_size;
+  MlirValue moved = trip;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    if (loop->rotation[d])
+      moved = tl_scale_add(b, t->coordinates[d], loop->rotation[d] > 0 ? 1 : size - 1, moved);
+  return tl_scale_add(b, tl_binary_with(b, TL_FN_DIV, trip, size), size,
+                      tl_binary_with(b, TL_FN_REM, moved, size));
+}
+
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip) {
+  if (loop->ring_size)
+    trip = rotated(t, loop, trip);
   if (t->schedule->shardings)
     return tl_block_on_slice(t, loop->axis, trip);
   tl_builder *b = &t->builder;

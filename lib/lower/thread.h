@@ -41,6 +41,11 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover, const 
 void tl_lower_body(tl_thread *t, const tl_loop *loop);
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles);
 void tl_queue_block(tl_thread *t, const char *operation, const tl_buffer *buffer);
+// Reserves the block after the back as well.
+void tl_reserve_ahead(tl_thread *t, const tl_buffer *buffer);
+// Copies `bytes` from `skip` bytes into the back block, to the start of a core's next block.
+void tl_shift_block(tl_thread *t, const tl_buffer *buffer, const MlirValue *core, int64_t skip,
+                    MlirValue bytes);
 // The block of the loop's axis that this core takes on a trip.
 MlirValue tl_block_on_trip(tl_thread *t, const tl_loop *loop, MlirValue trip);
 // The coordinates of the core with these places along the axes.

@@ -282,12 +282,48 @@ static void move_elements(const transfer *x, MlirValue base) {
   tl_end_region(x->b, NULL);
 }
 
+// The rows at the start of a sliding block that came from the trip before.
+static MlirValue rows_in_common(const transfer *x) {
+  return tl_binary_with(x->b, TL_FN_MAX,
+                        tl_binary_with(x->b, TL_FN_SUB, x->row.length, x->stream->window_step), 0);
+}
+
+// Opens a loop over the live rows that are still to be moved, and returns the row.
+static MlirValue begin_rows(const transfer *x) {
+  if (!x->stream->slides)
+    return begin_lanes(x, &x->row, "row");
+  tl_builder *b = x->b;
+  MlirValue trip = x->thread->trips[x->stream->buffer->filled_in->depth];
+  MlirValue held = tl_name_value(
+      b, tl_choose(b, tl_binary_with(b, TL_FN_EQ, trip, 0), tl_int(b, 0), rows_in_common(x)),
+      "held");
+  side rest = {x->row.axis, x->row.size, tl_binary(b, TL_FN_ADD, x->row.start, held),
+               tl_binary(b, TL_FN_SUB, x->row.length, held)};
+  return tl_binary(b, TL_FN_ADD, held, begin_lanes(x, &rest, "row"));
+}
+
+// Waits for the rows that the last trip handed on, and hands on this trip's.
+static void slide_window(tl_thread *t, const tl_stream *stream) {
+  tl_builder *b = &t->builder;
+  const tl_loop *loop = stream->buffer->filled_in;
+  transfer x = begin_transfer(t, stream, false);
+  int64_t row_bytes = tl_dtype_bytes(stream->buffer->format, x.column.size);
+  MlirValue rows = rows_in_common(&x);
+  MlirValue goes_on = tl_binary_with(b, TL_FN_LT, t->trips[loop->depth], loop->trips - 1);
+  tl_build(b, "df.await_writes");
+  tl_begin_if(b, tl_binary(b, TL_FN_AND, goes_on, tl_binary_with(b, TL_FN_NE, rows, 0)), NULL);
+  tl_reserve_ahead(t, stream->buffer);
+  tl_shift_block(t, stream->buffer, t->coordinates, stream->window_step * row_bytes,
+                 tl_binary_with(b, TL_FN_MUL, rows, row_bytes));
+  tl_end_region(b, NULL);
+}
+
 static void move_rows(const transfer *x) {
   tl_builder *b = x->b;
   const tl_stream *stream = x->stream;
   bool by_spans = stream->pattern && stream->pattern->granularity == TL_BY_ROWS;
   MlirValue zero = tl_int(b, 0), width = tl_int(b, x->column.size);
-  MlirValue base = tl_binary(b, TL_FN_MUL, begin_lanes(x, &x->row, "row"), width);
+  MlirValue base = tl_binary(b, TL_FN_MUL, begin_rows(x), width);
   MlirValue from = zero, to = x->column.length;
   if (by_spans)
     find_span(x, &from, &to);
@@ -324,6 +360,8 @@ void tl_lower_read(tl_thread *t, const tl_stream *stream) {
   }
   if (is_conditional)
     tl_end_region(x.b, NULL);
+  if (stream->slides)
+    slide_window(t, stream);
 }
 
 void tl_lower_write(tl_thread *t, const tl_stream *stream) {

@@ -81,8 +81,9 @@ static tl_buffer *find_lender(const tl_schedule *schedule, const tl_buffer *borr
 static bool can_follow(const tl_buffer *leader, const tl_buffer *buffer) {
   const tl_stream *first = leader->tilized_stream, *second = buffer->tilized_stream;
   return first && second && !leader->lender && first->mover == second->mover &&
-         first->group_size == 1 && second->group_size == 1 && leader->format == buffer->format &&
-         tl_block_tiles(leader) == tl_block_tiles(buffer) && leader->depth >= buffer->depth;
+         first->group_size == 1 && second->group_size == 1 && !first->slides && !second->slides &&
+         leader->format == buffer->format && tl_block_tiles(leader) == tl_block_tiles(buffer) &&
+         leader->depth >= buffer->depth;
 }
 
 static void share_buffers(tl_schedule *schedule) {

@@ -2,6 +2,7 @@
 
 #include "mapping/cuts.h"
 #include "mapping/sharding.h"
+#include "mapping/travel_limits.h"
 #include "support/integer.h"
 #include "support/text.h"
 
@@ -225,34 +226,11 @@ static bool check_sub_block(tl_job *job, const tl_schedule *schedule, const tl_s
   return true;
 }
 
-static bool check_reading(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
-  const tl_stream *stream = step->stream;
-  if (stream->group_size > 1 && schedule->problem->machine->is_single_threaded)
-    return REFUSE(job, step->location,
-                  "the cores of %s cannot pass blocks on; plan without `share`",
-                  schedule->problem->machine->name);
-  if (stream->reading == TL_READ_PLAINLY)
-    return true;
-  const char *name = stream->access->name;
-  if (stream->pattern->granularity != TL_BY_TILES)
-    return REFUSE(job, step->location,
-                  "'%s' does not move in tiles, so it cannot be read ahead; use read=%s:plain",
-                  name, name);
-  if (stream->buffer->filled_in->conditions.count)
-    return REFUSE(job, step->location,
-                  "the loop that loads '%s' may skip trips, so it cannot read ahead; use "
-                  "read=%s:plain",
-                  name, name);
-  return stream->reading != TL_READ_IN_TURNS || stream->relay == TL_RELAY_MULTICAST ||
-         REFUSE(job, step->location, "only a multicast can be read in turns; use read=%s:ahead",
-                name);
-}
-
 static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next)
     if ((step->kind == TL_STEP_LOOP && !check_steps(job, schedule, step->loop)) ||
         (step->kind == TL_STEP_MATMUL && !check_sub_block(job, schedule, step)) ||
-        (step->kind == TL_STEP_LOAD && !check_reading(job, schedule, step)))
+        (step->kind == TL_STEP_LOAD && !tl_check_travel(job, schedule, step)))
       return false;
   return true;
 }

@@ -29,8 +29,15 @@ typedef struct {
 } tl_spread;
 
 // How a shared block gets from its reader to the others: all at once, by a multicast along one
-// dimension after another, or from neighbour to neighbour.
-typedef enum { TL_RELAY_MULTICAST, TL_RELAY_STAGED, TL_RELAY_CHAIN, TL_RELAY_COUNT } tl_relay;
+// dimension after another, or from neighbour to neighbour. On a ring each core reads a different
+// block, and they all go round.
+typedef enum {
+  TL_RELAY_MULTICAST,
+  TL_RELAY_STAGED,
+  TL_RELAY_CHAIN,
+  TL_RELAY_RING,
+  TL_RELAY_COUNT
+} tl_relay;
 // Who reads a shared block, and when: one core, in its trip; one core, while the block before it is
 // sent; or likewise each core of the group in turn.
 typedef enum { TL_READ_PLAINLY, TL_READ_AHEAD, TL_READ_IN_TURNS, TL_READING_COUNT } tl_reading;
@@ -46,6 +53,7 @@ typedef struct {
   uint8_t depth; // blocks in its buffer
   uint8_t mover;
   uint8_t relay, reading; // a tl_relay and a tl_reading, which only a shared load heeds
+  uint8_t slides; // the rows that one trip's block has in common with the next are not read again
 } tl_route_choice;
 
 // Plain bytes without padding, so that plans can be compared, hashed and masked.

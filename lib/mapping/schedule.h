@@ -35,6 +35,10 @@ typedef struct tl_loop {
   tl_axes disputed;        // of their axes, those along which the cores that share a load differ
   bool fills_kept_buffer;  // which needs a block from every trip
   struct tl_buffer *flags; // tell compute whether they hold, where it cannot work that out
+  // With a ring, a core takes each `ring_size` trips in rotated order: it starts as far on as the
+  // sum of its coordinates, each times -1, 0 or 1.
+  int ring_size;
+  int8_t rotation[TL_MAX_DIMENSIONS];
 } tl_loop;
 
 enum { TL_FLAG_MOVER = 0 };
@@ -135,6 +139,8 @@ typedef struct tl_stream {
   int group[TL_MAX_DIMENSIONS], group_size; // the box of cores that one read serves
   tl_relay relay;
   tl_reading reading;
+  bool slides;
+  int64_t window_step; // in rows; 0 where the block cannot slide
   // Lanes past the extents of these axes are set to `fill`, like those that the mask rejects.
   tl_axes filled_axes;
   double fill;

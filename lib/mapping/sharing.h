@@ -18,4 +18,13 @@ unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stre
 // 1 or -1: the way along a dimension in which the mover's network reaches a neighbour sooner.
 int tl_chain_step(const tl_machine *machine, int mover, int dimension);
 
+static inline bool tl_is_multicast(const tl_stream *stream) {
+  return stream->relay == TL_RELAY_MULTICAST || stream->relay == TL_RELAY_STAGED;
+}
+
+// Whether a stream starts on the block after its buffer's back, and so needs room for one more.
+static inline bool tl_fills_ahead(const tl_stream *stream) {
+  return stream->reading != TL_READ_PLAINLY || stream->relay == TL_RELAY_RING || stream->slides;
+}
+
 #endif

@@ -17,18 +17,20 @@ typedef enum {
   SUMS,
   RELAY,
   READ,
+  WINDOW,
   ORIGIN,
   SUB,
   DEAL,
   COMBINE,
   KEY_COUNT
 } decision;
-static const char *const keys[KEY_COUNT] = {"block", "cores",  "order",   "share", "keep",
-                                            "depth", "via",    "senders", "sums",  "relay",
-                                            "read",  "origin", "sub",     "deal",  "combine"};
+static const char *const keys[KEY_COUNT] = {
+    "block", "cores", "order", "share",  "keep",   "depth", "via",  "senders",
+    "sums",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
 static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
-static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain"};
+static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain", "ring"};
+static const char *const windows[] = {"reread", "slide"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
 static const char *const deals[] = {"waves", "runs", "zigzag"};
 static const char *const sum_rules[] = {"packer", "reload", "last"};
@@ -56,6 +58,8 @@ static void spell_route(const tl_machine *machine, const char *name, tl_route_ch
     tl_text_print(next_item(lists, RELAY), "%s:%s", name, relays[route.relay]);
   if (route.reading)
     tl_text_print(next_item(lists, READ), "%s:%s", name, readings[route.reading]);
+  if (route.slides)
+    tl_text_print(next_item(lists, WINDOW), "%s:%s", name, windows[1]);
 }
 
 static void spell_axis(const tl_analysis *analysis, const tl_plan *plan, int axis, tl_text *lists) {
@@ -249,7 +253,7 @@ static bool parse_route(parser *p, decision key) {
   int access, value;
   if (!take_name(p, "a tensor", p->accesses, analysis->accesses.count, &access))
     return false;
-  if ((key == SHARE || key == KEEP || key == RELAY || key == READ) &&
+  if ((key == SHARE || key == KEEP || key == RELAY || key == READ || key == WINDOW) &&
       !analysis->accesses.items[access].load)
     return REJECT(p, "'%s' is stored, and only loads are shared or kept", p->accesses[access]);
   switch (key) {
@@ -263,6 +267,9 @@ static bool parse_route(parser *p, decision key) {
   case READ:
     return take_name(p, "a way to read", readings, TL_READING_COUNT, &value) &&
            PIN(p, routes[access].reading, value);
+  case WINDOW:
+    return take_name(p, "a rule", windows, TL_LENGTH(windows), &value) &&
+           PIN(p, routes[access].slides, value);
   case DEPTH:
     return take_number(p, "a depth", 1, TL_MAX_DEPTH, &value) &&
            PIN(p, routes[access].depth, value);

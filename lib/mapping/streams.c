@@ -1,6 +1,7 @@
 // The movers' part of a schedule: what fills and drains buffers.
 #include "mapping/expander.h"
 #include "mapping/sharing.h"
+#include "mapping/windows.h"
 #include "support/integer.h"
 
 #include <string.h>
@@ -50,7 +51,15 @@ static tl_stream *add_access_stream(tl_expander *x, int index, tl_orientation hi
          });
 }
 
-static void share(tl_expander *x, tl_stream *stream, tl_route_choice route, const tl_loop *scope) {
+// Blocks go round against the rotation. Loads on one ring go the way of the first.
+static void join_ring(const tl_expander *x, const tl_stream *stream, tl_loop *scope) {
+  int d = __builtin_ctz(tl_stages_of(stream).dimensions[0]);
+  scope->ring_size = stream->group[d];
+  if (!scope->rotation[d])
+    scope->rotation[d] = (int8_t)-tl_chain_step(x->machine, stream->mover, d);
+}
+
+static void share(tl_expander *x, tl_stream *stream, tl_route_choice route, tl_loop *scope) {
   for (int d = 0; d < x->machine->dimension_count; d++)
     if (route.share >> d & 1) {
       stream->group[d] = tl_plan_sharers(x->schedule->plan, d, stream->axes);
@@ -63,7 +72,9 @@ static void share(tl_expander *x, tl_stream *stream, tl_route_choice route, cons
   // The receivers of each stage say that they are ready, and a sender that the data is there.
   x->schedule->semaphore_count += tl_stages_of(stream).count + 1;
   x->schedule->sharing_movers |= 1U << stream->mover;
-  if (stream->relay != TL_RELAY_CHAIN)
+  if (stream->relay == TL_RELAY_RING)
+    join_ring(x, stream, scope);
+  if (tl_is_multicast(stream))
     x->schedule->multicasting_movers |= 1U << stream->mover;
 }
 
@@ -101,10 +112,15 @@ static tl_stream *start_load(tl_expander *x, const tl_node *load, tl_orientation
   tl_route_choice route = x->schedule->plan->routes[index];
   tl_stream *stream = add_access_stream(x, index, hint);
   share(x, stream, route, scope);
+  if (route.slides) {
+    stream->slides = true;
+    stream->window_step = tl_window_step(x->arena, x->schedule, stream, scope);
+    x->schedule->sharing_movers |= 1U << stream->mover;
+  }
   tl_dtype format = tl_storage_format(x->schedule->problem, load->storage);
   start_stream(x, stream, (tl_wanted){stream->orientation, format, stream->access->name},
-               stream->reading == TL_READ_PLAINLY ? route.depth : tl_max(route.depth, 2) + 1,
-               load->location, scope);
+               tl_fills_ahead(stream) ? tl_max(route.depth, 2) + 1 : route.depth, load->location,
+               scope);
   return stream;
 }
 
@@ -139,8 +155,8 @@ tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint
   keep_across(tiles, scope, node->axes, x->schedule->plan->routes[facts->access].keep);
   stream->buffer->skipped = tiles->skipped;
   // Kept blocks leave room for the one that is read ahead.
-  if (stream->reading != TL_READ_PLAINLY && stream->buffer->blocks > 1)
-    stream->buffer->depth--;
+  if (tl_fills_ahead(stream) && stream->buffer->blocks > 1)
+    stream->buffer->depth = x->schedule->plan->routes[facts->access].depth;
   if (!tiles->home->parent)
     tiles->depth = 1;
   return (tl_made){node, scope, tiles, stream};

@@ -21,8 +21,8 @@ static bool can_share_barrier(const tl_step *step) {
   if (step->kind != TL_STEP_LOAD || !tl_is_asynchronous(step->stream))
     return false;
   const tl_buffer *buffer = step->stream->buffer;
-  return step->stream->group_size == 1 && tl_has_spare_block(buffer) && !buffer->skipped &&
-         !buffer->lender && !buffer->is_lent;
+  return step->stream->group_size == 1 && !step->stream->slides && tl_has_spare_block(buffer) &&
+         !buffer->skipped && !buffer->lender && !buffer->is_lent;
 }
 
 static bool can_join(const tl_step *load) {

@@ -6,6 +6,19 @@ static bool is_axis(const tl_node *node, int axis) {
   return node->kind == TL_NODE_AXIS && node->axis == axis;
 }
 
+// A step along one axis must land within the stretch that another covers.
+bool tl_may_slide(const tl_program *program, const tl_access *access) {
+  tl_sum offset = tl_sum_of(&access->offset);
+  for (int row = 0; access->load && row < offset.count; row++)
+    for (int tap = 0; offset.terms[row]->kind == TL_NODE_AXIS && tap < offset.count; tap++) {
+      int64_t ratio = offset.coefficients[tap] / offset.coefficients[row];
+      if (tap != row && offset.terms[tap]->kind == TL_NODE_AXIS && ratio > 0 &&
+          ratio < program->axes.items[offset.terms[row]->axis].extent)
+        return true;
+    }
+  return false;
+}
+
 // Whether a step along `tap` changes the node just as `*ratio` steps along `row` do, given that
 // this holds for its inputs. The first node that tells sets the ratio.
 static bool treats_alike(const tl_node *node, int row, int tap, int64_t *ratio) {
@@ -28,7 +41,8 @@ static bool treats_alike(const tl_node *node, int row, int tap, int64_t *ratio) 
 int64_t tl_window_step(tl_arena *arena, const tl_schedule *schedule, const tl_stream *stream,
                        const tl_loop *loop) {
   int row = stream->orientation.row;
-  if (!loop->parent || row < 0 || stream->pattern->granularity != TL_BY_ROWS ||
+  if (!loop->parent || schedule->splits[loop->axis].zigzags || row < 0 ||
+      stream->pattern->granularity != TL_BY_ROWS ||
       schedule->tiling->axes & tl_axis_bit(loop->axis) || is_axis(stream->access->offset, row))
     return 0;
   const tl_node *roots[] = {stream->access->offset, stream->access->predicate};

@@ -1,6 +1,7 @@
 #include "plan/decisions.h"
 
 #include "analysis/combiner.h"
+#include "mapping/windows.h"
 #include "plan/space.h"
 #include "support/integer.h"
 
@@ -130,6 +131,13 @@ static void list_shares(lister *l) {
   }
 }
 
+static void list_windows(lister *l) {
+  for (int i = 0; i < l->analysis->accesses.count; i++)
+    if (tl_may_slide(l->analysis->program, &l->analysis->accesses.items[i]) &&
+        !l->machine->is_single_threaded)
+      offer_range(l, TL_CHANGES_TRAFFIC, &l->plan.routes[i].slides, 0, 1);
+}
+
 static void list_routes(lister *l) {
   bool any_shared = false;
   for (int i = 0; i < l->analysis->accesses.count; i++) {
@@ -173,6 +181,7 @@ tl_decisions tl_list_decisions(tl_arena *arena, const tl_search_terms *terms, co
   }
   list_shares(&l);
   if (!terms->is_paper_space) {
+    list_windows(&l);
     list_routes(&l);
     list_origins(&l);
   }

@@ -45,6 +45,13 @@ static void improve_reading(tl_trials *trials, tl_candidate *best) {
       plan.routes[i].reading = plan.routes[i].share ? reading : TL_READ_PLAINLY;
     tl_consider(trials, &plan, best);
   }
+  // One ring seldom pays while the other loads still wait for their chains.
+  for (int i = 0; i < trials->problem->analysis->accesses.count; i++) {
+    plan.routes[i].reading = TL_READ_PLAINLY;
+    if (plan.routes[i].relay == TL_RELAY_CHAIN)
+      plan.routes[i].relay = TL_RELAY_RING;
+  }
+  tl_consider(trials, &plan, best);
 }
 
 static void probe(tl_trials *trials, void *context, int index) {

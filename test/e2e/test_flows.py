@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from product import answer, batched_matmul, run
+from product import answer, batched_matmul, corpus_case, run
 
 WORMHOLE = ["--hw", "wormhole-n150"]
 GRID = "block=m:32,n:64,k:32 cores=x:n:3,y:m:2 share=a:x,b:y via=b:writer"
@@ -18,6 +18,9 @@ FLOWS = [
     f"{LINE} relay=a:staged",
     f"{LINE} read=a:turns",
     f"{RUNS} sub=m:32,n:64",
+    "block=m:32,n:32,k:32 cores=x:n:5,y:m:5 share=a:x,b:y via=b:writer relay=a:ring,b:ring",
+    "block=m:64,n:32,k:32 cores=x:n:5,y:m:2 share=a:x,b:y relay=a:ring read=b:turns",
+    "block=m:32,n:64,k:160 cores=x:n:3 order=n,m share=a:x relay=a:ring",
     f"{RUNS} relay=a:chain,b:chain",
 ]
 
@@ -55,6 +58,14 @@ def test_a_short_last_block_costs_only_its_own_products():
     assert time_of(case, f"{plan} deal=n:runs") < 0.8 * time_of(case, plan)
 
 
+@pytest.mark.parametrize("cores", ["cores=x:ow:3", "cores=x:f:2 share=x:x"])
+def test_a_sliding_window_reads_its_rows_once(cores):
+    case = [*corpus_case("conv2d_bn_relu"), *WORMHOLE, "--check", "--seed=1"]
+    plan = f"block=oh:32,f:32,c:64 {cores} keep=w:3"
+    reread, slid = (answer("run", *case, "--plan", f"{plan} window=x:{way}") for way in ("reread", "slide"))
+    assert slid["check"] and slid["dram_bytes"] < 0.8 * reread["dram_bytes"]
+
+
 def test_the_origin_reaches_the_manifest(tmp_path):
     case = [*batched_matmul(1, 64, 192, 96), *WORMHOLE]
     run("tileloom", "compile", *case, "--plan", f"{GRID} origin=y:5", "-o", tmp_path / "out")
@@ -70,6 +81,9 @@ def test_the_origin_reaches_the_manifest(tmp_path):
         (f"{RUNS} sub=m:64,n:128", "needs 8 accumulator registers and a core has 4; try sub=m:32"),
         (f"{GRID} sub=n:40", "a multiple of the tile size 32, such as 64"),
         (f"{GRID} relay=a:chain read=a:turns", "only a multicast can be read in turns"),
+        (f"{GRID} relay=a:ring", "a ring of 3 cores needs a multiple of 3 blocks in turn"),
+        (f"{LINE} relay=a:ring", "a ring lies along one dimension"),
+        (f"{GRID} window=a:slide", "has no rows in common with the next"),
         (f"{GRID} relay=c:chain", "only loads are shared"),
         (f"{GRID} relay=a:post", "expected a relay (multicast, staged"),
     ],

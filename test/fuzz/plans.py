@@ -103,7 +103,7 @@ def draw_placement(rng, program, grid):
         cores=cores,
         origin=origin,
         order=rng.sample(program.parallel, len(program.parallel)),
-        deal=[f"{axis}:{rng.choice(['waves', 'runs'])}" for axis in program.parallel],
+        deal=[f"{axis}:{rng.choice(['waves', 'runs', 'zigzag'])}" for axis in program.parallel],
         senders=[rng.choice(["diagonal", "first"])],
         combine=[rng.choice(["tree", "chain"])],
     )
