@@ -211,7 +211,8 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   double own = block.scalar_cycles + issue, queued = 0, camped = 0;
   if (block.bytes) {
     double port = network->port_bytes_per_cycle * (writes ? network->send_efficiency : 1);
-    double barriers = writes ? tl_pieces_of(stream->buffer) : 1;
+    bool goes_on = stream->timing == TL_TIMING_JOINED || stream->timing == TL_TIMING_LATE;
+    double barriers = goes_on ? 0 : writes ? tl_pieces_of(stream->buffer) : 1;
     double latency = model->round_trip_cycles +
                      (writes ? offchip->write_latency_cycles : offchip->latency_cycles);
     own = fmax(own, block.bytes / port) + barriers * latency;

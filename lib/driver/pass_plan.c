@@ -1,7 +1,7 @@
 // The passes between the tile program and the per-core program. The plan and the precision pass
 // from one to the next as attributes of df.program.
 #include "analysis/reuse.h"
-#include "cost/model.h"
+#include "cost/overlap.h"
 #include "driver/passes.h"
 #include "graph/graph_ir.h"
 #include "ir/builder.h"
@@ -307,8 +307,7 @@ bool tl_pass_schedule(tl_compilation *compilation, const tl_options *options) {
   tl_builder b = {mlirOperationGetContext(program.op)};
   for (int i = 0, count = program.schedules.count; i < count; i++) {
     const tl_schedule *schedule = program.schedules.items[i];
-    tl_estimate estimate =
-        tl_estimate_schedule(tl_model_create(arena, schedule->problem), schedule);
+    tl_estimate estimate = tl_overlap_movers(tl_model_create(arena, schedule->problem), schedule);
     tl_set_attribute(program.op, tl_label(&b, stage_key(arena, i, count, "timing"),
                                           tl_spell_timings(arena, schedule)));
     tl_set_attribute(program.op, tl_integer(&b, stage_key(arena, i, count, "exposed_cycles"),

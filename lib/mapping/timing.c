@@ -80,16 +80,29 @@ static bool each_access(const tl_loop *loop, visitor *visit, void *context) {
   return true;
 }
 
-static bool choose(void *schedule, const tl_loop *scope, const tl_step *step) {
-  tl_timing timing = TL_TIMING_COUNT - 1;
-  while (!allows(schedule, scope, step, timing))
-    timing--;
-  step->stream->timing = timing;
+typedef struct {
+  const tl_schedule *schedule;
+  tl_timing from, to;
+} change;
+
+static bool retime(void *context, const tl_loop *scope, const tl_step *step) {
+  const change *wanted = context;
+  if (step->stream->timing == wanted->from && allows(wanted->schedule, scope, step, wanted->to))
+    step->stream->timing = wanted->to;
   return true;
 }
 
+void tl_retime(const tl_schedule *schedule, tl_timing from, tl_timing to) {
+  each_access(&schedule->root, retime, &(change){schedule, from, to});
+}
+
 void tl_choose_timings(const tl_schedule *schedule) {
-  each_access(&schedule->root, choose, (void *)schedule);
+  if (!schedule->problem->machine->is_single_threaded) {
+    tl_retime(schedule, TL_TIMING_WHOLE, TL_TIMING_DEFERRED);
+    return;
+  }
+  tl_retime(schedule, TL_TIMING_WHOLE, TL_TIMING_EARLY);
+  tl_retime(schedule, TL_TIMING_WHOLE, TL_TIMING_LATE);
 }
 
 static bool spell(void *context, const tl_loop *scope, const tl_step *step) {

@@ -4,7 +4,9 @@
 
 #include "mapping/schedule.h"
 
-// Gives each load and store the most overlap that dependences and its buffer allow.
+// Changes one timing to another, wherever dependences and buffers allow.
+void tl_retime(const tl_schedule *schedule, tl_timing from, tl_timing to);
+// Overlaps transfers with compute, which always pays. The search counts on it.
 void tl_choose_timings(const tl_schedule *schedule);
 // "a:joined b:whole c:late": one item for each load and store, in the order of the steps.
 const char *tl_spell_timings(tl_arena *arena, const tl_schedule *schedule);

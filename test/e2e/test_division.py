@@ -1,5 +1,7 @@
 """Reductions and carried states that are divided among cores."""
 
+import json
+
 import pytest
 from product import CORPUS, ROOT, answer, batched_matmul, corpus_case, run
 
@@ -31,6 +33,7 @@ CASES = [
     (softmax(40, 700), "cores=x:c:6 block=r:32,c:64"),
     (softmax(40, 700), "cores=x:r:2,y:c:3 combine=chain"),
     (DECODE, "cores=x:step:2,y:slot:3"),
+    (DECODE, "cores=x:slot:2 deal=slot:zigzag share=q:x"),
     (CAUSAL, "cores=x:step:4,y:bh:2"),
     (CAUSAL, "cores=x:step:4 combine=chain"),
     (program_case("paged_attention"), "cores=x:step:3"),
@@ -75,3 +78,29 @@ def test_only_the_first_core_of_a_group_reads_and_writes_for_the_epilogue():
 )
 def test_what_cannot_be_divided_is_refused(case, flags, message):
     assert message in run("tileloom", "plan", *case, *flags, status=1).stderr
+
+
+def decode_with(lengths, tmp_path):
+    launch = json.loads(DECODE[2].read_text())
+    launch["args"]["lengths"]["values"] = lengths
+    path = tmp_path / f"{lengths[0]}.json"
+    path.write_text(json.dumps(launch))
+    return [DECODE[0], "--launch", path]
+
+
+def test_idle_trips_cost_nothing_in_the_model_or_on_the_chip(tmp_path):
+    plan = ["--plan", "block=g:32,d:128,n:64,k:128", "--timing-only"]
+    short, full = (answer("run", *decode_with([n, n], tmp_path), *CHIP, *plan) for n in (64, 384))
+    for key in ("sim_us", "model_us", "bound_us"):
+        assert short[key] < 0.6 * full[key], key
+
+
+def test_a_zigzag_evens_out_a_triangle():
+    case = [*corpus_case("flash_attention_causal", "large"), *CHIP]
+    plan = "block=m:128,i:128,n:64,k:128 cores=x:block:8,y:block:2 deal=block:"
+    waves, zigzag = (
+        answer("plan", *case, "--plan", plan + deal)["plans"][0]["model_us"]
+        for deal in ("waves", "zigzag")
+    )
+    # The busiest core takes blocks 15 and 31, or any two that add up to 31.
+    assert zigzag / waves == pytest.approx(33 / 48, rel=0.05)
