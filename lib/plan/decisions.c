@@ -101,6 +101,16 @@ static void list_origins(lister *l) {
   }
 }
 
+// Reloading on every trip would cost precision, which is the user's to give up.
+static void list_sums(lister *l) {
+  bool may_reload = l->terms->floors.bound.tile_products > 0 && !l->machine->is_single_threaded;
+  OPEN(l, TL_CHANGES_COMPUTE, sums);
+  l->plan.sums = TL_SUMS_PACKER;
+  offer(l);
+  l->plan.sums = may_reload ? TL_SUMS_LAST : TL_SUMS_PACKER;
+  offer(l);
+}
+
 static unsigned sharing_dimensions(const lister *l, int access) {
   unsigned dimensions = 0;
   for (int d = 0; d < l->machine->dimension_count; d++)
@@ -177,6 +187,7 @@ tl_decisions tl_list_decisions(tl_arena *arena, const tl_search_terms *terms, co
   list_combines(&l);
   if (!terms->is_paper_space) {
     list_deals(&l);
+    list_sums(&l);
     list_zigzags(&l);
   }
   list_shares(&l);

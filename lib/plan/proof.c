@@ -65,6 +65,8 @@ static bool is_dead_end(walk *w, const tl_plan *plan, int next) {
   const tl_decision *decisions = w->decisions.items;
   if (!w->prunes || !next || decisions[next].effect == decisions[next - 1].effect)
     return false;
+  if (!may_step(w))
+    return true;
   tl_trial trial = cost(w, *plan);
   if (!tl_trial_fits(&trial))
     return is_too_large(w, &trial);

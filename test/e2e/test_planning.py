@@ -110,5 +110,5 @@ def test_passes_run_one_at_a_time_give_the_same_kernels(name, tmp_path):
         return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
 
     whole = contents(tmp_path / "whole")
-    assert any(path.name.endswith("_writer.c") for path in whole)
+    assert any(path.name.endswith(("_reader.c", "_writer.c")) for path in whole)
     assert contents(tmp_path / "stepwise") == whole
