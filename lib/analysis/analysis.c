@@ -3,6 +3,7 @@
 #include "analysis/division.h"
 #include "analysis/legalize.h"
 #include "analysis/tiling.h"
+#include "analysis/twins.h"
 #include "analysis/widening.h"
 #include "support/text.h"
 
@@ -211,6 +212,7 @@ static void survey_program(tl_job *job, tl_analysis *analysis) {
   name_accesses(job->arena, analysis);
   tl_find_divisible_axes(job->arena, analysis);
   tl_find_widening(job->arena, analysis);
+  tl_find_twins(job->arena, analysis, s.values);
 }
 
 bool tl_survey(tl_job *job, tl_program *program, const tl_analysis **result) {

@@ -45,10 +45,11 @@ typedef struct {
   tl_axes divisible;
   const tl_axes *needed_along;         // by node id: the axes that its users vary with or reduce
   const struct tl_combiner *combiners; // by carry
-  // Reduced axes whose blocks may take several steps of the sequential axis `step_of` at once.
+  // Axes whose blocks may take several steps of the axis `step_of` at once.
   tl_axes widening;
   int step_of[TL_MAX_AXES];
   tl_axes unsplit;              // reduced axes of carried values, which one block must hold whole
+  const struct tl_twin *twins; // by node id
   const tl_value_facts *values; // by node id
   const tl_storage_facts *storages; // by storage
   TL_LIST(tl_access) accesses;      // loads, then stores

@@ -73,6 +73,21 @@ tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tile
   return pattern;
 }
 
+void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
+                  tl_pattern *by_rows) {
+  if (by_rows->granularity != TL_BY_ROWS || by_rows->row_axis < 0 ||
+      stride_along(access->offset, by_rows->row_axis) !=
+          analysis->program->axes.items[by_rows->column_axis].extent)
+    return;
+  TL_EACH (given, by_rows->limits) {
+    tl_limit limit;
+    if (given->axis >= 0 || !limit_along(given->condition, by_rows->row_axis, &limit))
+      return;
+    TL_APPEND(arena, by_rows->row_limits, limit);
+  }
+  by_rows->rows_adjoin = true;
+}
+
 bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,
                      tl_pattern *pattern) {
   *pattern = (tl_pattern){TL_BY_ROWS, row_axis, column_axis};

@@ -69,6 +69,7 @@ static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int sto
   if (stored->is_shared)
     return tl_shared_view(stored);
   int64_t pitch = 0;
+  bool all_adjoin = true;
   for (int i = 0; i < analysis->accesses.count; i++) {
     const tl_access *access = &analysis->accesses.items[i];
     if (access->storage != storage || patterns[i].granularity != TL_BY_ROWS)
@@ -79,7 +80,12 @@ static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int sto
         adopt_view(arena, analysis, storage, view, patterns))
       return view;
     pitch = pitch ? pitch : tl_row_pitch(arena, access, &patterns[i]);
+    tl_join_rows(arena, analysis, access, &patterns[i]);
+    all_adjoin &= patterns[i].rows_adjoin;
   }
+  // A transfer ends with its page, so short rows that move together share one.
+  if (all_adjoin && pitch && pitch % analysis->tile_size == 0)
+    pitch *= tl_max(FLAT_PAGE_ELEMENTS / pitch, 1);
   return view_in_rows(stored, pitch);
 }
 

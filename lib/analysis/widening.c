@@ -113,39 +113,45 @@ static bool may_overrun(const loop *l, const tl_node *load, const tl_node *gate)
 
 //===--- Lanes ---===//
 
+// Whether a condition is one of those under which the loop along `step` changes a state.
+static bool is_gate(const loop *l, const tl_node *condition, int step) {
+  TL_EACH (carry, l->analysis->program->carries) {
+    const tl_node *gate = carry->state->axis == step ? tl_gate_of(*carry) : NULL;
+    tl_nodes gates = gate ? tl_conjuncts(l->arena, gate) : (tl_nodes){0};
+    TL_EACH (own, gates)
+      if (*own == condition)
+        return true;
+  }
+  return false;
+}
+
 static bool is_steady_load(const loop *l, const tl_node *load) {
   tl_nodes conditions = tl_conjuncts(l->arena, load->inputs[TL_PREDICATE]);
-  TL_EACH (condition, conditions) {
-    bool is_gate = false;
-    TL_EACH (carry, l->analysis->program->carries) {
-      const tl_node *gate = carry->state->axis == l->step ? tl_gate_of(*carry) : NULL;
-      tl_nodes gates = gate ? tl_conjuncts(l->arena, gate) : (tl_nodes){0};
-      TL_EACH (own, gates)
-        is_gate |= *own == *condition;
-    }
-    if (!l->is_steady[(*condition)->id] && !(is_gate && may_overrun(l, load, *condition)))
+  TL_EACH (condition, conditions)
+    if (!l->is_steady[(*condition)->id] &&
+        !(is_gate(l, *condition, l->step) && may_overrun(l, load, *condition)))
       return false;
-  }
   return l->is_steady[load->inputs[TL_OFFSET]->id] && l->is_steady[load->inputs[TL_FILL]->id];
 }
 
-// States, and the peaks made from them, count as steady: the combiners vouch for their uses.
-static bool is_steady(const loop *l, const tl_node *node) {
-  const tl_program *program = l->analysis->program;
-  if (node->kind == TL_NODE_STATE || node->kind == TL_NODE_FINAL) {
-    bool is_own = node->kind == TL_NODE_STATE && node->axis == l->step;
-    return !(node->axes & (tl_axis_bit(l->lanes) | (is_own ? 0 : tl_axis_bit(l->step))));
-  }
-  if (node->kind == TL_NODE_LOAD)
-    return is_steady_load(l, node);
+static bool has_steady_inputs(const loop *l, const tl_node *node) {
   if (is_own_axis(l, node))
     return false;
   bool is_sum = node->kind == TL_NODE_LINEAR;
   for (int i = 0; i < node->input_count; i++)
     if (!l->is_steady[node->inputs[i]->id] && !(is_sum && is_own_axis(l, node->inputs[i])))
       return false;
-  return !is_sum || slope_along(node, l->step) == tl_multiply(slope_along(node, l->lanes),
-                                                              program->axes.items[l->lanes].extent);
+  int64_t extent = l->analysis->program->axes.items[l->lanes].extent;
+  return !is_sum || slope_along(node, l->step) == tl_multiply(slope_along(node, l->lanes), extent);
+}
+
+// States, and the peaks made from them, count as steady: the combiners vouch for their uses.
+static bool is_steady(const loop *l, const tl_node *node) {
+  if (node->kind == TL_NODE_STATE || node->kind == TL_NODE_FINAL) {
+    bool is_own = node->kind == TL_NODE_STATE && node->axis == l->step;
+    return !(node->axes & (tl_axis_bit(l->lanes) | (is_own ? 0 : tl_axis_bit(l->step))));
+  }
+  return node->kind == TL_NODE_LOAD ? is_steady_load(l, node) : has_steady_inputs(l, node);
 }
 
 static const tl_node *update_of(tl_carry carry) {
@@ -206,6 +212,49 @@ static bool is_widening(loop *l, tl_nodes nodes) {
   return true;
 }
 
+//===--- Programs that differ only in where such a loop ends ---===//
+
+// A gate that a wide step may overrun, that opens further for later programs, and that lets every
+// program take a first step. Several programs can then take the steps of the last.
+static bool is_shared_gate(const loop *l, const tl_node *node, int step) {
+  if (!is_bound(node) || slope_along(node->inputs[0], l->step) >= 0 ||
+      node->axes != (tl_axis_bit(l->step) | tl_axis_bit(step)) || !is_gate(l, node, step))
+    return false;
+  tl_sum sum = tl_sum_of(&node->inputs[0]);
+  return sum.count == 2 && slope_along(node->inputs[0], step) > 0 && sum.constant < 0;
+}
+
+// Here `l->step` counts programs, which hold the lanes; `step` is the axis of the loop.
+static bool is_widening_programs(loop *l, tl_nodes nodes, int step) {
+  const tl_program *program = l->analysis->program;
+  tl_axes both = tl_axis_bit(l->step) | tl_axis_bit(l->lanes);
+  bool *steady = TL_NEW_ARRAY(l->arena, bool, program->nodes.count), are_all_steady = true;
+  l->is_steady = steady;
+  TL_EACH (item, nodes) {
+    const tl_node *node = *item;
+    if (node->kind == TL_NODE_STATE)
+      steady[node->id] = steady[node->inputs[0]->id] && (node->axes & both) == both;
+    else
+      steady[node->id] = is_shared_gate(l, node, step) || has_steady_inputs(l, node);
+  }
+  TL_EACH (carry, program->carries)
+    are_all_steady &= steady[carry->next->id];
+  TL_EACH (store, program->stores)
+    are_all_steady &=
+        steady[store->offset->id] && steady[store->predicate->id] && steady[store->value->id];
+  return are_all_steady;
+}
+
+static void widen_programs(tl_arena *arena, tl_analysis *analysis, tl_nodes nodes, int step) {
+  TL_EACH_AXIS (programs, analysis->parallel)
+    TL_EACH_AXIS (lanes, analysis->parallel & ~tl_axis_bit(programs))
+      if (!(analysis->widening & analysis->parallel) &&
+          is_widening_programs(&(loop){arena, analysis, programs, lanes}, nodes, step)) {
+        analysis->widening |= tl_axis_bit(lanes);
+        analysis->step_of[lanes] = programs;
+      }
+}
+
 void tl_find_widening(tl_arena *arena, tl_analysis *analysis) {
   if (!analysis->sequential)
     return;
@@ -215,6 +264,7 @@ void tl_find_widening(tl_arena *arena, tl_analysis *analysis) {
       if (is_widening(&(loop){arena, analysis, step, lanes}, nodes)) {
         analysis->widening |= tl_axis_bit(lanes);
         analysis->step_of[lanes] = step;
+        widen_programs(arena, analysis, nodes, step);
         break;
       }
 }

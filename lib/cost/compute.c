@@ -1,6 +1,7 @@
 // Unpack, math and pack work on successive accumulator loads at once, so the slowest sets the pace
 // and one trip through all three is paid at the start.
 #include "cost/steps.h"
+#include "mapping/interleave.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -68,7 +69,7 @@ static bool is_scaled_exponential(const tl_machine *machine, const tl_formula *f
 static void add_formula(const tl_problem *problem, const tl_formula *formula, stages *tile,
                         int *changes) {
   const tl_machine *machine = problem->machine;
-  *changes += formula->kind != TL_NUMBER;
+  *changes += formula->kind == TL_FETCH || formula->kind == TL_FETCH_PAIR;
   switch (formula->kind) {
   case TL_NUMBER: return;
   case TL_SPLAT: tile->math += machine->vector.fill_cycles; return;
@@ -79,14 +80,14 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
   case TL_FETCH_PAIR:
     tile->unpack += fmax(fetch_cycles(&machine->matrix, formula->inputs[0]->buffer),
                          fetch_cycles(&machine->matrix, formula->inputs[1]->buffer));
-    tile->math += machine->matrix.elementwise_cycles;
+    tile->math += machine->matrix.elementwise_cycles *
+                  (formula->function == TL_FN_MUL ? problem->precision.fidelity + 1 : 1);
     return;
   case TL_MASK:
     tile->math += mask_cycles(problem, &formula->bound);
     add_formula(problem, formula->inputs[0], tile, changes);
     return;
   case TL_APPLY:
-    *changes -= formula->adds_in_place;
     if (!formula->adds_in_place)
       tile->math += (problem->precision.approximate ? machine->vector.approximate_cycles
                                                     : machine->vector.cycles)[formula->function];
@@ -97,10 +98,10 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
   }
 }
 
-static double pipelined(const tl_matrix_unit *unit, stages load, double loads) {
+static double pipelined(const tl_matrix_unit *unit, stages load, double loads, bool drains) {
   double slowest = fmax(load.math, fmax(load.unpack, load.pack));
-  return loads * slowest + (slowest > load.pack ? load.pack : 0) + unit->handoff_cycles +
-         unit->reconfigure_cycles;
+  double tail = (slowest > load.pack ? load.pack : 0) + unit->handoff_cycles;
+  return loads * slowest + (drains ? 0 : tail) + unit->reconfigure_cycles;
 }
 
 double tl_tile_products(const tl_machine *machine, const tl_step *step) {
@@ -151,7 +152,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   case TL_STEP_MAP:
     add_formula(problem, step->formula, &load, &changes);
     load.unpack *= together;
-    load.math = load.math * together + (changes > 1 ? changes * unit->reconfigure_cycles : 0);
+    load.math = load.math * together + (changes > 1 ? 2 * changes * unit->reconfigure_cycles : 0);
     break;
   case TL_STEP_REDUCE:
     together = 1;
@@ -170,5 +171,5 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   default: return problem->machine->scalar.queue_cycles;
   }
   load.pack = together * pack_cycles(unit, step, runs);
-  return pipelined(unit, load, results / together);
+  return pipelined(unit, load, results / together, tl_drains_under_next(step));
 }

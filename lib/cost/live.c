@@ -11,7 +11,7 @@ enum { MOST_POINTS = 1024, MOST_STEPS_TRIED = 64, MOST_DECIDING_AXES = 4 };
 
 // All of a plan that the answer depends on.
 typedef struct {
-  int32_t cores[MOST_DECIDING_AXES], zigzags[MOST_DECIDING_AXES];
+  int32_t cores[MOST_DECIDING_AXES], zigzags[MOST_DECIDING_AXES], extents[MOST_DECIDING_AXES];
   int32_t disputed, steps_together;
 } dealing;
 
@@ -25,7 +25,6 @@ struct tl_trip_table {
   int axis;
   tl_nodes conditions;
   int axis_count, axes[MOST_DECIDING_AXES]; // none, if there are too many points to list
-  int64_t points;
   double *live_steps; // the first of the axes is the fastest
   answer *answers;
   struct tl_trip_table *next;
@@ -58,8 +57,7 @@ static void fill_table(tl_arena *arena, const tl_program *program, struct tl_tri
   TL_EACH_AXIS (axis, deciding)
     points = tl_multiply(points, program->axes.items[axis].extent);
   bool is_listed = points <= MOST_POINTS && tl_axes_count(deciding) <= MOST_DECIDING_AXES;
-  table->points = is_listed ? points : 1;
-  table->live_steps = TL_NEW_ARRAY(arena, double, table->points);
+  table->live_steps = TL_NEW_ARRAY(arena, double, is_listed ? points : 1);
   if (!is_listed) {
     table->live_steps[0] = program->axes.items[table->axis].extent;
     TL_EACH (sampler, all)
@@ -92,6 +90,20 @@ static struct tl_trip_table *table_of(tl_model *model, const tl_loop *loop) {
   return model->trip_tables = table;
 }
 
+// The table's entry for an index over blocks. A wide block takes the steps of its last point.
+static int64_t point_of(const tl_schedule *schedule, const struct tl_trip_table *table,
+                        int64_t index) {
+  int64_t point = 0, stride = 1;
+  for (int i = 0; i < table->axis_count; i++) {
+    const tl_split *split = &schedule->splits[table->axes[i]];
+    int64_t width = 1 + split->skipped_steps;
+    point += (index % split->extent * width + width - 1) * stride;
+    stride *= split->extent * width;
+    index /= split->extent;
+  }
+  return point;
+}
+
 // Sharers keep in step, so each takes as long as the slowest: that of the other axes' same point.
 static double slowest_sharer(const tl_schedule *schedule, const struct tl_trip_table *table,
                              tl_axes disputed, int first, int64_t index) {
@@ -107,18 +119,20 @@ static double slowest_sharer(const tl_schedule *schedule, const struct tl_trip_t
                   slowest_sharer(schedule, table, disputed, i + 1, index + (other - own) * stride));
     return most;
   }
-  return table->live_steps[index];
+  return table->live_steps[point_of(schedule, table, index)];
 }
 
 static tl_live_trips deal(const tl_schedule *schedule, const struct tl_trip_table *table,
                           const dealing *key) {
   double trips[MOST_POINTS] = {0}, waves = 1, cores = 1; // by core, over all waves
+  int64_t blocks = 1;
   for (int i = 0; i < table->axis_count; i++) {
+    blocks *= key->extents[i];
     waves *= schedule->splits[table->axes[i]].trips;
     cores *= key->cores[i];
   }
   tl_live_trips live = {0};
-  for (int64_t index = 0; index < table->points; index++) {
+  for (int64_t index = 0; index < blocks; index++) {
     int64_t core = 0, rest = index;
     for (int i = 0; i < table->axis_count; i++) {
       const tl_split *split = &schedule->splits[table->axes[i]];
@@ -142,6 +156,7 @@ tl_live_trips tl_count_live_trips(tl_model *model, const tl_schedule *schedule,
                  .steps_together = (1 + own->skipped_steps) * own->cores};
   for (int i = 0; i < table->axis_count; i++) {
     key.cores[i] = schedule->splits[table->axes[i]].cores;
+    key.extents[i] = schedule->splits[table->axes[i]].extent;
     key.zigzags[i] = schedule->splits[table->axes[i]].zigzags;
   }
   for (const answer *known = table->answers; known; known = known->next)

@@ -8,7 +8,7 @@ static MlirValue holds_at(tl_thread *t, const tl_node *condition, const MlirValu
   tl_builder *b = &t->builder;
   TL_EACH_AXIS (axis, condition->axes) {
     const tl_split *split = &t->schedule->splits[axis];
-    MlirValue position = tl_binary_with(b, TL_FN_MUL, blocks[axis], 1 + split->skipped_steps);
+    MlirValue position = blocks[axis];
     tl_move_to(t, axis,
                tl_is_ragged(split) ? tl_binary_with(b, TL_FN_MIN, position, split->extent - 1)
                                    : position);

@@ -32,6 +32,18 @@ static MlirValue input_as(tl_thread *t, const tl_node *node, int input, tl_dtype
   return tl_convert(&t->builder, tl_scalar(t, node->inputs[input]), type);
 }
 
+// Programs that run as one take the steps of the last of them. Only such a gate counts programs
+// without their lanes.
+static int64_t last_program_shift(const tl_thread *t, const tl_node *sum) {
+  const tl_analysis *analysis = t->schedule->problem->analysis;
+  int64_t shift = 0;
+  TL_EACH_AXIS (lanes, analysis->widening & analysis->parallel & ~sum->axes)
+    for (int i = 0; i < sum->input_count; i++)
+      if (sum->inputs[i]->kind == TL_NODE_AXIS && sum->inputs[i]->axis == analysis->step_of[lanes])
+        shift += sum->coefficients[i] * t->schedule->splits[sum->inputs[i]->axis].skipped_steps;
+  return shift;
+}
+
 static MlirValue linear(tl_thread *t, const tl_node *node) {
   tl_builder *b = &t->builder;
   double largest = node->integer < 0 ? -(double)node->integer : (double)node->integer;
@@ -41,7 +53,7 @@ static MlirValue linear(tl_thread *t, const tl_node *node) {
   MlirValue sum = tl_constant(b, type, 0);
   for (int i = 0; i < node->input_count; i++)
     sum = tl_scale_add(b, input_as(t, node, i, type), node->coefficients[i], sum);
-  return tl_scale_add(b, tl_constant(b, type, 1), node->integer, sum);
+  return tl_scale_add(b, tl_constant(b, type, 1), node->integer + last_program_shift(t, node), sum);
 }
 
 // Floats from 2^23 on are whole already.
@@ -155,7 +167,9 @@ static MlirValue work_out(tl_thread *t, const tl_node *node) {
     return tl_build_value(
         b, "df.parameter", TL_RESULTS(mlirF32TypeGet(b->context)),
         TL_ATTRIBUTES(tl_label(b, "label", node->name), tl_real(b, "value", node->real)));
-  case TL_NODE_AXIS: return t->positions[node->axis];
+  case TL_NODE_AXIS:
+    return tl_binary_with(b, TL_FN_MUL, t->positions[node->axis],
+                          t->schedule->splits[node->axis].skipped_steps + 1);
   case TL_NODE_LINEAR: return linear(t, node);
   case TL_NODE_LOAD: return load(t, node);
   case TL_NODE_REDUCE: return reduction(t, node);

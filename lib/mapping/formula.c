@@ -84,9 +84,19 @@ tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) 
   return formula;
 }
 
+static int count_fetches(const tl_formula *formula) {
+  int count = formula->kind == TL_FETCH || formula->kind == TL_FETCH_PAIR;
+  for (int i = 0; i < formula->input_count && formula->kind != TL_FETCH_PAIR; i++)
+    count += count_fetches(formula->inputs[i]);
+  return count;
+}
+
 tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buffer *into,
                     tl_location location) {
   int group = tl_max(x->registers / formula->registers, 1);
+  // Two groups let the packer overlap the rest, unless each would set the engine up again.
+  if (!x->machine->is_single_threaded && count_fetches(formula) <= 1)
+    group = tl_min(group, tl_max(tl_block_tiles(into) / 2, 1));
   while (tl_block_tiles(into) % group)
     group--;
   return tl_add_step(

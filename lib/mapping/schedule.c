@@ -1,5 +1,8 @@
 // The frame of a schedule: splits, loops, steps and buffers.
+#include "analysis/widening.h"
 #include "mapping/expander.h"
+#include "mapping/interleave.h"
+#include "mapping/limits.h"
 #include "mapping/sharding.h"
 #include "mapping/timing.h"
 #include "support/integer.h"
@@ -155,6 +158,22 @@ static int64_t cores_in_chip(const tl_machine *machine, const tl_plan *plan, int
   return cores;
 }
 
+// A wide block of lanes stands for several steps of their loop.
+static void widen_steps(tl_schedule *schedule) {
+  const tl_analysis *analysis = schedule->problem->analysis;
+  TL_EACH_AXIS (axis, analysis->widening) {
+    tl_split *lanes = &schedule->splits[axis], *loop = &schedule->splits[analysis->step_of[axis]];
+    int64_t steps = lanes->cores > 1 ? 1 : tl_steps_in_block(analysis, axis, lanes->block);
+    if (steps == 1)
+      continue;
+    lanes->extent *= steps;
+    lanes->run = 0;
+    loop->extent /= steps;
+    loop->trips = tl_ceil_divide(loop->extent, loop->cores);
+    loop->skipped_steps = steps - 1;
+  }
+}
+
 static void split_axes(tl_schedule *schedule) {
   const tl_program *program = schedule->problem->analysis->program;
   for (int axis = 0; axis < program->axes.count; axis++) {
@@ -171,6 +190,7 @@ static void split_axes(tl_schedule *schedule) {
     if (split->cores > 1)
       schedule->divided |= tl_axis_bit(axis) & ~schedule->problem->analysis->parallel;
   }
+  widen_steps(schedule);
   schedule->core_count = 1;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
     schedule->cores[d] = tl_plan_dimension_cores(schedule->plan, d);
@@ -178,8 +198,9 @@ static void split_axes(tl_schedule *schedule) {
   }
 }
 
-tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
-                            const tl_plan *plan) {
+// `holding` goes in as the most that may be held, and comes out as the most that is.
+static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
+                            const tl_plan *plan, tl_holding_level *holding) {
   const tl_matrix_unit *matrix = &problem->machine->matrix;
   bool narrow = problem->precision.narrow;
   tl_schedule *schedule = TL_NEW(arena, tl_schedule);
@@ -195,7 +216,8 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
                    tiling->axes,
                    narrow ? TL_BF16 : TL_FP32,
                    narrow ? matrix->narrow_registers : matrix->wide_registers,
-                   .buffers_end = &schedule->buffers};
+                   .buffers_end = &schedule->buffers,
+ .holding = *holding};
 
   int order[TL_MAX_AXES], wave_axes = tl_plan_wave_order(problem, plan, order);
   tl_loop *wave = &schedule->root;
@@ -204,6 +226,8 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   for (int i = 0; i < x.analysis->accesses.count; i++)
     tl_expand_store(&x, i, wave);
   tl_close_loops(&x, wave, &schedule->root);
+  if (x.holding == TL_HOLD_ALL && tl_interleave_steps(&schedule->root))
+    x.held = TL_HOLD_ALL;
 
   if (matrix->spills && schedule->temporary_tiles) {
     tl_buffer *room =
@@ -216,5 +240,19 @@ tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl
   if (!problem->is_unscheduled)
     tl_choose_timings(schedule);
   tl_shard_storages(arena, schedule);
+  *holding = x.held;
   return schedule;
+}
+
+// Passes share as much as fits. A lone thread's buffers have no queues to hold it in.
+tl_schedule *tl_expand_plan(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
+                            const tl_plan *plan) {
+  const tl_machine *machine = problem->machine;
+  for (tl_holding_level holding = machine->is_single_threaded ? TL_HOLD_NOTHING : TL_HOLD_ALL;;
+       holding--) {
+    tl_schedule *schedule = expand(arena, problem, tiling, plan, &holding);
+    if (holding == TL_HOLD_NOTHING || (schedule->local_bytes <= tl_usable_local_bytes(problem) &&
+                                       schedule->buffer_count <= machine->local.buffer_limit))
+      return schedule;
+  }
 }

@@ -4,7 +4,8 @@
 #include "analysis/in_place.h"
 #include "analysis/legalize.h"
 #include "analysis/tiling.h"
-#include "ir/node.h"
+#include "analysis/twins.h"
+#include "ir/rewrite.h"
 #include "mapping/limits.h"
 #include "mapping/schedule.h"
 #include "support/integer.h"
@@ -79,9 +80,17 @@ typedef struct {
 
 static const tl_node *exchange_node(tl_program *program, const tl_node *old, const tl_node *node,
                                     void *context) {
-  (void)program;
   const exchange *pair = context;
-  return old == pair->old ? pair->replacement : node;
+  tl_renaming renaming;
+  if (old == pair->old)
+    return pair->replacement;
+  // The same load along other axes finds its elements in the same place.
+  if (old->kind != TL_NODE_LOAD || !tl_are_twins(program, pair->old, old, &renaming))
+    return node;
+  tl_substitution renamed = {0};
+  TL_EACH_AXIS (axis, pair->old->axes)
+    renamed.of[axis] = tl_node_axis(program, renaming.of[axis]);
+  return tl_substitute(program, pair->replacement, &renamed);
 }
 
 static tl_dtype type_to_hold(const tl_node *node) {

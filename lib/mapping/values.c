@@ -1,6 +1,8 @@
 // The compute thread's part of a schedule: from a value to the steps that make its block.
+#include "analysis/twins.h"
 #include "ir/node.h"
 #include "mapping/expander.h"
+#include "mapping/pairs.h"
 
 #include <math.h>
 
@@ -111,6 +113,7 @@ static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientatio
   tl_formula *inputs[3];
   for (int i = 0; i < node->input_count; i++)
     inputs[i] = tl_formula_of(x, node->inputs[i], at, scope);
+  tl_prepare_pair(x, node, inputs, at, scope);
   tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
   if (!x->machine->vector.cycles[node->function] || formula->registers > x->registers)
     x->schedule->unsupported = node;
@@ -126,6 +129,22 @@ static bool is_private(const tl_expander *x, const tl_node *node, tl_orientation
          tl_home_of(scope, node->axes) == scope;
 }
 
+static bool is_one_block(const tl_expander *x, int axis) {
+  const tl_split *split = &x->schedule->splits[axis];
+  return x->tiled & tl_axis_bit(axis) && split->trips == 1 && split->cores == 1;
+}
+
+static bool has_same_blocks(const tl_expander *x, tl_twin twin) {
+  const tl_split *splits = x->schedule->splits;
+  return twin.node && !x->schedule->divided &&
+         (twin.own < 0 || (is_one_block(x, twin.own) && is_one_block(x, twin.other) &&
+                           splits[twin.own].block == splits[twin.other].block));
+}
+
+static int swapped(tl_twin twin, int axis) {
+  return axis == twin.own ? twin.other : axis == twin.other ? twin.own : axis;
+}
+
 tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at, tl_loop *scope) {
   node = tl_uncast(node);
   if (x->analysis->values[node->id].origin == TL_UNIFORM)
@@ -134,6 +153,11 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
     return tl_mask_lanes(x, tl_splat(x, NULL, 1), node, true, 0, at);
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
+  tl_twin twin = x->analysis->twins[node->id];
+  if (has_same_blocks(x, twin)) {
+    node = twin.node;
+    at = (tl_orientation){swapped(twin, at.row), swapped(twin, at.column)};
+  }
   tl_made *made = value_block(x, node, working_block(node, tl_restrict(at, node->axes)), scope);
   return tl_fetch_block(x, made, node->axes, at);
 }

@@ -1,8 +1,19 @@
 #include "plan/space.h"
 
+#include "analysis/widening.h"
 #include "support/integer.h"
 
-enum { LARGEST_PARTIAL_BLOCK_TILES = 64 };
+enum { LARGEST_PARTIAL_BLOCK_TILES = 64, WIDEST_STEP_TILES = 32 };
+
+// Appends the blocks that take several steps of a loop at once.
+static int add_wide_blocks(const tl_analysis *analysis, int axis, int32_t *blocks, int count) {
+  int64_t tile = analysis->tile_size;
+  for (int64_t block = tile; block <= WIDEST_STEP_TILES * tile && count < TL_MAX_BLOCK_CHOICES;
+       block += tile)
+    if (tl_steps_in_block(analysis, axis, block) > 1 && (!count || block > blocks[count - 1]))
+      blocks[count++] = block;
+  return count;
+}
 
 int tl_list_blocks(const tl_problem *problem, int axis, int64_t cores,
                    int32_t blocks[TL_MAX_BLOCK_CHOICES]) {
@@ -25,7 +36,7 @@ int tl_list_blocks(const tl_problem *problem, int axis, int64_t cores,
     if (share % 2 && share > 4)
       blocks[count++] = (share + 1) * tile;
   }
-  return count;
+  return cores == 1 ? add_wide_blocks(problem->analysis, axis, blocks, count) : count;
 }
 
 tl_plan tl_smallest_plan(const tl_problem *problem, tl_axes tiled) {
@@ -41,7 +52,9 @@ tl_plan tl_smallest_plan(const tl_problem *problem, tl_axes tiled) {
 int64_t tl_largest_block(const tl_problem *problem, int axis, int64_t cores) {
   int64_t tile = problem->analysis->tile_size;
   int64_t share = tl_ceil_divide(problem->analysis->program->axes.items[axis].extent, tile * cores);
-  return tl_min((share + 1) * tile, TL_MAX_BLOCK);
+  int32_t wide[TL_MAX_BLOCK_CHOICES];
+  int count = cores == 1 ? add_wide_blocks(problem->analysis, axis, wide, 0) : 0;
+  return tl_max(tl_min((share + 1) * tile, TL_MAX_BLOCK), count ? wide[count - 1] : 0);
 }
 
 int64_t tl_wave_count(const tl_problem *problem, const tl_plan *plan, int axis) {
@@ -52,7 +65,7 @@ int64_t tl_wave_count(const tl_problem *problem, const tl_plan *plan, int axis) 
 bool tl_pads_waves(const tl_problem *problem, const tl_plan *plan, int axis) {
   int64_t tile = problem->analysis->tile_size, cores = tl_plan_axis_cores(plan, axis);
   int64_t share = tl_ceil_divide(problem->analysis->program->axes.items[axis].extent, tile * cores);
-  return plan->block[axis] > 1 && share * tile % plan->block[axis];
+  return plan->block[axis] > 1 && tl_steps_in_block(problem->analysis, axis, plan->block[axis]) == 1 && share * tile % plan->block[axis];
 }
 
 void tl_drop_lone_spreads(tl_plan *plan) {

@@ -42,3 +42,13 @@ def batched_matmul(batches, m, n, k):
     grid = f"{-(-m // 64)},{-(-n // 64)},{batches}"
     flags = [f"--arg={name}={value}" for name, value in values.items()]
     return [CORPUS / "matmul_batched.ttir", "--grid", grid, *flags]
+
+
+def attention(length, causal=True, scale=0.09, heads=1):
+    """Arguments of flash attention over one sequence, with heads of 128."""
+    values = dict.fromkeys(["q", "k", "v", "out"], f"fp16:{heads}x{length}x128")
+    values |= {"lse": f"fp32:{heads}x{length}", "scale": scale, "heads": heads, "seq": length}
+    values |= {"batch_stride": 0, "head_stride": length * 128, "row_stride": 128}
+    flags = [f"--arg={name}={value}" for name, value in values.items()]
+    program = CORPUS / f"flash_attention{'_causal' * causal}.ttir"
+    return [program, "--grid", f"{-(-length // 128)},{heads}", *flags]

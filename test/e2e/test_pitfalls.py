@@ -1,10 +1,11 @@
 """Cases that broke other compilers for these chips."""
 
 import json
+import re
 
 import numpy as np
 import pytest
-from product import answer, batched_matmul, corpus_case, run
+from product import answer, attention, batched_matmul, corpus_case, run
 
 WORMHOLE = ["--hw", "wormhole-n150"]
 WORMHOLE_FREE_BYTES = 1499136 - 97248
@@ -206,3 +207,12 @@ def test_a_dequantising_matmul_counts_its_temporaries(tmp_path):
     too_little = f"--set=local_memory.size={chosen['local_peak_bytes'] - sizes['temporaries']} B"
     refusal = run("tileloom", "plan", *case, too_little, "--plan", chosen["plan"], status=1)
     assert "the buffers need" in refusal.stderr
+
+
+def test_the_plan_picks_the_chunk_of_a_long_attention():
+    words = ["plan", *attention(8192, heads=16), "--hw", "blackhole-p150", "--approximate"]
+    chosen, small = (
+        answer(*words, *pins)["plans"][0] for pins in ([], ["--pin", "block=m:32,n:32"])
+    )
+    assert int(re.search(r"\bn:(\d+)", chosen["plan"])[1]) > 64  # the source's
+    assert small["model_us"] > 1.5 * chosen["model_us"]
