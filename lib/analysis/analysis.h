@@ -49,7 +49,7 @@ typedef struct {
   tl_axes widening;
   int step_of[TL_MAX_AXES];
   tl_axes unsplit;              // reduced axes of carried values, which one block must hold whole
-  const struct tl_twin *twins; // by node id
+  const struct tl_twin *twins;  // by node id
   const tl_value_facts *values; // by node id
   const tl_storage_facts *storages; // by storage
   TL_LIST(tl_access) accesses;      // loads, then stores

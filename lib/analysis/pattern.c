@@ -200,6 +200,14 @@ static bool align_to_tiles(const tl_analysis *analysis, const tl_access *access,
   return !check_reach || reach <= size;
 }
 
+// A block that takes several steps must find them further along the same side of one matrix.
+static bool may_widen(const tl_analysis *analysis, int axis, const tl_terms *side) {
+  bool has_step = !(analysis->widening & tl_axis_bit(axis));
+  TL_EACH (term, side->terms)
+    has_step |= is_axis(term->atom, analysis->step_of[axis]);
+  return has_step;
+}
+
 bool tl_tile_pattern(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                      const tl_pattern *by_rows, tl_view view, tl_pattern *by_tiles) {
   int row_axis = by_rows->row_axis, column_axis = by_rows->column_axis;
@@ -229,7 +237,9 @@ bool tl_tile_pattern(tl_arena *arena, const tl_analysis *analysis, const tl_acce
   }
   // With one batch, a row outside the view is outside the storage, which no live lane is.
   bool check_rows = view.batches > 1 || end_is_guarded;
-  if (!align_to_tiles(analysis, access, row_axis, view.rows, check_rows, &pattern.row) ||
+  if (!may_widen(analysis, row_axis, &pattern.row) ||
+      !may_widen(analysis, column_axis, &pattern.column) ||
+      !align_to_tiles(analysis, access, row_axis, view.rows, check_rows, &pattern.row) ||
       !align_to_tiles(analysis, access, column_axis, view.columns, true, &pattern.column))
     return false;
   *by_tiles = pattern;

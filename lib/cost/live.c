@@ -25,7 +25,7 @@ struct tl_trip_table {
   int axis;
   tl_nodes conditions;
   int axis_count, axes[MOST_DECIDING_AXES]; // none, if there are too many points to list
-  double *live_steps; // the first of the axes is the fastest
+  double *live_steps;                       // the first of the axes is the fastest
   answer *answers;
   struct tl_trip_table *next;
 };

@@ -101,6 +101,12 @@ static double contended(double one, double other) {
   return longer * sqrt(sqrt(sqrt(1 + ratio * ratio)));
 }
 
+// A pass that only fills a held buffer runs ahead, under the passes that use the one before.
+static bool only_loads(const tl_loop *loop) {
+  const tl_step *step = loop->first;
+  return step && step == loop->last && step->kind == TL_STEP_LOAD && step->stream->buffer->is_held;
+}
+
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work body = {0};
   phase loads = {0}, stores = {0}, deferred = {0};
@@ -113,7 +119,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     if (step->kind == TL_STEP_LOOP) {
       work inner = loop_work(e, step->loop, past_first_trip);
       body.alone += inner.alone;
-      body.steady += inner.steady;
+      body.steady += only_loads(step->loop) ? 0 : inner.steady;
       body.offchip_bytes += inner.offchip_bytes;
       body.tile_products += inner.tile_products;
       body.loading_movers |= inner.loading_movers;

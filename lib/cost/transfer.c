@@ -87,6 +87,10 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
   const tl_access *access = stream->access;
   double rows = live_length(schedule, stream->orientation.row, 1);
   double columns = live_length(schedule, stream->orientation.column, 1);
+  if (tl_moves_as_one_span(schedule, stream)) {
+    columns *= rows;
+    rows = 1;
+  }
   // A sliding window reads all its rows on its first trip only, and copies the rest.
   double trips = stream->slides ? stream->buffer->filled_in->trips : 1;
   double copied = fmax(rows - stream->window_step, 0) * (trips - 1) / trips;

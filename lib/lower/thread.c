@@ -144,7 +144,8 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
 static void release(tl_thread *t, const tl_buffer *buffer) {
   if (t->is_idle && !buffer->is_moved && !buffer->skipped)
     return;
-  MlirValue tiles = tl_int(&t->builder, tl_block_tiles(buffer) * buffer->blocks);
+  MlirValue tiles =
+      tl_int(&t->builder, tl_block_tiles(buffer) * (buffer->last_pass ? 1 : buffer->blocks));
   if (t->is_idle || buffer->is_state || buffer->last_use->combine ||
       (buffer->last_use->loop && t->schedule->problem->analysis->sequential))
     tl_queue(t, "df.wait", buffer, tiles);

@@ -216,24 +216,29 @@ static MlirValue begin_lanes(const transfer *x, const side *along, const char *n
   return lane;
 }
 
-// Narrows [from, to) to the current row's live span.
-static void find_span(const transfer *x, MlirValue *from, MlirValue *to) {
+// Narrows [from, to) along one side to the part within a limit.
+static void narrow(const transfer *x, const tl_limit *limit, const side *along, MlirValue *from,
+                   MlirValue *to) {
   tl_builder *b = x->b;
   tl_thread *t = x->thread;
-  TL_EACH (limit, x->stream->pattern->limits) {
-    if (limit->axis < 0) {
-      *to = tl_choose(b, tl_scalar(t, limit->condition), *to, tl_int(b, 0));
-    } else if (limit->upper) {
-      *to = apply_upper_limit(x, limit, *to);
-    } else {
-      // `rest - axis < 0` holds from rest + 1 on.
-      MlirValue rest = tl_scalar(t, limit->condition->inputs[0]);
-      *from = tl_binary(b, TL_FN_MAX, *from,
-                        clamp(b, tl_binary_with(b, TL_FN_ADD, rest, 1), x->column.length));
-    }
+  if (limit->axis < 0) {
+    *to = tl_choose(b, tl_scalar(t, limit->condition), *to, tl_int(b, 0));
+  } else if (limit->upper) {
+    *to = apply_upper_limit(x, limit, *to);
+  } else {
+    // `rest - axis < 0` holds from rest + 1 on.
+    MlirValue rest = tl_scalar(t, limit->condition->inputs[0]);
+    *from = tl_binary(b, TL_FN_MAX, *from,
+                      clamp(b, tl_binary_with(b, TL_FN_ADD, rest, 1), along->length));
   }
+}
+
+// Narrows [from, to) to the current row's live span.
+static void find_span(const transfer *x, MlirValue *from, MlirValue *to) {
+  TL_EACH (limit, x->stream->pattern->limits)
+    narrow(x, limit, &x->column, from, to);
   if (!tl_is_constant(*from, 0))
-    *from = tl_binary(b, TL_FN_MIN, *from, *to);
+    *from = tl_binary(x->b, TL_FN_MIN, *from, *to);
 }
 
 static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
@@ -318,7 +323,31 @@ static void slide_window(tl_thread *t, const tl_stream *stream) {
   tl_end_region(b, NULL);
 }
 
+static void move_joined_rows(const transfer *x) {
+  tl_builder *b = x->b;
+  MlirValue zero = tl_int(b, 0), from = zero, to = x->row.length;
+  TL_EACH (limit, x->stream->pattern->row_limits)
+    narrow(x, limit, &x->row, &from, &to);
+  bool is_masked = !mlirValueEqual(to, x->row.length), fills_rest = is_filled(x, &x->row);
+  if (!tl_is_constant(from, 0))
+    from = tl_binary_with(b, TL_FN_MUL, tl_binary(b, TL_FN_MIN, from, to), x->column.size);
+  to = tl_binary_with(b, TL_FN_MUL, to, x->column.size);
+  move_span(x, zero, from, to);
+  if (!completes_read(x))
+    return;
+  MlirValue rows = fills_rest ? tl_int(b, x->row.size) : x->row.length;
+  fill_between(x, zero, zero, from, x->stream->fill);
+  if (is_masked || fills_rest)
+    fill_between(x, zero, to, tl_binary_with(b, TL_FN_MUL, rows, x->column.size), x->stream->fill);
+  if (x->thread->phase == TL_WHOLE)
+    tl_build(b, "df.await_reads");
+}
+
 static void move_rows(const transfer *x) {
+  if (tl_moves_as_one_span(x->thread->schedule, x->stream)) {
+    move_joined_rows(x);
+    return;
+  }
   tl_builder *b = x->b;
   const tl_stream *stream = x->stream;
   bool by_spans = stream->pattern && stream->pattern->granularity == TL_BY_ROWS;

@@ -5,9 +5,9 @@
 enum { MOST_TILES = 16, FARTHEST_STEPS = 24 };
 
 static bool computes(const tl_step *step) {
-  return !step->combine &&
-         (step->kind == TL_STEP_MAP || step->kind == TL_STEP_MATMUL || step->kind == TL_STEP_REDUCE ||
-          step->kind == TL_STEP_TILIZE || step->kind == TL_STEP_UNTILIZE);
+  return !step->combine && (step->kind == TL_STEP_MAP || step->kind == TL_STEP_MATMUL ||
+                            step->kind == TL_STEP_REDUCE || step->kind == TL_STEP_TILIZE ||
+                            step->kind == TL_STEP_UNTILIZE);
 }
 
 static bool only_moves(const tl_step *step) {

@@ -65,6 +65,7 @@ void tl_prepare_pair(tl_expander *x, const tl_node *map, tl_formula **inputs, tl
                        tiles_along(x, at.row) * tiles_along(x, at.column) >= FEWEST_TILES;
   int first = function != TL_FN_SUB && is_fetch(inputs[1], TL_FETCH_TRANSPOSE);
   if (is_worthwhile && inputs[first]->kind == TL_FETCH && !is_fetch(inputs[first], TL_FETCH_COPY) &&
-      may_come_second(inputs[!first]) && (function == TL_FN_SUB || !make_a_pair(inputs[0], inputs[1])))
+      may_come_second(inputs[!first]) &&
+      (function == TL_FN_SUB || !make_a_pair(inputs[0], inputs[1])))
     inputs[first] = lay_out(x, inputs[first], at, map->location, scope);
 }

@@ -200,7 +200,7 @@ static void split_axes(tl_schedule *schedule) {
 
 // `holding` goes in as the most that may be held, and comes out as the most that is.
 static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_tiling *tiling,
-                            const tl_plan *plan, tl_holding_level *holding) {
+                           const tl_plan *plan, tl_holding_level *holding) {
   const tl_matrix_unit *matrix = &problem->machine->matrix;
   bool narrow = problem->precision.narrow;
   tl_schedule *schedule = TL_NEW(arena, tl_schedule);
@@ -217,7 +217,7 @@ static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_
                    narrow ? TL_BF16 : TL_FP32,
                    narrow ? matrix->narrow_registers : matrix->wide_registers,
                    .buffers_end = &schedule->buffers,
- .holding = *holding};
+                   .holding = *holding};
 
   int order[TL_MAX_AXES], wave_axes = tl_plan_wave_order(problem, plan, order);
   tl_loop *wave = &schedule->root;

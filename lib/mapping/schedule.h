@@ -269,6 +269,15 @@ static inline bool tl_has_spare_block(const tl_buffer *buffer) {
   return buffer->depth > 1 || !buffer->home->parent;
 }
 
+static inline bool tl_moves_as_one_span(const tl_schedule *schedule, const tl_stream *stream) {
+  if (!stream->access || !stream->pattern->rows_adjoin || stream->slides)
+    return false;
+  const tl_split *columns = &schedule->splits[stream->orientation.column];
+  return columns->block ==
+             schedule->problem->analysis->program->axes.items[stream->orientation.column].extent &&
+         columns->cores == 1;
+}
+
 static inline bool tl_is_ragged(const tl_split *split) {
   return split->block * split->cores * split->trips != split->extent;
 }

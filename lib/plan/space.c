@@ -65,7 +65,9 @@ int64_t tl_wave_count(const tl_problem *problem, const tl_plan *plan, int axis) 
 bool tl_pads_waves(const tl_problem *problem, const tl_plan *plan, int axis) {
   int64_t tile = problem->analysis->tile_size, cores = tl_plan_axis_cores(plan, axis);
   int64_t share = tl_ceil_divide(problem->analysis->program->axes.items[axis].extent, tile * cores);
-  return plan->block[axis] > 1 && tl_steps_in_block(problem->analysis, axis, plan->block[axis]) == 1 && share * tile % plan->block[axis];
+  return plan->block[axis] > 1 &&
+         tl_steps_in_block(problem->analysis, axis, plan->block[axis]) == 1 &&
+         share * tile % plan->block[axis];
 }
 
 void tl_drop_lone_spreads(tl_plan *plan) {

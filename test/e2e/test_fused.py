@@ -50,9 +50,9 @@ def test_steps_that_look_up_pages_are_not_widened():
 
 @pytest.mark.parametrize("kernel", ["softmax", "layer_norm", "rms_norm"])
 def test_a_row_is_read_once_if_it_fits(kernel):
-    words = [*corpus_case(kernel), *WORMHOLE, *ONE_CORE, "--pin", "block=c:64"]
+    words = [*corpus_case(kernel), *WORMHOLE, *ONE_CORE, "--pin", "block=c:32"]
     held = checked(*words)
-    reread = checked(*words, "--reserve", 1499136 - 97248 - 140 * 1024)
+    reread = checked(*words, "--reserve", 1499136 - 97248 - 60 * 1024)
     assert held["dram_bytes"] < 0.8 * reread["dram_bytes"]
 
 
