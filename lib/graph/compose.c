@@ -16,6 +16,7 @@ typedef struct {
   tl_program *program;
   tl_table elements;
   int depth;
+  bool may_shift, has_shifted;
 } composer;
 
 // A form being copied: what its axes stand for, and the copies of its nodes.
@@ -124,15 +125,49 @@ static const tl_node *compute(composer *c, const tl_graph_tensor *tensor, const 
   return copy(c, &form, tensor->form->value);
 }
 
+static bool starts_on_a_tile(const composer *c, const tl_node *node, tl_axes columns) {
+  int64_t tile = c->partition->setting->machine->matrix.tile_columns;
+  return node->kind == TL_NODE_LOAD && !(node->inputs[TL_PREDICATE]->axes & columns) &&
+         tl_sum_of(&node->inputs[TL_OFFSET]).constant % tile == 0;
+}
+
+// A short row that is read from within a tile is read whole instead, and moved along by a product
+// with a matrix of zeros and ones.
+static const tl_node *shifted(composer *c, const tl_graph_tensor *tensor, const tl_index *index,
+                              const tl_node *plain) {
+  tl_program *program = c->program;
+  int64_t tile = c->partition->setting->machine->matrix.tile_columns;
+  int last = tensor->rank - 1;
+  if (plain->kind != TL_NODE_LOAD || !tl_dtype_is_float(plain->type) || last < 1 ||
+      tl_axes_count(index->at[last]->axes) != 1 || tensor->shape[last] > 2 * tile ||
+      starts_on_a_tile(c, plain, index->at[last]->axes))
+    return plain;
+  tl_index row = *index;
+  tl_axes taken = tl_index_axes(index);
+  const tl_node *column = row.at[last] = tl_new_lane(program, tensor->shape[last], &taken);
+  c->may_shift = false;
+  const tl_node *whole = element(c, tensor, &row);
+  c->may_shift = true;
+  if (!starts_on_a_tile(c, whole, column->axes) || whole->axes & index->at[last]->axes ||
+      tl_coefficient_of(whole->inputs[TL_OFFSET], column) != 1)
+    return plain;
+  c->has_shifted = true;
+  const tl_node *mover = tl_node_cast(
+      program, tl_node_binary(program, TL_FN_EQ, column, index->at[last]), whole->type);
+  return tl_node_cast(program, tl_node_contract(program, TL_FP32, whole, mover, column->axes),
+                      whole->type);
+}
+
 static const tl_node *element(composer *c, const tl_graph_tensor *tensor, const tl_index *index) {
   int key[1 + TL_MAX_RANK] = {tensor->id};
   for (int d = 0; d < index->rank; d++)
     key[1 + d] = index->at[d]->id;
   const tl_node **known = (const tl_node **)tl_table_slot(&c->elements, key, sizeof key);
-  if (!*known)
-    *known = c->partition->homes[tensor->id].is_stored ? load(c, tensor, index)
-                                                       : compute(c, tensor, index);
-  return *known;
+  if (*known)
+    return *known;
+  *known = c->partition->homes[tensor->id].is_stored ? load(c, tensor, index)
+                                                     : compute(c, tensor, index);
+  return *known = c->may_shift ? shifted(c, tensor, index, *known) : *known;
 }
 
 static composer start_composer(tl_arena *arena, const tl_partition *partition,
@@ -173,21 +208,63 @@ static void add_store(composer *c, const tl_index *index, tl_axes domain, const 
   TL_APPEND(program->arena, program->stores, effect.store);
 }
 
-static void store_patch(composer *c) {
+static const tl_node *patch_start(composer *c, int dimension) {
+  const tl_graph_tensor *root = c->outline->root;
+  int64_t last = root->shape[dimension] - root->patch->update->shape[dimension];
+  const tl_node *zero = tl_node_integer(c->program, 0);
+  const tl_node *start = last ? element(c, root->patch->starts[dimension], TL_SCALAR) : zero;
+  return tl_node_binary(c->program, TL_FN_MIN, tl_node_binary(c->program, TL_FN_MAX, start, zero),
+                        tl_node_integer(c->program, last));
+}
+
+// The dimension along which a patch is one row of a tile; -1 if there is none.
+static int row_dimension(const tl_graph_tensor *root, int64_t tile) {
+  int d = root->rank - 1;
+  while (d >= 0 && root->patch->update->shape[d] == root->shape[d])
+    d--;
+  return d >= 0 && d + 1 < root->rank && root->patch->update->shape[d] == 1 &&
+                 root->shape[d] % tile == 0 && tl_dtype_is_float(root->type)
+             ? d
+             : -1;
+}
+
+// An element of the update, picked from among all the rows of its longest other dimension.
+static const tl_node *picked_row(composer *c, const tl_graph_tensor *update, tl_index index,
+                                 tl_axes taken) {
+  tl_program *program = c->program;
+  int along = 0;
+  for (int d = 1; d + 1 < update->rank; d++)
+    along = update->shape[d] > update->shape[along] ? d : along;
+  const tl_node *wanted = index.at[along];
+  const tl_node *row = index.at[along] = tl_new_lane(program, update->shape[along], &taken);
+  const tl_node *term =
+      tl_node_select(program, tl_node_binary(program, TL_FN_EQ, row, wanted),
+                     element(c, update, &index), tl_node_number(program, update->type, 0));
+  return tl_node_reduce(program, TL_FN_ADD, term, row->axes);
+}
+
+// In whole tiles, the other rows are read and written back, so that the tensor can lie in tiles.
+static bool store_patch(composer *c, tl_variant variant) {
   tl_program *program = c->program;
   const tl_graph_tensor *root = c->outline->root, *update = root->patch->update;
+  int64_t tile = c->partition->setting->machine->matrix.tile_rows;
   tl_index within = new_index(program, update->rank, update->shape), index = within;
-  for (int d = 0; d < index.rank; d++) {
-    if (update->shape[d] == root->shape[d])
-      continue;
-    const tl_node *start =
-        tl_node_binary(program, TL_FN_MAX, element(c, root->patch->starts[d], TL_SCALAR),
-                       tl_node_integer(program, 0));
-    start = tl_node_binary(program, TL_FN_MIN, start,
-                           tl_node_integer(program, root->shape[d] - update->shape[d]));
-    index.at[d] = tl_node_add_scaled(program, index.at[d], start, 1);
+  for (int d = 0; d < index.rank; d++)
+    index.at[d] = tl_node_add_scaled(program, index.at[d], patch_start(c, d), 1);
+  tl_axes domain = tl_index_axes(&within);
+  const tl_node *value = element(c, update, &within);
+  int along = variant.in_whole_tiles ? row_dimension(root, tile) : -1;
+  if (along >= 0) {
+    const tl_node *start = index.at[along], *row = tl_new_lane(program, tile, &domain);
+    const tl_node *first =
+        tl_node_binary(program, TL_FN_DIV, start, tl_node_integer(program, tile));
+    index.at[along] = tl_node_add_scaled(program, row, first, tile);
+    value = variant.picks_rows ? picked_row(c, update, within, domain) : value;
+    value = tl_node_select(program, tl_node_binary(program, TL_FN_EQ, index.at[along], start),
+                           value, load(c, root, &index));
   }
-  add_store(c, &index, tl_index_axes(&within), element(c, update, &within));
+  add_store(c, &index, domain, value);
+  return along >= 0 || !variant.in_whole_tiles;
 }
 
 // The first position after `start` where a choice between floats changes along that axis alone.
@@ -207,7 +284,7 @@ static int64_t next_cut(tl_nodes nodes, const tl_node *position, int64_t start) 
 
 static bool store_pieces(composer *c, const tl_index *whole, const tl_node *value) {
   const tl_graph_tensor *root = c->outline->root;
-  tl_nodes nodes = tl_nodes_below(c->program->arena, &value, 1);
+  tl_nodes nodes = tl_scope_nodes(&(tl_scope){c->program, {value}, 1}, tl_index_axes(whole));
   int along = root->rank - 1;
   while (along >= 0 && next_cut(nodes, whole->at[along], 0) == root->shape[along])
     along--;
@@ -225,23 +302,27 @@ static bool store_pieces(composer *c, const tl_index *whole, const tl_node *valu
   return along >= 0;
 }
 
-static bool add_stores(composer *c, bool in_pieces) {
+static bool add_stores(composer *c, tl_variant variant) {
   const tl_graph_tensor *root = c->outline->root;
-  if (c->partition->homes[root->id].is_patched) {
-    store_patch(c);
-    return !in_pieces;
-  }
+  if (c->partition->homes[root->id].is_patched)
+    return !variant.in_pieces && store_patch(c, variant);
+  if (variant.in_whole_tiles)
+    return false;
   tl_index index = new_index(c->program, root->rank, root->shape);
   const tl_node *value = compute(c, root, &index);
-  if (!in_pieces)
+  if (!variant.in_pieces)
     add_store(c, &index, tl_index_axes(&index), value);
-  return !in_pieces || store_pieces(c, &index, value);
+  return !variant.in_pieces || store_pieces(c, &index, value);
 }
 
 tl_program *tl_compose(tl_arena *arena, const tl_partition *partition, const tl_outline *outline,
                        tl_variant variant) {
   composer c = start_composer(arena, partition, outline);
-  if (!add_stores(&c, variant.in_pieces) || c.program->is_too_large ||
+  const tl_problem *setting = partition->setting;
+  c.may_shift = variant.shifts_by_products &&
+                setting->precision.fidelity >= setting->machine->matrix.safe_wide_fidelity;
+  if (!add_stores(&c, variant) || variant.shifts_by_products != c.has_shifted ||
+      c.program->is_too_large ||
       (variant.online_step && !tl_make_softmax_online(c.program, variant.online_step)))
     return NULL;
   tl_program *program = tl_finish_program(c.program);

@@ -6,8 +6,11 @@
 
 // Ways to write one kernel, among which the cost model chooses.
 typedef struct {
-  bool in_pieces;      // a store for each part of a concatenation
-  int64_t online_step; // if not 0, a softmax is summed in steps of so many
+  bool in_pieces;          // a store for each part of a concatenation
+  bool in_whole_tiles;     // a patch of one row rewrites the tiles around it
+  bool picks_rows;         // and reads whole tiles of the update too
+  bool shifts_by_products; // the matrix unit moves columns within a tile
+  int64_t online_step;     // if not 0, a softmax is summed in steps of so many
 } tl_variant;
 
 // NULL if the variant does not apply, or the program would be too large.

@@ -24,7 +24,8 @@ static bool add_stage(tl_job *job, const tl_problem *problem, int count,
   tl_ranking ranking;
   tl_plan plan;
   if (!tl_check_problem(job, problem) ||
-      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = 1}, &ranking) ||
+      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = 1, .skips_proof = true},
+                     &ranking) ||
       !tl_parse_plan(job, problem, ranking.plans.items->spelling, &plan))
     return false;
   estimate->model_us += ranking.plans.items->model_us;
@@ -62,20 +63,38 @@ static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
   return estimate;
 }
 
+static tl_kernel_estimate *faster(tl_kernel_estimate *a, tl_kernel_estimate *b) {
+  return a->model_us <= b->model_us ? a : b;
+}
+
+// Shorter steps are tried only while they are faster.
+static tl_kernel_estimate *estimate_online(const tl_partition *partition,
+                                           const tl_outline *outline) {
+  enum { LONGEST_STEP = 512, SHORTEST_STEP = 128 };
+  tl_kernel_estimate *best = NULL;
+  for (int64_t step = LONGEST_STEP; step >= SHORTEST_STEP; step /= 2) {
+    tl_kernel_estimate *next =
+        estimate_variant(partition, outline, (tl_variant){.online_step = step}, NULL);
+    if (best && best->model_us < next->model_us)
+      break;
+    best = next;
+  }
+  return best;
+}
+
 const tl_kernel_estimate *tl_estimate_kernel(const tl_partition *partition,
                                              const tl_outline *outline) {
-  static const tl_variant variants[] = {
-      {0}, {.in_pieces = true}, {.online_step = 128}, {.online_step = 256}, {.online_step = 512}};
   void **known =
       tl_table_slot(partition->estimates, outline->key.items, outline->key.count * sizeof(int64_t));
   if (*known)
     return *known;
-  tl_kernel_estimate *best = NULL;
-  for (int i = 0; i < TL_LENGTH(variants); i++) {
-    tl_kernel_estimate *estimate = estimate_variant(partition, outline, variants[i], NULL);
-    best = best && best->model_us <= estimate->model_us ? best : estimate;
-  }
-  return *known = best;
+  tl_kernel_estimate *best =
+      faster(estimate_variant(partition, outline, (tl_variant){0}, NULL),
+             estimate_variant(partition, outline, (tl_variant){.in_pieces = true}, NULL));
+  bool contracts = outline->heaviest->form->kind == TL_FORM_CONTRACTION;
+  tl_variant shifting = {.shifts_by_products = true};
+  return *known = faster(best, contracts ? estimate_online(partition, outline)
+                                         : estimate_variant(partition, outline, shifting, NULL));
 }
 
 const tl_kernel_estimate *tl_estimate_with(const tl_partition *partition, const tl_outline *outline,
@@ -94,6 +113,12 @@ const tl_kernel_estimate *tl_estimate_with(const tl_partition *partition, const 
   if (is_met || isinf(unlimited->model_us))
     return unlimited;
   void **known = tl_table_slot(partition->estimates, key.data, key.length);
-  return *known =
-             *known ? *known : estimate_variant(partition, outline, unlimited->variant, layouts);
+  if (*known)
+    return *known;
+  tl_kernel_estimate *best = estimate_variant(partition, outline, unlimited->variant, layouts);
+  for (int i = 0; i < 2 && partition->homes[outline->root->id].is_patched; i++) {
+    tl_variant variant = {.in_whole_tiles = true, .picks_rows = i};
+    best = faster(best, estimate_variant(partition, outline, variant, layouts));
+  }
+  return *known = best;
 }

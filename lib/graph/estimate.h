@@ -21,7 +21,7 @@ typedef struct {
 // Of the best variant, with every layout free.
 const tl_kernel_estimate *tl_estimate_kernel(const tl_partition *partition,
                                              const tl_outline *outline);
-// Of that variant, with a layout for each of the outline's storages.
+// Of that variant or a patch in whole tiles, with a layout for each of the outline's storages.
 const tl_kernel_estimate *tl_estimate_with(const tl_partition *partition, const tl_outline *outline,
                                            const tl_agreed_layout *layouts);
 

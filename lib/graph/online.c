@@ -54,6 +54,30 @@ static value wide(tl_program *program, value node) {
   return tl_node_cast(program, node, TL_FP32);
 }
 
+// Scores in fp32 throughout, and scaled by a product: the form whose scale the planner defers.
+static value wide_scores(tl_program *program, value node) {
+  node = tl_uncast(node);
+  if (tl_node_is_map(node, TL_FN_SELECT))
+    return tl_node_select(program, node->inputs[0], wide_scores(program, node->inputs[1]),
+                          wide_scores(program, node->inputs[2]));
+  bool divides = tl_node_is_map(node, TL_FN_DIV);
+  if ((!divides && !tl_node_is_map(node, TL_FN_MUL)) || node->inputs[1]->axes)
+    return wide(program, node);
+  value scale = wide(program, node->inputs[1]);
+  return tl_node_binary(program, TL_FN_MUL, wide_scores(program, node->inputs[0]),
+                        divides ? tl_node_unary(program, TL_FN_RECIP, scale) : scale);
+}
+
+// Whether the first score of every row is a product, and so no fill.
+static bool starts_unmasked(const rewriter *r) {
+  tl_program *program = r->program;
+  value first = tl_substitute_axis(program, r->scores, r->along, tl_node_integer(program, 0));
+  first = wide_scores(program, first);
+  while (tl_node_is_map(first, TL_FN_MUL) && !first->inputs[1]->axes)
+    first = first->inputs[0];
+  return first->kind == TL_NODE_CONTRACT;
+}
+
 static value rewritten(rewriter *r, value node);
 
 // A term's part within a step; `outside` is multiplied by the rest. NULL unless the term is the
@@ -231,7 +255,7 @@ static tl_axes cut_rows(const rewriter *r, tl_store *store, int64_t step) {
   return within;
 }
 
-// A step whose scores are all masked must leave the maximum finite, or its weights would be NaN.
+// First steps that are all masked must leave the maximum finite, or their weights would be NaN.
 static void start_steps(rewriter *r, int64_t step, tl_axes rows) {
   tl_program *program = r->program;
   program->here = r->peak->location;
@@ -240,9 +264,9 @@ static void start_steps(rewriter *r, int64_t step, tl_axes rows) {
   value mask = find_mask(r, r->scores);
   r->is_live = mask ? holds_somewhere(program, stepped(r, mask), rows | r->lane->axes)
                     : tl_node_truth(program, true);
-  value scores = wide(program, in_step(r, r->scores));
+  value scores = in_step(r, wide_scores(program, r->scores));
   double lowest = r->peak->type == TL_FP32 ? -FLT_MAX : tl_bf16_to_float(0xff7f);
-  r->running = new_state(r, lowest, r->peak->axes);
+  r->running = new_state(r, starts_unmasked(r) ? -INFINITY : lowest, r->peak->axes);
   r->next_peak = tl_node_binary(program, TL_FN_MAX, r->running,
                                 tl_node_reduce(program, TL_FN_MAX, scores, r->lane->axes));
   r->weights =

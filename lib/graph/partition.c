@@ -1,5 +1,5 @@
 // Which tensors must be stored, and where each would lie.
-#include "graph/compose.h"
+#include "graph/order.h"
 #include "support/integer.h"
 
 #include <string.h>
@@ -7,19 +7,7 @@
 // Long chains of views are cut, so that no kernel is too deep to analyse.
 enum { LONGEST_VIEW_CHAIN = 64 };
 
-static void lay_out(const tl_graph_tensor *tensor, const int *order, tl_storage *storage,
-                    tl_home *home) {
-  int64_t stride = 1;
-  for (int i = tensor->rank - 1; i >= 0; stride *= tensor->shape[order[i--]])
-    home->strides[order[i]] = stride;
-  storage->rank = 0;
-  for (int i = 0; i < tensor->rank; i++)
-    if (tensor->shape[order[i]] > 1 || !tensor->form)
-      storage->shape[storage->rank++] = tensor->shape[order[i]];
-}
-
 static void give_home(tl_partition *partition, const tl_graph_tensor *tensor, int *constants) {
-  static const int row_major[TL_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
   tl_arena *arena = partition->job->arena;
   tl_home *home = &partition->homes[tensor->id];
   const tl_argument *given = tensor->argument ? tensor->argument : tensor->result;
@@ -33,55 +21,8 @@ static void give_home(tl_partition *partition, const tl_graph_tensor *tensor, in
   *storage = (tl_storage){tensor->form ? tl_format(arena, "%s_%d", tensor->operation, tensor->id)
                                        : tl_format(arena, "constant_%d", (*constants)++),
                           tensor->type, tensor->type, tensor->elements};
-  lay_out(tensor, row_major, storage, home);
   home->storage = storage;
-}
-
-// A product is fastest to store with the columns of one of its factors as its own. Such a run of
-// dimensions, which a load reads contiguously, goes last.
-static void choose_order(tl_arena *arena, const tl_partition *partition, const tl_outline *outline,
-                         int *order) {
-  const tl_graph_tensor *tensor = outline->root;
-  tl_index index;
-  const tl_node *value = tl_compose_element(arena, partition, outline, &index);
-  tl_nodes nodes = tl_nodes_below(arena, &value, 1);
-  int first = 0, last = -1;
-  TL_EACH (node, nodes) {
-    if ((*node)->kind != TL_NODE_LOAD || tl_axes_count((*node)->axes) < 2)
-      continue;
-    const tl_node *offset = (*node)->inputs[TL_OFFSET];
-    for (int d = tensor->rank - 1; d > last; d--) {
-      if (!index.at[d]->axes || tl_coefficient_of(offset, index.at[d]) != 1)
-        continue;
-      int64_t span = tensor->shape[d];
-      for (first = last = d; first && (tensor->shape[first - 1] == 1 ||
-                                       tl_coefficient_of(offset, index.at[first - 1]) == span);)
-        span *= tensor->shape[--first];
-    }
-  }
-  for (int turn = 0, next = 0; turn < 2; turn++)
-    for (int d = 0; d < tensor->rank; d++)
-      if ((d >= first && d <= last) == turn)
-        order[next++] = d;
-}
-
-static void order_dimensions(tl_partition *partition) {
-  tl_arena *scratch = tl_arena_create();
-  tl_table orders = {partition->job->arena};
-  TL_EACH (item, partition->graph->tensors) {
-    const tl_graph_tensor *tensor = *item;
-    tl_home *home = &partition->homes[tensor->id];
-    if (!tl_has_kernel(partition, tensor) || tensor->result || tensor->patch)
-      continue;
-    tl_arena_reset(scratch);
-    tl_outline outline = tl_outline_of(scratch, partition, tensor);
-    void **order = tl_table_slot(&orders, outline.key.items, outline.key.count * sizeof(int64_t));
-    if (!*order)
-      choose_order(scratch, partition, &outline,
-                   *order = TL_NEW_ARRAY(orders.arena, int, TL_MAX_RANK));
-    lay_out(tensor, *order, (tl_storage *)home->storage, home);
-  }
-  tl_arena_destroy(scratch);
+  tl_lay_out(tensor, TL_ROW_MAJOR, home);
 }
 
 bool tl_can_take_donor(const tl_partition *partition, const tl_graph_tensor *result) {
@@ -177,7 +118,7 @@ tl_partition tl_partition_unfused(tl_job *job, const tl_graph *graph, const tl_l
     if (home->is_stored)
       give_home(&partition, tensor, &constants);
   }
-  order_dimensions(&partition);
+  tl_order_dimensions(&partition);
   for (int id = count - 1; id >= 0; id--)
     if (partition.homes[id].is_stored && !partition.homes[id].is_patched)
       patch_in_place(&partition, graph->tensors.items[id], uses);

@@ -164,8 +164,17 @@ bool tl_is_one_to_one(tl_program *program, const tl_store *access) {
   return has_nested_steps(program, access->offset) || differ_by_trial(program, access, NULL);
 }
 
+// A loaded start that is the same at every point only moves the whole access.
+static bool has_loaded_steps(tl_arena *arena, const tl_node *offset) {
+  tl_sum sum = tl_sum_of(&offset);
+  for (int i = 0; i < sum.count; i++)
+    if (sum.terms[i]->axes && tl_depends_on_data(arena, sum.terms[i]))
+      return true;
+  return false;
+}
+
 bool tl_meet_point_for_point(tl_program *program, const tl_store *a, const tl_store *b) {
-  if (a->offset != b->offset || tl_depends_on_data(program->arena, a->offset) ||
+  if (a->offset != b->offset || has_loaded_steps(program->arena, a->offset) ||
       (a->predicate->axes | b->predicate->axes) & ~a->offset->axes)
     return false;
   tl_store either = *a;

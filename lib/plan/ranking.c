@@ -49,14 +49,14 @@ static void choose_plans(tl_arena *arena, tl_trials *trials, int wanted, tl_rank
     add_plan(arena, ranking, trials, listed[i]);
 }
 
-static tl_proof run_strategy(tl_trials *trials, tl_strategy strategy) {
-  switch (strategy) {
+static tl_proof run_strategy(tl_trials *trials, const tl_plan_request *request) {
+  switch (request->strategy) {
   case TL_STRATEGY_NAIVE: tl_search_naive(trials); break;
   case TL_STRATEGY_TT_1D: tl_search_multicast_1d(trials); break;
   case TL_STRATEGY_TT_2D: tl_search_multicast_2d(trials); break;
   case TL_STRATEGY_TTNN: tl_search_ttnn(trials); break;
   case TL_STRATEGY_EXHAUSTIVE: return tl_try_every_plan(trials);
-  default: tl_search(trials); return tl_prove_best(trials);
+  default: tl_search(trials); return request->skips_proof ? (tl_proof){0} : tl_prove_best(trials);
   }
   return (tl_proof){0};
 }
@@ -117,7 +117,7 @@ bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request
   if (request->given)
     tl_try_plan(trials, request->given);
   else
-    proof = run_strategy(trials, request->strategy);
+    proof = run_strategy(trials, request);
   bool ok = report(job, trials, request, proof, ranking);
   tl_trials_destroy(trials);
   ranking->plan_ms = tl_now_ms() - start_ms;

@@ -51,6 +51,7 @@ typedef struct {
   int top_count;
   double budget_seconds; // zero for the usual search, whose length does not depend on the clock
   int thread_count;      // zero for the usual number
+  bool skips_proof;      // for those who compare many programs
 } tl_plan_request;
 
 bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,
