@@ -62,7 +62,9 @@ def test_a_short_last_block_costs_only_its_own_products():
 def test_a_sliding_window_reads_its_rows_once(cores):
     case = [*corpus_case("conv2d_bn_relu"), *WORMHOLE, "--check", "--seed=1"]
     plan = f"block=oh:32,f:32,c:64 {cores} keep=w:3"
-    reread, slid = (answer("run", *case, "--plan", f"{plan} window=x:{way}") for way in ("reread", "slide"))
+    reread, slid = (
+        answer("run", *case, "--plan", f"{plan} window=x:{way}") for way in ("reread", "slide")
+    )
     assert slid["check"] and slid["dram_bytes"] < 0.8 * reread["dram_bytes"]
 
 
