@@ -2,6 +2,7 @@
 // and one trip through all three is paid at the start.
 #include "cost/steps.h"
 #include "mapping/interleave.h"
+#include "mapping/parts.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -65,9 +66,24 @@ static bool is_scaled_exponential(const tl_machine *machine, const tl_formula *f
          input->inputs[1]->kind == TL_NUMBER;
 }
 
+// A tile's first row lies in an eighth of its vectors, and its first column in a quarter.
+static double function_cycles(const tl_problem *problem, const tl_formula *formula,
+                              tl_fetch_mode part) {
+  static const double shares[] = {[TL_FETCH_ROW] = 1 / 8.0, 1 / 4.0, 1 / 32.0};
+  const tl_machine *machine = problem->machine;
+  bool is_fast = problem->precision.approximate;
+  if (formula->adds_in_place)
+    return 0;
+  double cycles =
+      (is_fast ? machine->vector.approximate_cycles : machine->vector.cycles)[formula->function];
+  double start = fmin(machine->matrix.reconfigure_cycles, cycles);
+  return shares[part] && !machine->is_single_threaded ? start + (cycles - start) * shares[part]
+                                                      : cycles;
+}
+
 // Adds one tile's work, and counts the changes of operation.
-static void add_formula(const tl_problem *problem, const tl_formula *formula, stages *tile,
-                        int *changes) {
+static void add_formula(const tl_problem *problem, const tl_formula *formula, tl_fetch_mode part,
+                        stages *tile, int *changes) {
   const tl_machine *machine = problem->machine;
   *changes += formula->kind == TL_FETCH || formula->kind == TL_FETCH_PAIR;
   switch (formula->kind) {
@@ -85,16 +101,17 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, st
     return;
   case TL_MASK:
     tile->math += mask_cycles(problem, &formula->bound);
-    add_formula(problem, formula->inputs[0], tile, changes);
+    add_formula(problem, formula->inputs[0], part, tile, changes);
     return;
   case TL_APPLY:
-    if (!formula->adds_in_place)
-      tile->math += (problem->precision.approximate ? machine->vector.approximate_cycles
-                                                    : machine->vector.cycles)[formula->function];
-    if (is_scaled_exponential(machine, formula))
-      tile->math -= machine->vector.cycles[problem->precision.approximate ? TL_FN_MUL : TL_FN_NEG];
+    tile->math += function_cycles(problem, formula, part);
+    if (is_scaled_exponential(machine, formula)) {
+      if (!problem->precision.approximate)
+        tile->math += machine->vector.cycles[TL_FN_MUL] - machine->vector.cycles[TL_FN_NEG];
+      formula = formula->inputs[0];
+    }
     for (int i = 0; i < formula->input_count; i++)
-      add_formula(problem, formula->inputs[i], tile, changes);
+      add_formula(problem, formula->inputs[i], part, tile, changes);
   }
 }
 
@@ -150,7 +167,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   switch (step->kind) {
   case TL_STEP_MATMUL: load = product_load(problem, step, runs); break;
   case TL_STEP_MAP:
-    add_formula(problem, step->formula, &load, &changes);
+    add_formula(problem, step->formula, tl_part_in_use(step->into), &load, &changes);
     load.unpack *= together;
     load.math = load.math * together + (changes > 1 ? 2 * changes * unit->reconfigure_cycles : 0);
     break;

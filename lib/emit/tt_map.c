@@ -17,6 +17,7 @@ typedef struct {
   tl_arena *arena;
   int64_t rows, columns, registers, group;
   held_value *slots;
+  const char *part; // of each tile, if only that means anything; otherwise NULL
   // The group's first tile: by row and column, or else by its number alone in `column`.
   bool by_rows;
   tl_c_expression row, column;
@@ -176,6 +177,14 @@ static bool check_function(tile_map *map, MlirOperation op, tl_function *functio
                     tl_function_arity(*function));
 }
 
+static void print_vector_call(const tile_map *map, const char *name, const char *arguments) {
+  if (map->part)
+    tl_code_line(map->thread->code, "tl_vector_on(%s, tl_vector_%s(%s));", map->part, name,
+                 arguments);
+  else
+    tl_code_line(map->thread->code, "tl_vector_%s(%s);", name, arguments);
+}
+
 // Metalium needs constants where a call names several registers, so the group is unrolled.
 static void print_combination(tile_map *map, const char *name, held_value *const *inputs,
                               int count) {
@@ -185,7 +194,7 @@ static void print_combination(tile_map *map, const char *name, held_value *const
     for (int i = 0; i < count; i++)
       tl_text_print(&registers, "%s%" PRId64, i ? ", " : "",
                     member * map->registers + (inputs[i] - map->slots));
-    tl_code_line(map->thread->code, "tl_vector_%s(%s);", name, registers.data);
+    print_vector_call(map, name, registers.data);
   }
 }
 
@@ -193,11 +202,12 @@ static void print_function(tile_map *map, MlirOperation op, const char *name,
                            const held_value *input, const char *scalar) {
   const char *number = scalar ? scalar : input->scale;
   enter_group(map, op);
-  tl_code_line(map->thread->code, "tl_vector_%s%s(%s%s%s);", name,
-               scalar   ? "_scalar"
-               : number ? "_scaled"
-                        : "",
-               register_text(map, input - map->slots), number ? ", " : "", number ? number : "");
+  const char *target = register_text(map, input - map->slots);
+  if (number)
+    print_vector_call(map, tl_format(map->arena, "%s_%s", name, scalar ? "scalar" : "scaled"),
+                      tl_format(map->arena, "%s, %s", target, number));
+  else
+    print_vector_call(map, name, target);
 }
 
 static bool print_apply(tile_map *map, MlirOperation op) {
@@ -339,6 +349,7 @@ bool tl_tt_print_map(tl_tt_thread *thread, MlirOperation op) {
   if (map.rows * map.columns % map.group)
     return TL_FAIL_AT(thread->job, op, "'group' must divide the block's %" PRId64 " tiles",
                       map.rows * map.columns);
+  map.part = tl_has_attribute(op, "mode") ? tl_tt_repeated_part(thread, op) : NULL;
   map.slots = TL_NEW_ARRAY(map.arena, held_value, map.registers);
 
   // The comment comes first, but its formula is known only afterwards.

@@ -154,7 +154,8 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_twin twin = x->analysis->twins[node->id];
-  if (has_same_blocks(x, twin)) {
+  if (has_same_blocks(x, twin) &&
+      !tl_recall(x, node, tl_restrict(at, node->axes), tl_home_of(scope, node->axes))) {
     node = twin.node;
     at = (tl_orientation){swapped(twin, at.row), swapped(twin, at.column)};
   }
@@ -191,7 +192,7 @@ static tl_made *reduction_input(tl_expander *x, const tl_node *input, tl_axes re
   tl_axes ragged = ragged_among(x, reduced);
   if (!ragged)
     return value_block(x, node, wanted, scope);
-  if (x->analysis->values[node->id].origin != TL_COMPUTED) {
+  if (x->analysis->values[node->id].origin != TL_COMPUTED && !tl_is_lane_mask(x, node)) {
     tl_made *made = value_block(x, node, wanted, scope);
     if (claim_fill(made->stream, ragged, identity))
       return made;

@@ -86,6 +86,7 @@
 //   tl_vector_F_scalar(dst, float)   add sub mul div
 //   tl_vector_F_scaled(dst, float)   exp exp2, of the register times the number
 //   tl_vector_select(dst, if_true, if_false)
+//   tl_vector_on(PART, call)         one of the calls above, right only in the first PART
 //   tl_vector_mask(dst, position, down, across, float)   int32_t; fills the elements where
 //       position + row * down + column * across >= 0, and costs nothing if there are none
 #ifndef TILELOOM_KERNEL_H

@@ -281,18 +281,34 @@ inline void finish() {
 #endif
 }
 
+// The vectors that hold a part of a tile: so many runs, each of so many, `stride` apart.
+struct walk {
+  uint32_t runs, pitch, length, stride;
+};
+constexpr walk WALKS[] = {{1, VECTORS, VECTORS, 1},
+                          {2, FACE_VECTORS, 2, 1},
+                          {2, 2 * FACE_VECTORS, FACE_VECTORS / 2, 2},
+                          {1, 1, 1, 1}};
+
 // Applies a function to the registers that lie `first` and `others` beyond `base`.
-template <auto function, uint32_t first, uint32_t... others, typename... Scalars>
+template <auto function, int part, uint32_t first, uint32_t... others, typename... Scalars>
 static __attribute__((noinline, noclone)) void apply(uint32_t base, Scalars... scalars) {
+  constexpr walk w = WALKS[part];
   start(base);
 #pragma GCC unroll 0
-  for (uint32_t i = 0; i < VECTORS; i++) {
-    vFloat y = function(vFloat(sfpi::dst_reg[first * VECTORS]),
-                        vFloat(sfpi::dst_reg[others * VECTORS])..., vFloat(scalars)...);
-    if constexpr (!DST_ACCUM_MODE) // a store to a narrow register would truncate
-      y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
-    sfpi::dst_reg[first * VECTORS] = y;
-    sfpi::dst_reg++;
+  for (uint32_t run = 0; run < w.runs; run++) {
+#pragma GCC unroll 0
+    for (uint32_t i = 0; i < w.length; i++) {
+      vFloat y = function(vFloat(sfpi::dst_reg[first * VECTORS]),
+                          vFloat(sfpi::dst_reg[others * VECTORS])..., vFloat(scalars)...);
+      if constexpr (!DST_ACCUM_MODE) // a store to a narrow register would truncate
+        y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
+      sfpi::dst_reg[first * VECTORS] = y;
+      sfpi::dst_reg += w.stride;
+    }
+#pragma GCC unroll 4
+    for (uint32_t passed = w.length * w.stride; passed < w.pitch; passed += 2)
+      sfpi::dst_reg += 2;
   }
   finish();
 }
@@ -301,9 +317,9 @@ constexpr uint32_t lowest(uint32_t a, uint32_t b, uint32_t c = UINT32_MAX) {
   return a < b && a < c ? a : b < c ? b : c;
 }
 
-template <auto function, uint32_t... registers> inline void combine() {
+template <auto function, int part, uint32_t... registers> inline void combine() {
   constexpr uint32_t base = lowest(registers...);
-  apply<function, (registers - base)...>(base);
+  apply<function, part, (registers - base)...>(base);
 }
 
 // Transposing four copies of a vector leaves its first row in all four rows of the first.
@@ -359,7 +375,7 @@ mask_some(uint32_t dst, int32_t position, int32_t down, int32_t across, float va
 inline void mask(uint32_t dst, int32_t position, int32_t down, int32_t across, float value) {
   int32_t rise = (down > 0 ? down : 0) + (across > 0 ? across : 0), fall = down + across - rise;
   if (position + 31 * fall >= 0)
-    apply<f_fill, 0>(dst, value);
+    apply<f_fill, 0, 0>(dst, value);
   else if (position + 31 * rise >= 0)
     mask_some(dst, position, down, across, value);
 }
@@ -367,8 +383,17 @@ inline void mask(uint32_t dst, int32_t position, int32_t down, int32_t across, f
 } // namespace tl_lanes
 #endif // The unpacker and the packer have nothing to do.
 
-#define TL_APPLY(function, ...) MATH((tl_lanes::apply<tl_lanes::function, 0>(__VA_ARGS__)))
-#define TL_COMBINE(function, ...) MATH((tl_lanes::combine<tl_lanes::function, __VA_ARGS__>()))
+// An index of WALKS. `tl_vector_on` hides this one with its own.
+constexpr int tl_part = 0, TL_WALK_TL_ROW = 1, TL_WALK_TL_COLUMN = 2, TL_WALK_TL_ELEMENT = 3;
+#define tl_vector_on(PART, ...)                                                                    \
+  do {                                                                                             \
+    [[maybe_unused]] constexpr int tl_part = TL_WALK_##PART;                                       \
+    __VA_ARGS__;                                                                                   \
+  } while (0)
+
+#define TL_APPLY(function, ...) MATH((tl_lanes::apply<tl_lanes::function, tl_part, 0>(__VA_ARGS__)))
+#define TL_COMBINE(function, ...)                                                                  \
+  MATH((tl_lanes::combine<tl_lanes::function, tl_part, __VA_ARGS__>()))
 
 #define tl_vector_repeat_row(dst) MATH((tl_lanes::repeat_row(dst)))
 #define tl_vector_mask(...) MATH((tl_lanes::mask(__VA_ARGS__)))

@@ -78,6 +78,7 @@ typedef struct {
   X(void, binary, (T, const tl_sim_mode *mode, U a, U b, U a_tile, U b_tile, U dst))               \
   X(void, reduce, (T, const tl_sim_mode *mode, U cb, U ones, U tile, U dst))                       \
   X(void, relayout, (T, const tl_sim_mode *mode, U cb, U out))                                     \
+  X(void, vector_part, (T, tl_sim_part part))                                                      \
   X(void, vector_fill, (T, U dst, float value))                                                    \
   X(void, vector_mask, (T, U dst, int32_t position, int32_t down, int32_t across, float fill))     \
   X(void, vector, (T, const char *function, U dst, U second, U third))                             \
@@ -193,6 +194,8 @@ static const tl_sim_calls *tl_sim;
   TL_COMPUTE(relayout, TL_MODE(TL_SIM_UNTILIZE, .columns = (tiles)), cb, out)
 #define tl_untilize_uninit(cb, out) TL_COMPUTE(uninit, TL_SIM_UNTILIZE)
 
+#define tl_vector_on(PART, ...)                                                                    \
+  (TL_COMPUTE(vector_part, PART), __VA_ARGS__, TL_COMPUTE(vector_part, TL_WHOLE))
 #define tl_vector_fill(dst, value) TL_COMPUTE(vector_fill, dst, value)
 #define tl_vector_mask(...) TL_COMPUTE(vector_mask, __VA_ARGS__)
 #define tl_vector_select(...) TL_COMPUTE(vector, "select", __VA_ARGS__)

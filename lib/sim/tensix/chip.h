@@ -105,6 +105,7 @@ typedef struct {
   bool started, accumulating;
   tl_dtype srca, srcb, out;
   tl_sim_mode mode;
+  tl_sim_part vector_part; // all that the vector unit works on
   tl_tile *registers;
   bool *written; // since they were acquired
 } tl_compute_state;

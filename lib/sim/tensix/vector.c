@@ -29,20 +29,43 @@ static bool is_approximate(const tl_tensix_chip *chip, tl_function function) {
   return chip->kernel->approximate && cycles > 0 && cycles < chip->machine->vector.cycles[function];
 }
 
-static void charge(tl_tensix_thread *thread, tl_function function) {
-  const tl_vector_unit *unit = &thread->chip->machine->vector;
-  thread->compute.math_clock += is_approximate(thread->chip, function)
-                                    ? unit->approximate_cycles[function]
-                                    : unit->cycles[function];
+void tl_tensix_vector_part(tl_tensix_thread *thread, tl_sim_part part) {
+  thread->compute.vector_part = part;
 }
 
-static void apply(const tl_tensix_chip *chip, tl_function function, tl_tile *result,
+// A vector is four rows of every other column of a face, so a tile's first row lies in 4 of its 32,
+// and its first column in 8. Starting the unit, which a whole tile's time includes, is not cut.
+static void charge_cycles(tl_tensix_thread *thread, double cycles) {
+  static const double vectors[] = {
+      [TL_WHOLE] = 32, [TL_ROW] = 4, [TL_COLUMN] = 8, [TL_ELEMENT] = 1};
+  double start = fmin(thread->chip->machine->matrix.reconfigure_cycles, cycles);
+  thread->compute.math_clock +=
+      start + (cycles - start) * vectors[thread->compute.vector_part] / 32;
+}
+
+static void charge(tl_tensix_thread *thread, tl_function function) {
+  const tl_vector_unit *unit = &thread->chip->machine->vector;
+  charge_cycles(thread, is_approximate(thread->chip, function) ? unit->approximate_cycles[function]
+                                                               : unit->cycles[function]);
+}
+
+// What lies outside the part is poisoned, so that any use of it shows.
+static void keep_part(tl_tile *tile, tl_sim_part part) {
+  for (int row = 0; part != TL_WHOLE && row < TL_TILE_SIDE; row++)
+    for (int column = 0; column < TL_TILE_SIDE; column++)
+      if ((row && part != TL_COLUMN) || (column && part != TL_ROW))
+        tile->at[row][column] = NAN;
+}
+
+static void apply(const tl_tensix_thread *thread, tl_function function, tl_tile *result,
                   const tl_tile *second, const tl_tile *third) {
+  const tl_tensix_chip *chip = thread->chip;
   tl_evaluate_function(function, result->flat, second->flat, third->flat, TL_TILE_ELEMENTS);
   if (is_approximate(chip, function))
     tl_round_tile(result, APPROXIMATE_BITS);
   else if (!chip->kernel->wide_accumulator)
     tl_round_tile(result, BF16_BITS);
+  keep_part(result, thread->compute.vector_part);
 }
 
 static tl_tile *splat(tl_tile *tile, float value) {
@@ -61,7 +84,7 @@ void tl_tensix_vector(tl_tensix_thread *thread, const char *function, uint32_t d
   tl_check_registers(thread, second > third ? second : third, 1, "applies", function);
   charge(thread, found);
   if (thread->chip->with_data)
-    apply(thread->chip, found, tl_register(thread, dst), tl_register(thread, second),
+    apply(thread, found, tl_register(thread, dst), tl_register(thread, second),
           tl_register(thread, third));
 }
 
@@ -72,7 +95,7 @@ void tl_tensix_vector_scalar(tl_tensix_thread *thread, const char *function, uin
   tl_check_registers(thread, dst, 1, "applies", function);
   charge(thread, found);
   if (chip->with_data)
-    apply(chip, found, tl_register(thread, dst), splat(chip->operands, value), chip->operands);
+    apply(thread, found, tl_register(thread, dst), splat(chip->operands, value), chip->operands);
 }
 
 void tl_tensix_vector_fill(tl_tensix_thread *thread, uint32_t dst, float value) {
