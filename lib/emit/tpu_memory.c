@@ -84,7 +84,7 @@ static bool print_tiles(tl_tpu_thread *thread, MlirOperation op) {
   tl_c_expression batch = tl_tpu_operand(thread, op, 0);
   tl_c_expression rows = tl_tpu_operand(thread, op, 3), columns = tl_tpu_operand(thread, op, 4);
   const char *hbm = use_storage(thread, x.storage)->hbm.name, *vmem = x.block.ref;
-  if (x.storage->view[0] > 1 || !equals(batch, 0))
+  if (tl_max(x.storage->view[0], x.storage->window[0]) > 1 || !equals(batch, 0))
     hbm = tl_format(arena, "tl_at(%s, %s)", hbm, batch.text);
   hbm = tl_format(arena, "tl_tiles(%s, %s, %s, %s, %s)", hbm, operand_text(thread, op, 1),
                   rows.text, operand_text(thread, op, 2), columns.text);
