@@ -1,6 +1,7 @@
 #include "cost/stretch.h"
 
 #include "cost/steps.h"
+#include "mapping/products.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -52,7 +53,9 @@ static double add_formula(const tl_problem *problem, tl_stretch *stretch,
 // the one before.
 static double product_cycles(const tl_problem *problem, const tl_step *step) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
-  bool wide = step->inputs[0]->format == TL_FP32 || step->inputs[1]->format == TL_FP32;
+  bool wide = false;
+  for (int i = 0; i < 2; i++)
+    wide |= step->inputs[i]->format == TL_FP32 && !tl_rounds_operand(problem, step->inputs[i]);
   double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
   return tl_tile_products(problem->machine, step) *
              fmax(each,
@@ -84,6 +87,11 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
   if (step->kind == TL_STEP_MATMUL) {
     for (int64_t strip = 0; strip < step->strips; strip++)
       load(machine, stretch, step->inputs[1]);
+    // One instruction packs two registers.
+    for (int i = 0; i < 2; i++)
+      if (tl_rounds_operand(problem, step->inputs[i]))
+        stretch->vector +=
+            (double)tl_block_tiles(step->inputs[i]) * machine->vector.cycles[TL_FN_ADD] / 2;
     stretch->matrix += product_cycles(problem, step);
   } else if (step->kind == TL_STEP_REDUCE) {
     add_reduction(machine, stretch, step);

@@ -42,6 +42,11 @@ static bool print_result(tl_tpu_thread *thread, MlirOperation op, const int64_t 
   return true;
 }
 
+static const char *operand_of(tl_tpu_thread *thread, MlirOperation op, const tl_tpu_block *block) {
+  bool rounds = tl_has_attribute(op, "df.narrow") && block->buffer->format == TL_FP32;
+  return tl_format(thread->arena, rounds ? "tl_to_bf16(tl_load(%s))" : "tl_load(%s)", block->ref);
+}
+
 static bool print_matmul(tl_tpu_thread *thread, MlirOperation op) {
   enum { M, N, K };
   int64_t sides[3];
@@ -52,8 +57,8 @@ static bool print_matmul(tl_tpu_thread *thread, MlirOperation op) {
          find_input(thread, op, "rhs", 1,
                     (int64_t[]){sides[transposed ? N : K], sides[transposed ? K : N]}, &rhs) &&
          print_result(thread, op, sides, 2, "product",
-                      tl_format(thread->arena, "tl_dot%s(tl_load(%s), tl_load(%s))",
-                                transposed ? "_transposed" : "", lhs.ref, rhs.ref));
+                      tl_format(thread->arena, "tl_dot%s(%s, %s)",
+                                transposed ? "_transposed" : "", operand_of(thread, op, &lhs), operand_of(thread, op, &rhs)));
 }
 
 // The store repeats the result over the rest of its tiles.

@@ -1,5 +1,6 @@
 // The compute thread's steps, with the queue operations around them.
 #include "lower/thread.h"
+#include "mapping/products.h"
 
 #include <assert.h>
 
@@ -198,7 +199,8 @@ static MlirOperation lower_matmul(computation *c, MlirValue accumulate, const tl
                                 tl_buffer_symbol(t, "into", into),
                                 tl_integers(b, "shape", shape, 3),
                                 tl_integers(b, "sub_block", sub_block, 2),
-                                tl_flag(b, "transpose_rhs", step->transposed)));
+                                tl_flag(b, "transpose_rhs", step->transposed),
+ tl_flag(b, "df.narrow", tl_rounds_operand(t->schedule->problem, lhs) || tl_rounds_operand(t->schedule->problem, rhs))));
 }
 
 static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {

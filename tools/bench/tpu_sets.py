@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import CORPUS
-from launches import arguments, attention, tensor
+from launches import arguments, fill_in, tensor
 from matmuls import BadFile, Row
 
 TILE = 128
@@ -25,7 +25,7 @@ class Run:
     problem: str
     is_held_out: bool
     measured_us: float
-    words: list[object]  # the program and its flags
+    words: list[object]  # the program and its flags, of which the last two choose the plan
     dispatch: str = ""  # names the host's constant that the time includes
     passes: list[list[object]] = field(default_factory=list)  # other kernels that it includes
 
@@ -81,18 +81,22 @@ def attention_run(row: Row, scratch: Path) -> Run | None:
     if options["return_residuals"] or not row.text("in0") == row.text("in1") == row.text("in2"):
         return None
     batch, length, heads, size = json.loads(row.text("in0").removeprefix("bf16"))
-    launch = attention(scratch, batch, length, heads, size, options["mask"]["is_causal"])
-    words = [*launch.words, "--pin", f"block=m:{blocks['block_q']},n:{blocks['block_kv_compute']}"]
+    is_causal, queries = options["mask"]["is_causal"], blocks["block_q"]
+    keys = blocks["block_kv_compute"]
+    program = fill_in(scratch, "attention_blocks", BM=queries, BN=keys, D=size, CAUSAL=+is_causal)
+    tensors = dict.fromkeys(["q", "k", "v", "out"], tensor("fp16", batch * heads, length, size))
+    grid = [length // queries, batch * heads]
+    launch = arguments(grid, **tensors, seq=length, rows=batch * heads * length)
     # JAX takes each of a 7x's two cores, with half of the HBM, as a device.
     half = ["--set", "core.cores=1", "--set", "offchip_memory.bank_bandwidth=3700GB/s"]
     device = half if row.text("chip") == "7x" else []
     return Run(
         f"attention, {row.text('chip')}",
         f"tpu-{row.text('chip')}",
-        launch.name,
+        f"{'causal ' * is_causal}B{batch} L{length} H{heads} d{size}",
         length in HELD_OUT_LENGTHS,
         1e3 * row.number("time_ms"),
-        [*words, *device],
+        [program, *launch, *device, "--strategy", "naive"],
         passes=ATTENTION_PASSES * [[*transposition(2 * batch * length * heads * size), *device]],
     )
 

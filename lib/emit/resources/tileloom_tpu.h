@@ -92,6 +92,7 @@ void tl_set_real(tl_ref flat, int64_t index, float value);
 void tl_set_integer(tl_ref flat, int64_t index, int64_t value);
 
 tl_value tl_splat(float value);                                  // jnp.full
+tl_value tl_to_bf16(tl_value value);                             // value.astype(bfloat16)
 tl_value tl_transpose(tl_value value);                           // value.T
 tl_value tl_repeat(tl_value value, int64_t times, int32_t axis); // pltpu.repeat
 tl_value tl_reduce_sum(tl_value value, int32_t axis);            // jnp.sum, with keepdims

@@ -62,6 +62,7 @@ typedef struct {
   X(tl_value, below_line,                                                                          \
     (C, int64_t rows, int64_t columns, int32_t position, int32_t down, int32_t across))            \
   X(tl_value, splat, (C, float value))                                                             \
+  X(tl_value, to_bf16, (C, tl_value value))                                                        \
   X(tl_value, transpose, (C, tl_value value))                                                      \
   X(tl_value, repeat, (C, tl_value value, int64_t times, int32_t axis))                            \
   X(tl_value, reduce, (C, bool sums, tl_value value, int32_t axis))                                \
@@ -132,6 +133,7 @@ static const tl_tpu_calls *tl_calls;
 #define tl_stop(...) TL_CALL(stop, __VA_ARGS__)
 #define tl_below_line(...) TL_CALL(below_line, __VA_ARGS__)
 #define tl_splat(...) TL_CALL(splat, __VA_ARGS__)
+#define tl_to_bf16(...) TL_CALL(to_bf16, __VA_ARGS__)
 #define tl_transpose(...) TL_CALL(transpose, __VA_ARGS__)
 #define tl_repeat(...) TL_CALL(repeat, __VA_ARGS__)
 #define tl_reduce_sum(...) TL_CALL(reduce, true, __VA_ARGS__)

@@ -130,6 +130,17 @@ tl_value tl_tpu_bitwise(tl_tpu_core *core, bool exclusive, tl_value a, tl_value 
   return finish_mapping(&map, function, combine_bits);
 }
 
+// One instruction packs two registers.
+tl_value tl_tpu_to_bf16(tl_tpu_core *core, tl_value value) {
+  tl_tpu_value *rounded = tl_tpu_find_value(core, value);
+  rounded->is_narrow = true;
+  core->busy[TL_VECTOR] +=
+      core->slice->machine->vector.cycles[TL_FN_ADD] / 2 * tl_tpu_value_tiles(rounded);
+  for (int64_t i = 0; rounded->data && i < rounded->rows * rounded->columns; i++)
+    rounded->data[i] = tl_bf16_to_float(tl_float_to_bf16(rounded->data[i]));
+  return value;
+}
+
 //===--- Across lanes and sublanes ---===//
 
 // The input stays readable until the next value is made.

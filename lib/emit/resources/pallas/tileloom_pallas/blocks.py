@@ -81,11 +81,11 @@ def copy(source: Ref, destination: Ref) -> None:
     destination[...] = source[...].astype(destination.dtype)
 
 
-def dot(lhs: Ref, rhs: Ref, transpose_rhs: bool = False) -> jax.Array:
-    """A product on the MXU with fp32 sums. Inputs other than bf16 get its full precision."""
-    is_narrow = lhs.dtype == rhs.dtype == jnp.bfloat16
+def dot(lhs: Ref, rhs: Ref, transpose_rhs: bool = False, narrow: bool = False) -> jax.Array:
+    """A product on the MXU with fp32 sums, of inputs in bf16 if they are or `narrow` says so."""
+    is_narrow = narrow or lhs.dtype == rhs.dtype == jnp.bfloat16
     return lax.dot_general(
-        *((lhs[...], rhs[...]) if is_narrow else (load(lhs), load(rhs))),
+        *(block[...].astype(jnp.bfloat16 if is_narrow else jnp.float32) for block in (lhs, rhs)),
         (((1,), (1 if transpose_rhs else 0,)), ((), ())),
         precision=None if is_narrow else lax.Precision.HIGHEST,
         preferred_element_type=jnp.float32,
