@@ -17,7 +17,8 @@
 
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
        the array's two sides, and the time that 256 rows take to stream. -->
-  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"/>
+  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"
+               pack_bandwidth="8192 B/cycle" exposed="0.05"/>
 
   <!-- Pod: [cloud], which gives the links the rate of tpu-v5p's. Its shapes are taken too. -->
   <slices shapes="2x2x1 2x2x2 2x2x4 2x4x4" wrap_side="0" cube_side="4" pod="9216"

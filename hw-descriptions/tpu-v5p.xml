@@ -15,6 +15,8 @@
   <!-- Size: [jax], for both cores. Bandwidth: [cloud]; [jax] has 2460 GB/s. -->
   <offchip_memory bank_size="103 GB" bank_bandwidth="2765 GB/s"/>
 
+  <matrix_unit exposed="0.05"/>
+
   <!-- Shapes and pod: [cloud]. Links: [book]. -->
   <slices shapes="2x2x1 2x2x2 2x2x4 2x4x4" wrap_side="0" cube_side="4" pod="8960"
           link_bandwidth="90 GB/s"/>

@@ -18,7 +18,8 @@
 
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
        the array's two sides, and the time that 256 rows take to stream. -->
-  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"/>
+  <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"
+               pack_bandwidth="8192 B/cycle" exposed="0.05"/>
 
   <!-- [book]. -->
   <slices link_bandwidth="90 GB/s"/>

@@ -1,7 +1,7 @@
 #include "cost/stretch.h"
 
 #include "cost/steps.h"
-#include "mapping/products.h"
+#include "mapping/registers.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -32,7 +32,8 @@ static double add_formula(const tl_problem *problem, tl_stretch *stretch,
   const tl_machine *machine = problem->machine;
   if (formula->kind == TL_FETCH) {
     double tiles = (double)tl_block_tiles(formula->buffer);
-    load(machine, stretch, formula->buffer);
+    if (!tl_stays_in_registers(problem, formula->buffer))
+      load(machine, stretch, formula->buffer);
     if (formula->mode == TL_FETCH_TRANSPOSE)
       stretch->lanes += tiles * machine->matrix.elementwise_cycles;
     return tiles;
@@ -59,8 +60,7 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
   double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
   return tl_tile_products(problem->machine, step) *
              fmax(each,
-                  unit->weight_load_cycles * (double)step->strips / (double)step->into->rows) +
-         (double)step->strips * (unit->weight_load_cycles + unit->fill_cycles);
+                  unit->weight_load_cycles * (double)step->strips / (double)step->into->rows);
 }
 
 // Registers are combined lane by lane, and only what is left is reduced across lanes.
@@ -76,7 +76,7 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
   if (step->kind == TL_STEP_OPEN || step->kind == TL_STEP_CLOSE)
     return 0;
   for (const tl_step *passed = stretch->last; passed && passed != step; passed = passed->next)
-    if (passed->kind == TL_STEP_LOOP || passed->kind == TL_STEP_STORE)
+    if (tl_ends_stretch(passed))
       *stretch = (tl_stretch){0};
   stretch->last = step;
   double before = cycles_of(machine, stretch);
@@ -92,6 +92,9 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
       if (tl_rounds_operand(problem, step->inputs[i]))
         stretch->vector +=
             (double)tl_block_tiles(step->inputs[i]) * machine->vector.cycles[TL_FN_ADD] / 2;
+    // The array fills and drains once a stretch, and each strip is one.
+    stretch->matrix += (double)(step->strips - (stretch->matrix > 0)) *
+                       (machine->matrix.weight_load_cycles + machine->matrix.fill_cycles);
     stretch->matrix += product_cycles(problem, step);
   } else if (step->kind == TL_STEP_REDUCE) {
     add_reduction(machine, stretch, step);
@@ -100,6 +103,7 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
     load(machine, stretch, step->into);
     stretch->vector += (double)tl_block_tiles(step->into) * machine->vector.cycles[TL_FN_ADD];
   }
-  stretch->stores += bytes_of(step->into) / machine->matrix.pack_bytes_per_cycle;
+  if (!tl_stays_in_registers(problem, step->into))
+    stretch->stores += bytes_of(step->into) / machine->matrix.pack_bytes_per_cycle;
   return cycles_of(machine, stretch) - before;
 }

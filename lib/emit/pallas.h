@@ -24,6 +24,7 @@ typedef struct {
   const char *name, *semaphores; // in Python; NULL if it holds no blocks
   bool is_transferred;           // by DMAs of its own, which need the semaphores
   const char *selected;          // the current block's index
+  const char *value;             // that stands for the block until it is fetched
 } tl_pallas_buffer;
 
 // One kernel, while it is printed.

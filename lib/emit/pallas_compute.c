@@ -55,6 +55,13 @@ static void check_offset(tl_pallas_kernel *kernel, MlirOperation op, int index) 
 // `accumulate` is the index of that operand, if the operation has so many.
 static void print_store(tl_pallas_kernel *kernel, MlirOperation op, int64_t rows, int64_t columns,
                         const char *value, int accumulate) {
+  tl_pallas_buffer *into = tl_pallas_buffer_of(kernel, op, "into");
+  if (into && tl_has_attribute(op, "df.value")) {
+    into->value = tl_code_name(&kernel->code, "value");
+    tl_python_line(&kernel->code, "%s = tl.splat(%s, %" PRId64 ", %" PRId64 ")", into->value, value,
+                   rows, columns);
+    return;
+  }
   const char *adds = accumulate < mlirOperationGetNumOperands(op)
                          ? tl_pallas_operand(kernel, op, accumulate).text
                          : "False";
@@ -114,7 +121,12 @@ static tl_c_expression fetched(tl_pallas_kernel *kernel, MlirOperation op, const
   static const char *const loaders[] = {"load", "load", "first_row", "first_column",
                                         "first_element"};
   tl_arena *arena = kernel->arena;
-  const tl_pallas_buffer *buffer = tl_pallas_buffer_of(kernel, op, key);
+  tl_pallas_buffer *buffer = tl_pallas_buffer_of(kernel, op, key);
+  if (buffer && buffer->value) {
+    tl_c_expression value = tl_c_atom(buffer->value);
+    buffer->value = NULL;
+    return value;
+  }
   int64_t strides[2] = {0}, repeats[2];
   int how = tl_find_name(modes, TL_LENGTH(modes), mode), turns = how == 1;
   bool is_whole = buffer && how >= 0 && tl_get_integers(op, strides_key, strides, 2) == 2;

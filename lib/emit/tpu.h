@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
   tl_tpu_name array, semaphores;
+  const char *value; // that stands for the block until it is fetched
 } tl_tpu_buffer_names;
 
 typedef struct {

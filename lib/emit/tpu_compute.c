@@ -20,11 +20,23 @@ static const char *name_value(tl_tpu_thread *thread, const char *wish, const cha
   return name;
 }
 
+// NULL if there is no such buffer.
+static const char **held_value(tl_tpu_thread *thread, MlirOperation op, const char *key) {
+  const tl_buffer_info *buffer =
+      tl_find_buffer_info(thread->kernel, tl_get_string(thread->arena, op, key));
+  return buffer ? &thread->buffers[buffer->index].value : NULL;
+}
+
 // `accumulate` is the operand that says whether to add, if the operation has so many.
 static bool print_result(tl_tpu_thread *thread, MlirOperation op, const int64_t *shape,
                          int accumulate, const char *wish, const char *value) {
   tl_code *code = thread->code;
   tl_tpu_block into;
+  const char **held = held_value(thread, op, "into");
+  if (held && tl_has_attribute(op, "df.value")) {
+    *held = name_value(thread, wish, value);
+    return true;
+  }
   if (!tl_tpu_find_block(thread, op, "into", TL_IN_TILES, shape, &into))
     return false;
   tl_c_expression adds = accumulate < mlirOperationGetNumOperands(op)
@@ -135,6 +147,11 @@ static const char *fetched(tl_tpu_thread *thread, MlirOperation op, const char *
                            const char *strides_key, const char *mode) {
   static const char *const modes[] = {"copy", "transpose", "row", "column", "element"};
   tl_arena *arena = thread->arena;
+  const char **held = held_value(thread, op, key), *value = held ? *held : NULL;
+  if (value) {
+    *held = NULL;
+    return value;
+  }
   int found = tl_find_name(modes, TL_LENGTH(modes), mode);
   tl_tpu_block block;
   fetched_side sides[2] = {0};
@@ -143,7 +160,7 @@ static const char *fetched(tl_tpu_thread *thread, MlirOperation op, const char *
   if (found < 0 || !find_input(thread, op, key, offset, NULL, &block) ||
       !fetch_sides(thread, op, strides_key, modes[found], block.buffer->block, sides))
     return NULL;
-  const char *value = block.ref;
+  value = block.ref;
   if (sides[0].elements != block.buffer->block[0] * TL_TPU_TILE_SIDE ||
       sides[1].elements != block.buffer->block[1] * TL_TPU_TILE_SIDE)
     value = tl_format(arena, "tl_slice(%s, 0, %" PRId64 ", 0, %" PRId64 ")", value,

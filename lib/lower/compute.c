@@ -1,6 +1,6 @@
 // The compute thread's steps, with the queue operations around them.
 #include "lower/thread.h"
-#include "mapping/products.h"
+#include "mapping/registers.h"
 
 #include <assert.h>
 
@@ -274,6 +274,13 @@ static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *sco
   return begun;
 }
 
+static void mark_as_value(tl_thread *t) {
+  MlirOperation last = {0};
+  TL_EACH_OP (op, t->builder.block)
+    last = tl_has_attribute(op, "into") ? op : last;
+  tl_set_attribute(last, tl_flag(&t->builder, "df.value", true));
+}
+
 static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_loop *scope) {
   computation c = {t, step, scope};
   tl_move_to(t, -1, t->blocks[0]);
@@ -296,6 +303,8 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     lower_reduce(&c, accumulate);
   else
     lower_map(&c, accumulate);
+  if (tl_stays_in_registers(t->schedule->problem, step->into))
+    mark_as_value(t);
   if (!step->accumulates)
     tl_queue_block(t, "df.push", step->into);
   if (replaces)

@@ -68,7 +68,7 @@ static void multiply(const tl_tpu_value *a, const tl_tpu_value *b, bool transpos
 }
 
 // Each tile of weights stays in an array while all rows stream past it, and the next one loads
-// meanwhile. The first load hides behind nothing, and the array fills and drains once.
+// meanwhile.
 static double product_cycles(const tl_tpu_core *core, int64_t rows, int64_t depth, int64_t columns,
                              bool is_narrow) {
   const tl_matrix_unit *unit = &core->slice->machine->matrix;
@@ -78,8 +78,7 @@ static double product_cycles(const tl_tpu_core *core, int64_t rows, int64_t dept
   double streaming = (double)tl_round_up(rows, TL_SUBLANES) / TL_LANES *
                      unit->product_cycles[core->slice->kernel->fidelity] *
                      (is_narrow ? 1 : unit->fp32_passes);
-  return (double)weights * tl_later(streaming, unit->weight_load_cycles) +
-         unit->weight_load_cycles + unit->fill_cycles;
+  return (double)weights * tl_later(streaming, unit->weight_load_cycles);
 }
 
 tl_value tl_tpu_dot(tl_tpu_core *core, bool transposed, tl_value a, tl_value b) {

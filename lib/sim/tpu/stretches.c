@@ -4,6 +4,11 @@
 #include "sim/tpu/chip.h"
 
 void tl_tpu_end_stretch(tl_tpu_core *core) {
+  // Its products follow each other through the arrays, so only the first weights load unhidden, and
+  // the arrays fill and drain once.
+  const tl_matrix_unit *matrix = &core->slice->machine->matrix;
+  if (core->stretch.busy[TL_MATRIX] > 0)
+    core->stretch.busy[TL_MATRIX] += matrix->weight_load_cycles + matrix->fill_cycles;
   double busiest = 0, second = 0;
   for (int unit = 0; unit < TL_UNIT_COUNT; unit++) {
     double busy = core->stretch.busy[unit];
@@ -12,7 +17,7 @@ void tl_tpu_end_stretch(tl_tpu_core *core) {
     core->stretch.busy[unit] = 0;
   }
   core->stretch.sites.count = 0;
-  core->clock += busiest + core->slice->machine->matrix.exposed_share * second;
+  core->clock += busiest + matrix->exposed_share * second;
 }
 
 void tl_tpu_end_statement(tl_tpu_core *core) {
