@@ -3,6 +3,7 @@
   One Google TPU 7x chip. What is not given here is tpu-v5e's, and an estimate on this chip.
     [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
     [cloud]  Google Cloud's specification table
+    [tokamax] openxla/tokamax, its autotuning results for attention
 
   clock: estimate. Only clock over product is known, from the 2307 TFLOP/s a chip of [cloud]; the
   MXUs' shape alone would need an unlikely 4.4 GHz.
@@ -12,13 +13,15 @@
   <dimension name="core" cores="2"/>
   <local_memory size="64 MiB" scalar_size="1 MiB"/>
 
-  <!-- [jax], for both cores. JAX gives each core its own half; here they share it all. -->
-  <offchip_memory bank_size="206 GB" bank_bandwidth="7400 GB/s"/>
+  <!-- [jax], for both cores. JAX gives each core its own half; here they share it all.
+       latency: fitted to [tokamax]. -->
+  <offchip_memory bank_size="206 GB" bank_bandwidth="7400 GB/s" latency="928.6 ns"/>
 
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
-       the array's two sides, and the time that 256 rows take to stream. -->
+       the array's two sides, and the time that 256 rows take to stream. So are the two stores a
+       cycle: with one, our attention could not reach [tokamax]'s times. exposed is fitted to them. -->
   <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"
-               pack_bandwidth="8192 B/cycle" exposed="0.05"/>
+               pack_bandwidth="8192 B/cycle" exposed="0.01346"/>
 
   <!-- Pod: [cloud], which gives the links the rate of tpu-v5p's. Its shapes are taken too. -->
   <slices shapes="2x2x1 2x2x2 2x2x4 2x4x4" wrap_side="0" cube_side="4" pod="9216"

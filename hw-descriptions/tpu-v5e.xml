@@ -6,6 +6,7 @@
     [cloud]  Google Cloud's TPU documentation
     [pallas] jax-ml/jax, docs/pallas/tpu/matmul.ipynb, timed on a v5e
   "Estimate" marks a number that no source states, and says what it rests on.
+  "Fitted" marks one from `tileloom calibrate`; see docs/accuracy.md.
 
   clock: [book]. launch: estimate, not measured; it leaves out the host's dispatch.
 -->
@@ -20,11 +21,11 @@
   <local_memory size="128 MiB" reserved="0" scalar_size="1 MiB" alignment="512"
                 buffers="1024" semaphores="1024"/>
 
-  <!-- HBM, as one bank. Size and bandwidth: [jax]. latency: estimate from [pallas], where a step of
-       128x128x128 takes 350 ns, of which its bytes need 80. The efficiencies are estimates, not
-       measured, and the DMA granule is taken as one row of lanes. -->
+  <!-- HBM, as one bank. Size and bandwidth: [jax]. latency: fitted to [pallas].
+       The efficiencies are estimates, not measured, and the DMA granule is taken as one row of
+       lanes. -->
   <offchip_memory banks="1" at="1" bank_size="17.2 GB" bank_bandwidth="820 GB/s"
-                  read_efficiency="0.9" write_efficiency="0.9" latency="360.1 ns"
+                  read_efficiency="0.9" write_efficiency="0.9" latency="358.7 ns"
                   read_alignment="512" write_alignment="512"/>
 
   <!-- Nothing is published of the path between HBM and VMEM. It is taken as one register a cycle,
@@ -37,12 +38,13 @@
   <mover name="dma" network="bus" issue="20 cycles"/>
 
   <!-- Four 128x128 MXUs [jax] that each take a row a cycle give product, and the 197 TFLOP/s of
-       [jax]. The rest are estimates from that shape, not measured: fill is the array's two sides;
-       weights load a row a cycle; fp32 at full precision is six bf16 products; a tile is 16
-       registers, of which three are loaded, one is stored and four are added each cycle, and each
-       takes two cycles to reduce. The accumulator tiles are a unit of planning, not of the chip. -->
+       [jax]. exposed is fitted to [pallas]. The rest are estimates from that shape, not measured:
+       fill is the array's two sides; weights load a row a cycle; fp32 at full precision is six bf16
+       products; a tile is 16 registers, of which three are loaded, one is stored and four are added
+       each cycle, and each takes two cycles to reduce across its lanes. The accumulator tiles are a
+       unit of planning, not of the chip. -->
   <matrix_unit tile_rows="128" tile_columns="128" array_tiles="1" product="32 cycles"
-               fill="256 cycles" weight_load="32 cycles" fp32_passes="6" exposed="0.385"
+               fill="256 cycles" weight_load="32 cycles" fp32_passes="6" exposed="0.3628"
                narrow_registers="8" wide_registers="8" spills="true"
                elementwise="4 cycles" reduce="32 cycles"
                unpack_bandwidth="12288 B/cycle" pack_bandwidth="4096 B/cycle"/>

@@ -4,6 +4,7 @@
     [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
     [book]   jax-ml/scaling-book, tpus.md
     [cloud]  Google Cloud's specification table
+    [tokamax] openxla/tokamax, its autotuning results for attention
 
   clock: estimate, from 229.5 TFLOP/s a core on four 128x128 MXUs [jax].
 -->
@@ -15,7 +16,8 @@
   <!-- Size: [jax], for both cores. Bandwidth: [cloud]; [jax] has 2460 GB/s. -->
   <offchip_memory bank_size="103 GB" bank_bandwidth="2765 GB/s"/>
 
-  <matrix_unit exposed="0.05"/>
+  <!-- Fitted to [tokamax]. -->
+  <matrix_unit exposed="0.003295"/>
 
   <!-- Shapes and pod: [cloud]. Links: [book]. -->
   <slices shapes="2x2x1 2x2x2 2x2x4 2x4x4" wrap_side="0" cube_side="4" pod="8960"

@@ -4,6 +4,7 @@
     [jax]    jax-ml/jax, jax/_src/tpu_info.py, whose figures are for one TensorCore
     [book]   jax-ml/scaling-book, tpus.md
     [cloud]  Google Cloud's specification table
+    [tokamax] openxla/tokamax, its autotuning results for attention
 
   clock: estimate. Only clock over product is known, from the 918 TFLOP/s of [cloud]; the MXUs'
   shape alone would need an unlikely 3.5 GHz.
@@ -17,9 +18,10 @@
   <offchip_memory bank_size="34.4 GB" bank_bandwidth="1640 GB/s"/>
 
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
-       the array's two sides, and the time that 256 rows take to stream. -->
+       the array's two sides, and the time that 256 rows take to stream. So are the two stores a
+       cycle: with one, our attention could not reach [tokamax]'s times. exposed is fitted to them. -->
   <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"
-               pack_bandwidth="8192 B/cycle" exposed="0.05"/>
+               pack_bandwidth="8192 B/cycle" exposed="0.003465"/>
 
   <!-- [book]. -->
   <slices link_bandwidth="90 GB/s"/>

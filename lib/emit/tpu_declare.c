@@ -109,14 +109,30 @@ static void add_smem(tl_tpu_thread *thread, tl_text *fields, const tl_storage_in
   thread->smem_bytes += bytes;
 }
 
+// The storages that have spans share out the scratch buffer.
+static const char *staging_of(const tl_tpu_thread *thread, const tl_tpu_storage_names *names) {
+  const tl_buffer_info *scratch = tl_tpu_scratch(thread->kernel);
+  int64_t before = 0, sharers = 1;
+  for (int i = 0; i < thread->executable->storages.count; i++)
+    if (thread->storages[i].has_spans && &thread->storages[i] != names) {
+      before += &thread->storages[i] < names;
+      sharers++;
+    }
+  int64_t blocks = thread->exchanges ? thread->executable->machine->chip_count + 1 : 1;
+  int64_t lines = scratch->tiles * scratch->tile_bytes / blocks / TL_TPU_PAGE_BYTES *
+                  (TL_TPU_PAGE_BYTES / TL_TPU_LINE_BYTES) / sharers;
+  int64_t words = tl_max(lines, 1) * TL_TPU_LINE_BYTES / 4;
+  return tl_format(thread->arena, "tl_ds(tl_at(%s, 0), %" PRId64 ", %" PRId64 ")",
+                   thread->buffers[scratch->index].array.name, before * words, words);
+}
+
 // What may change is fetched anew each time, so its window is as small as can be.
 static void declare_flat(tl_tpu_thread *thread, tl_code *code, const tl_storage_info *storage,
                          const tl_tpu_storage_names *names) {
   tl_text fields = {thread->arena};
   bool may_change = tl_has_attribute(storage->op, "written") || names->is_written;
   if (names->has_spans)
-    tl_text_print(&fields, ", .vmem = tl_bitcast(tl_at(%s, 0), %s)",
-                  thread->buffers[tl_tpu_scratch(thread->kernel)->index].array.name,
+    tl_text_print(&fields, ", .vmem = tl_bitcast(%s, %s)", staging_of(thread, names),
                   names->hbm.name);
   if (names->loads_elements)
     add_smem(thread, &fields, storage, "window",
@@ -185,7 +201,7 @@ void tl_tpu_print_ending(tl_tpu_thread *thread) {
   for (int i = 0; i < thread->executable->storages.count; i++) {
     const tl_tpu_storage_names *names = &thread->storages[i];
     takes_turns |= names->is_written;
-    if (names->stores_elements)
+    if (names->is_written)
       tl_code_line(thread->code, "tl_flush_elements(&%s);", names->flat.name);
   }
   if (takes_turns)

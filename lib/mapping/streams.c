@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { STAGINGS_IN_MEMORY = 128 };
+
 void tl_need_scratch(tl_expander *x, int mover) {
   tl_buffer **scratch = &x->schedule->scratch[x->machine->is_single_threaded ? 0 : mover];
   if (*scratch)
@@ -14,6 +16,10 @@ void tl_need_scratch(tl_expander *x, int mover) {
       tl_add_buffer(x, &x->schedule->root,
                     (tl_wanted){{-1, -1}, TL_FP32, x->machine->movers[mover].name, "scratch"});
   (*scratch)->holds = TL_HOLDS_SCRATCH;
+  // A lone thread waits for every fetch into it, so it fetches much at a time.
+  if (x->machine->is_single_threaded)
+    (*scratch)->columns = tl_max(x->machine->local.size_bytes / STAGINGS_IN_MEMORY /
+                                     tl_dtype_bytes(TL_FP32, x->analysis->tile_size * x->analysis->tile_size), 1);
 }
 
 static bool reads_elements(const tl_expander *x) {

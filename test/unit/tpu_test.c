@@ -72,7 +72,7 @@ START_TEST(two_cores_write_neighbouring_elements) {
       "  if (n++ % 2 != ME) continue;"
       "  tl_ref span = tl_ds(own, at < 4800 ? at : at + 251, size);"
       "  tl_start_write(&flat, at, span, sem); tl_wait_write(&flat, at, span, sem);"
-      "} tl_pass_turn(&staging);",
+      "} tl_flush_elements(&flat); tl_pass_turn(&staging);",
       NULL,
       "tpu-v4",
       {.random_timing = _i > 0, .seed = _i}});

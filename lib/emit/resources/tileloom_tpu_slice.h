@@ -46,13 +46,11 @@ static inline tl_ref tl_leading(tl_ref ref, tl_ref shape) {
   return tl_slice(tl_batches(ref, 0, shape.batches), 0, shape.rows, 0, shape.columns);
 }
 
-// Semaphores come in pairs: the first `chips` count what is sent to each chip, the rest what is
-// received from each.
-static inline tl_dma tl_push(tl_ref source, tl_ref target, int32_t from, int32_t to, int32_t chips,
+// The first semaphore counts what is sent, and the second what is received.
+static inline tl_dma tl_push(tl_ref source, tl_ref target, int32_t from, int32_t to,
                              tl_semaphore semaphores) {
-  return from == to
-             ? tl_async_copy(source, target, semaphores + to)
-             : tl_async_remote_copy(source, target, semaphores + to, semaphores + chips + from, to);
+  return from == to ? tl_async_copy(source, target, semaphores)
+                    : tl_async_remote_copy(source, target, semaphores, semaphores + 1, to);
 }
 
 static inline tl_dma tl_gather_copy(tl_sharded tensor, int32_t from, int32_t to,
@@ -60,7 +58,7 @@ static inline tl_dma tl_gather_copy(tl_sharded tensor, int32_t from, int32_t to,
   tl_ref part = tl_part_of(tensor, from);
   if (tensor.origins[from].replica != tensor.origins[to].replica)
     part = tl_batches(part, 0, 0);
-  return tl_push(tl_leading(tensor.shard, part), part, from, to, tensor.chips, semaphores);
+  return tl_push(tl_leading(tensor.shard, part), part, from, to, semaphores);
 }
 
 // Each chip begins with the next, so that no chip is everyone's first.
@@ -83,8 +81,7 @@ static inline tl_ref tl_inbox_of(tl_sharded tensor, tl_ref inbox, int32_t sender
 static inline tl_dma tl_collect_copy(tl_sharded tensor, tl_ref inbox, int32_t from, int32_t to,
                                      tl_semaphore semaphores) {
   tl_ref part = tl_part_of(tensor, to);
-  return tl_push(part, tl_leading(tl_inbox_of(tensor, inbox, from), part), from, to, tensor.chips,
-                 semaphores);
+  return tl_push(part, tl_leading(tl_inbox_of(tensor, inbox, from), part), from, to, semaphores);
 }
 
 // Every working copy began as the shard, so the bits in which any differs are those to flip.
@@ -124,7 +121,7 @@ static inline void tl_collect(tl_sharded tensor, tl_ref inbox, tl_ref merge,
     if (chip != me)
       tl_wait_recv(tl_collect_copy(tensor, inbox, chip, me, semaphores));
   }
-  tl_merge_inbox(tensor, inbox, merge, semaphores + me);
+  tl_merge_inbox(tensor, inbox, merge, semaphores);
 }
 
 // So that the simulator's errors name the kernel's line, and not the helper's.
