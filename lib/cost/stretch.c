@@ -59,8 +59,7 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
     wide |= step->inputs[i]->format == TL_FP32 && !tl_rounds_operand(problem, step->inputs[i]);
   double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
   return tl_tile_products(problem->machine, step) *
-             fmax(each,
-                  unit->weight_load_cycles * (double)step->strips / (double)step->into->rows);
+         fmax(each, unit->weight_load_cycles * (double)step->strips / (double)step->into->rows);
 }
 
 // Registers are combined lane by lane, and only what is left is reduced across lanes.

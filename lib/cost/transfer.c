@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12 };
+enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12, STAGED_BYTES = 16 * 1024 };
 
 // What one core's mover does for a block, on average over ragged edges.
 typedef struct {
@@ -81,6 +81,18 @@ static bool rows_are_aligned(const tl_schedule *schedule, const tl_stream *strea
          0;
 }
 
+// Rows that lie near each other share a lone thread's fetch, and its write back.
+static double staging_trips(const tl_stream *stream, double rows) {
+  tl_sum offset = tl_sum_of(&stream->access->offset);
+  double pitch_bytes = 0;
+  for (int i = 0; i < offset.count; i++)
+    if (offset.terms[i]->axes & tl_axis_bit(stream->orientation.row))
+      pitch_bytes += offset.terms[i]->kind == TL_NODE_AXIS && offset.coefficients[i] > 0
+                         ? (double)tl_dtype_bytes(stream->buffer->format, offset.coefficients[i])
+                         : INFINITY;
+  return (stream->access->load ? 1 : 2) * fmin(rows, 1 + (rows - 1) * pitch_bytes / STAGED_BYTES);
+}
+
 static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
                              const tl_stream *stream) {
   const tl_machine *machine = model->problem->machine;
@@ -107,7 +119,9 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
             model->problem->analysis->tile_size /
             machine->networks[machine->movers[stream->mover].network].port_bytes_per_cycle;
   // A misaligned row passes through scratch memory, one round trip at a time.
-  if (!rows_are_aligned(schedule, stream))
+  if (!rows_are_aligned(schedule, stream) && machine->is_single_threaded)
+    block.scalar_cycles += staging_trips(stream, rows) * machine->offchip.latency_cycles;
+  else if (!rows_are_aligned(schedule, stream))
     block.scalar_cycles += word_cycles(machine, 2 * block.bytes) +
                            rows * (model->round_trip_cycles + machine->offchip.latency_cycles);
   return block;

@@ -81,7 +81,8 @@ static void print_matmul(tl_pallas_kernel *kernel, MlirOperation op) {
   const char *rhs = tl_pallas_block(kernel, op, "rhs", transposes ? n : k, transposes ? k : n);
   print_store(kernel, op, m, n,
               tl_format(kernel->arena, "tl.dot(%s, %s%s%s)", lhs, rhs,
-                        transposes ? ", transpose_rhs=True" : "", tl_has_attribute(op, "df.narrow") ? ", narrow=True" : ""),
+                        transposes ? ", transpose_rhs=True" : "",
+                        tl_has_attribute(op, "df.narrow") ? ", narrow=True" : ""),
               2);
 }
 

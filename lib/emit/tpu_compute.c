@@ -69,8 +69,8 @@ static bool print_matmul(tl_tpu_thread *thread, MlirOperation op) {
          find_input(thread, op, "rhs", 1,
                     (int64_t[]){sides[transposed ? N : K], sides[transposed ? K : N]}, &rhs) &&
          print_result(thread, op, sides, 2, "product",
-                      tl_format(thread->arena, "tl_dot%s(%s, %s)",
-                                transposed ? "_transposed" : "", operand_of(thread, op, &lhs), operand_of(thread, op, &rhs)));
+                      tl_format(thread->arena, "tl_dot%s(%s, %s)", transposed ? "_transposed" : "",
+                                operand_of(thread, op, &lhs), operand_of(thread, op, &rhs)));
 }
 
 // The store repeats the result over the rest of its tiles.

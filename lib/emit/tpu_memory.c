@@ -244,7 +244,8 @@ static bool print_exchange(tl_tpu_thread *thread, MlirOperation op) {
   const char *semaphores = tl_code_name(code, tl_format(thread->arena, "%s_sem", storage->name));
   thread->exchanges = true;
   tl_code_gap(code);
-  tl_code_line(code, "const tl_semaphore %s = tl_dma_semaphores(\"%s\", 2);", semaphores, semaphores);
+  tl_code_line(code, "const tl_semaphore %s = tl_dma_semaphores(\"%s\", 2);", semaphores,
+               semaphores);
   if (tl_op_is(op, "df.all_gather")) {
     tl_code_line(code, "tl_all_gather(%s, %s);", tensor, semaphores);
     return true;

@@ -200,7 +200,9 @@ static MlirOperation lower_matmul(computation *c, MlirValue accumulate, const tl
                                 tl_integers(b, "shape", shape, 3),
                                 tl_integers(b, "sub_block", sub_block, 2),
                                 tl_flag(b, "transpose_rhs", step->transposed),
- tl_flag(b, "df.narrow", tl_rounds_operand(t->schedule->problem, lhs) || tl_rounds_operand(t->schedule->problem, rhs))));
+                                tl_flag(b, "df.narrow",
+                                        tl_rounds_operand(t->schedule->problem, lhs) ||
+                                            tl_rounds_operand(t->schedule->problem, rhs))));
 }
 
 static void lower_reloading_matmul(computation *c, MlirValue accumulate, const tl_buffer *into) {

@@ -272,7 +272,8 @@ static tl_sharding shard_storage(const tl_schedule *schedule, int storage) {
     copied.shard[side] = tl_ceil_divide(s.whole[side], chips);
     copied.window[side] = s.whole[side];
   }
-  if (analysis->program->storages.items[storage].is_shared)
+  const tl_storage *stored = &analysis->program->storages.items[storage];
+  if (stored->is_shared || stored->is_handed_on)
     return copied;
   tl_sharding sharding = s.is_given ? settle(&s, copied.cuts, true) : choose_cuts(&s, view.tiled);
   return can_work_on(&s, &sharding) ? sharding : copied;

@@ -18,8 +18,10 @@ void tl_need_scratch(tl_expander *x, int mover) {
   (*scratch)->holds = TL_HOLDS_SCRATCH;
   // A lone thread waits for every fetch into it, so it fetches much at a time.
   if (x->machine->is_single_threaded)
-    (*scratch)->columns = tl_max(x->machine->local.size_bytes / STAGINGS_IN_MEMORY /
-                                     tl_dtype_bytes(TL_FP32, x->analysis->tile_size * x->analysis->tile_size), 1);
+    (*scratch)->columns =
+        tl_max(x->machine->local.size_bytes / STAGINGS_IN_MEMORY /
+                   tl_dtype_bytes(TL_FP32, x->analysis->tile_size * x->analysis->tile_size),
+               1);
 }
 
 static bool reads_elements(const tl_expander *x) {

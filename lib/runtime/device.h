@@ -7,9 +7,9 @@
 typedef struct {
   bool timing_only;   // no tensor is needed or changed, but for those that steer
   bool random_timing; // transfers land at times drawn from `seed`, not as late as they may
-  bool one_chip;      // of a slice, with no data; whatever other chips do for it takes no time
   uint64_t seed;
   double timeout_seconds; // of wall time; zero asks for the device's own
+  bool one_chip;          // of a slice, with no data; whatever other chips do for it takes no time
 } tl_run_options;
 
 typedef enum {

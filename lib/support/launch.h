@@ -47,6 +47,7 @@ typedef struct {
   const char *sharding;
   const int64_t *expected; // the integers that the launch lists for it, if they are few; or NULL
   bool is_shared;          // several kernels use it, so none of them chooses its layout
+  bool is_handed_on;       // several use it, in a layout that they have agreed on
 } tl_storage;
 
 typedef struct {

@@ -119,7 +119,7 @@ def test_every_kind_of_operation(entry, hardware, tmp_path):
     assert result["plan"] == "scalar"
 
 
-@pytest.mark.parametrize("hardware", ["blackhole-p150", "tpu-v5p", "tpu-v5e-2x2"])
+@pytest.mark.parametrize("hardware", ["blackhole-p150", "tpu-v5p", "tpu-v5p-2x2x1"])
 def test_independent_programs_share_a_chips_cores(hardware):
     result = check(*corpus_case("vector_add"), "--hw", hardware, "--plan", "scalar")
     assert result["cores_used"] > 1

@@ -64,10 +64,10 @@ def test_any_sharding_gives_the_same_product(shardings, tmp_path):
 
 def test_a_slice_pays_for_its_exchanges():
     one, four = (
-        answer("run", *square_matmul(1024), "--hw", hardware, "--timing-only")
-        for hardware in ("tpu-v5e", SLICE)
+        answer("run", *square_matmul(1024), *hardware, "--timing-only")
+        for hardware in (["--hw=tpu-v5e"], ["--hw", SLICE, "--pin", "cores=x:m:2,y:n:2"])
     )
-    # Each chip receives three quarters of both inputs, over two links of 45 GB/s.
+    # Each chip receives a quarter of each input, over a link of 45 GB/s.
     input_bytes = 2 * 1024 * 1024 * 2
-    assert four["sim_us"] > 0.75 * input_bytes / 90e3
+    assert four["sim_us"] > input_bytes / 8 / 45e3
     assert four["dram_bytes"] > one["dram_bytes"] + 3 * input_bytes

@@ -204,8 +204,7 @@ static inline int64_t tl_fetch_element(tl_flat *flat, int64_t offset) {
 
 // The place in `run` whose contents will be stored to the element.
 static inline int64_t tl_stage_element(tl_flat *flat, int64_t offset) {
-  if (offset != flat->run_start + flat->run_size || !tl_skew(flat->hbm, offset) ||
-      flat->held_size)
+  if (offset != flat->run_start + flat->run_size || !tl_skew(flat->hbm, offset) || flat->held_size)
     tl_flush_elements(flat);
   flat->run_start = offset - flat->run_size;
   return flat->run_size++;
