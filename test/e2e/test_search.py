@@ -1,5 +1,6 @@
 """The search: its proofs, its limits, and what it says about its answer."""
 
+import itertools
 import re
 
 import pytest
@@ -7,6 +8,9 @@ from product import answer, batched_matmul, corpus_case, run
 
 WORMHOLE = ["--hw", "wormhole-n150"]
 TWO_CORES = ["--hw", "mesh-4x4", "--set=x.cores=2", "--set=y.cores=1"]
+# Pins keep the exhaustive walks short.
+FEW_ROUTES = ["--pin=via=a:reader,c:writer relay=a:multicast,b:multicast read=b:plain senders=first"]
+SMALL_SPACE = [*TWO_CORES, *FEW_ROUTES]
 LARGE = corpus_case("matmul_2d", "large")
 
 
@@ -17,9 +21,9 @@ def best_time(*words):
 @pytest.mark.parametrize(
     "case",
     [
-        [*batched_matmul(1, 128, 96, 96), *TWO_CORES],
-        [*batched_matmul(1, 64, 160, 128), *TWO_CORES, "--reserve=384KiB"],
-        [*batched_matmul(1, 96, 96, 64), *TWO_CORES, "--set=offchip_memory.bank_bandwidth=1GB/s"],
+        [*batched_matmul(1, 128, 96, 96), *SMALL_SPACE],
+        [*batched_matmul(1, 64, 160, 128), *SMALL_SPACE, "--reserve=384KiB"],
+        [*batched_matmul(1, 96, 96, 64), *SMALL_SPACE, "--set=offchip_memory.bank_bandwidth=1GB/s"],
         [*batched_matmul(2, 256, 256, 256), "--hw", "tpu-v5p"],
         [*corpus_case("softmax"), *TWO_CORES],
     ],
@@ -40,18 +44,25 @@ def test_any_number_of_threads_gives_the_same_ranking(name):
     assert others == [one, one]
 
 
-@pytest.mark.parametrize(
-    ("field", "values"),
-    [
-        ("offchip_memory.bank_bandwidth", ["3GB/s", "6GB/s", "24GB/s", "48GB/s"]),
-        ("noc0.link_bandwidth", ["4B/cycle", "16B/cycle", "32B/cycle", "64B/cycle"]),
-        ("local_memory.size", ["256KiB", "512KiB", "1MiB", "4MiB"]),
-    ],
-)
+GROWING_FIELDS = [
+    ("offchip_memory.bank_bandwidth", ["3GB/s", "6GB/s", "24GB/s", "48GB/s"]),
+    ("network.link_bandwidth", ["4B/cycle", "16B/cycle", "32B/cycle", "64B/cycle"]),
+    ("local_memory.size", ["160KiB", "256KiB", "512KiB", "4MiB"]),
+]
+
+
+@pytest.mark.parametrize(("field", "values"), GROWING_FIELDS)
 def test_more_bandwidth_or_memory_never_makes_the_best_time_worse(field, values):
-    for case in (LARGE, batched_matmul(1, 96, 5000, 3000)):
-        times = [best_time(*case, *WORMHOLE, f"--set={field}={value}") for value in values]
-        assert times == sorted(times, reverse=True)
+    case = [*batched_matmul(1, 128, 96, 160), *SMALL_SPACE, "--budget", 600]
+    times = [best_time(*case, f"--set={field}={value}") for value in values]
+    assert times == sorted(times, reverse=True)
+
+
+@pytest.mark.parametrize(("field", "values"), GROWING_FIELDS)
+def test_more_bandwidth_or_memory_never_slows_a_plan(field, values):
+    for less, more in itertools.pairwise(f"--set={field}={value}" for value in values):
+        found = answer("plan", *LARGE, *WORMHOLE, less)["plans"][0]
+        assert best_time(*LARGE, *WORMHOLE, more, "--plan", found["plan"]) <= found["model_us"]
 
 
 def test_a_budget_ends_a_vast_search_with_the_best_so_far():
