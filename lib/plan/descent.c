@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LARGEST_SWEEP = 1000, MOST_RESCALED_AXES = 4 };
+enum { LARGEST_SWEEP = 1000, MOST_RESCALED_AXES = 4, MOST_PAIRED = 8 };
 
 static bool take_if_better(const tl_plan *plan, const tl_trial *trial, tl_candidate *best) {
   if (best->trial && !tl_is_better(trial, best->trial))
@@ -163,6 +163,21 @@ static bool improve_decisions(tl_trials *trials, tl_candidate *best) {
   return improved;
 }
 
+// Moving one stream alone would crowd the mover that it joins.
+static bool trade_movers(tl_trials *trials, tl_candidate *best) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  int movers = trials->problem->machine->mover_count;
+  for (int i = 0; i < analysis->accesses.count && analysis->accesses.count <= MOST_PAIRED; i++)
+    for (int j = 0; j < i; j++) {
+      tl_plan plan = best->plan;
+      plan.routes[i].mover = (plan.routes[i].mover + 1) % movers;
+      plan.routes[j].mover = (plan.routes[j].mover + 1) % movers;
+      if (tl_consider(trials, &plan, best))
+        return true;
+    }
+  return false;
+}
+
 void tl_refine_plan(tl_trials *trials, tl_candidate *best) {
   for (bool improved = true; improved && !tl_is_out_of_time(trials->terms);) {
     improved = improve_decisions(trials, best);
@@ -171,6 +186,7 @@ void tl_refine_plan(tl_trials *trials, tl_candidate *best) {
     improved = improved ||
                (tl_axes_count(tiled) <= MOST_RESCALED_AXES &&
                 rescale_blocks(trials, best->plan, tiled, best)) ||
-               improve_cores(trials, best);
+               improve_cores(trials, best) ||
+               (!trials->terms->is_paper_space && trade_movers(trials, best));
   }
 }

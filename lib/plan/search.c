@@ -12,6 +12,8 @@
 #include <string.h>
 
 enum { PLACEMENTS_PROBED = 48, PLACEMENTS_REFINED = 12, PLACEMENTS_SWEPT = 4, SPLITS_REFINED = 8 };
+// More placements are refined, a few at a time, until so many plans have been tried.
+enum { REFINING_TRIALS = 5000, FURTHER_PLACEMENTS = 4 };
 
 typedef TL_LIST(tl_candidate) candidates;
 
@@ -39,6 +41,8 @@ static void share_everything(const tl_problem *problem, bool may_chain, tl_plan 
 }
 
 static void improve_reading(tl_trials *trials, tl_candidate *best) {
+  if (trials->terms->is_paper_space)
+    return;
   tl_plan plan = best->plan;
   for (int reading = TL_READ_AHEAD; reading < TL_READING_COUNT; reading++) {
     for (int i = 0; i < trials->problem->analysis->accesses.count; i++)
@@ -69,9 +73,13 @@ static void probe(tl_trials *trials, void *context, int index) {
   share_everything(trials->problem, !trials->terms->is_paper_space, &plan);
   if (tl_trial_fits(tl_try_plan(trials, &plan)))
     *best = (tl_candidate){plan, tl_try_plan(trials, &plan)};
+  // Other ways to read take more memory, so they are also tried before blocks grow to fill it.
+  tl_candidate early = *best;
+  improve_reading(trials, &early);
+  tl_improve_blocks(trials, &early);
   tl_improve_blocks(trials, best);
-  if (!trials->terms->is_paper_space)
-    improve_reading(trials, best);
+  improve_reading(trials, best);
+  tl_consider(trials, &early.plan, best);
   tl_improve_blocks(trials, best);
 }
 
@@ -98,9 +106,8 @@ static bool are_twins(const tl_trial *a, const tl_trial *b) {
          (tl_trial_fits(a) && a->estimate.cycles == b->estimate.cycles);
 }
 
-// Runs a round, and keeps the best candidates, but no twins.
-static void run_round(tl_trials *trials, tl_search_task *task, candidates *field, int wanted) {
-  tl_run_tasks(trials, field->count, task, field->items);
+// Keeps no twins.
+static void keep_best(candidates *field, int wanted) {
   if (field->count)
     qsort(field->items, field->count, sizeof *field->items, best_first);
   int kept = 0;
@@ -112,6 +119,21 @@ static void run_round(tl_trials *trials, tl_search_task *task, candidates *field
       field->items[kept++] = field->items[i];
   }
   field->count = kept;
+}
+
+static void run_round(tl_trials *trials, tl_search_task *task, candidates *field, int wanted) {
+  tl_run_tasks(trials, field->count, task, field->items);
+  keep_best(field, wanted);
+}
+
+static void refine_placements(tl_trials *trials, candidates *field) {
+  int done = 0;
+  while (done < field->count && (!done || trials->all.count < REFINING_TRIALS)) {
+    int count = tl_min(done ? FURTHER_PLACEMENTS : PLACEMENTS_REFINED, field->count - done);
+    tl_run_tasks(trials, count, refine, field->items + done);
+    done += count;
+  }
+  keep_best(field, PLACEMENTS_SWEPT);
 }
 
 void tl_search(tl_trials *trials) {
@@ -126,8 +148,8 @@ void tl_search(tl_trials *trials) {
     // Small problems are best on one core.
     TL_APPEND(trials->arena, field, (tl_candidate){tl_smallest_plan(problem, tiled)});
   }
-  run_round(trials, probe, &field, PLACEMENTS_REFINED);
-  run_round(trials, refine, &field, PLACEMENTS_SWEPT);
+  run_round(trials, probe, &field, PLACEMENTS_PROBED);
+  refine_placements(trials, &field);
   run_round(trials, sweep, &field, PLACEMENTS_SWEPT);
   const tl_trial *splits[SPLITS_REFINED];
   int count = tl_best_splits(trials, SPLITS_REFINED, splits);

@@ -9,7 +9,9 @@ from product import answer, batched_matmul, corpus_case, run
 WORMHOLE = ["--hw", "wormhole-n150"]
 TWO_CORES = ["--hw", "mesh-4x4", "--set=x.cores=2", "--set=y.cores=1"]
 # Pins keep the exhaustive walks short.
-FEW_ROUTES = ["--pin=via=a:reader,c:writer relay=a:multicast,b:multicast read=b:plain senders=first"]
+FEW_ROUTES = [
+    "--pin=via=a:reader,c:writer relay=a:multicast,b:multicast read=b:plain senders=first"
+]
 SMALL_SPACE = [*TWO_CORES, *FEW_ROUTES]
 LARGE = corpus_case("matmul_2d", "large")
 

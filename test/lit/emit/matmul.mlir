@@ -65,8 +65,7 @@ df.executable @mm attributes {version = 1} {
     // COMPUTE-NEXT:   tile_regs_acquire();
     // COMPUTE-NEXT:   for (int32_t g = 0; g < 2; g++) {
     // COMPUTE-NEXT:     copy_tile(cb_sum, i + g, g);
-    // COMPUTE-NEXT:     tl_vector_mul_scalar(g, scale);
-    // COMPUTE-NEXT:     tl_vector_exp(g);
+    // COMPUTE-NEXT:     tl_vector_exp_scaled(g, scale);
     df.thread @compute {
       %c0 = arith.constant 0 : i32
       %c1 = arith.constant 1 : i32
