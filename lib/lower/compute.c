@@ -1,5 +1,6 @@
 // The compute thread's steps, with the queue operations around them.
 #include "lower/thread.h"
+#include "mapping/parts.h"
 #include "mapping/registers.h"
 
 #include <assert.h>
@@ -180,6 +181,10 @@ static void lower_map(computation *c, MlirValue accumulate) {
                                              tl_shape_of(t, "shape", step->into),
                                              tl_integer(b, "registers", step->formula->registers),
                                              tl_integer(b, "group", step->sub_block[1])));
+  static const char *const parts[] = {[TL_FETCH_ROW] = "row", "column", "element"};
+  const char *part = parts[tl_part_in_use(step->into)];
+  if (part && !tl_is_only_thread(t))
+    tl_set_attribute(map, tl_label(b, "mode", part));
   c->body = tl_builder_in(map, 0);
   int slot = -1;
   lower_formula(c, step->formula, &slot);

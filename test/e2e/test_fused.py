@@ -70,3 +70,17 @@ def test_a_vector_that_lies_along_several_axes_is_made_once(tmp_path):
     threads = compiled(tmp_path, "mamba2_chunk_scan")
     assert len(json.loads((tmp_path / "manifest.json").read_text())["kernels"]) == 2
     assert threads["_compute"].count("= the sum of") == 2  # the running sum, and the total
+
+
+def test_a_mask_may_be_a_factor_of_a_ragged_product(tmp_path):
+    square, indices = "tensor<16x16xf32>", "tensor<16x16xi32>"
+    (tmp_path / "triangle.mlir").write_text(f"""
+func.func @main(%x: {square}) -> {square} {{
+  %i = stablehlo.iota dim = 0 : {indices}
+  %j = stablehlo.iota dim = 1 : {indices}
+  %upper = stablehlo.compare LE, %i, %j, SIGNED : ({indices}, {indices}) -> tensor<16x16xi1>
+  %ones = stablehlo.convert %upper : (tensor<16x16xi1>) -> {square}
+  %y = stablehlo.dot %x, %ones : ({square}, {square}) -> {square}
+  return %y : {square}
+}}""")
+    checked(tmp_path / "triangle.mlir", *WORMHOLE)
