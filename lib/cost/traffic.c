@@ -2,6 +2,7 @@
 // route to or from each; the busiest link sets the time.
 #include "cost/steps.h"
 #include "mapping/sharing.h"
+#include "mapping/swap.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 typedef struct {
   int cores[TL_MAX_DIMENSIONS], group[TL_MAX_DIMENSIONS];
-  int network, writes, first_core_sends, relay;
+  int network, swapped_mover, writes, first_core_sends, relay;
   uint8_t origin[TL_MAX_DIMENSIONS];
 } traffic_key;
 
@@ -127,6 +128,14 @@ static void add_chain(const spreading *s, const int *head, int d) {
   }
 }
 
+static int network_at(const tl_schedule *schedule, const tl_stream *stream, const int *at) {
+  bool swaps = true;
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    swaps &= at[d] >= tl_first_swapping(schedule, d);
+  int mover = swaps ? tl_swapped_mover(schedule, stream->mover) : stream->mover;
+  return schedule->problem->machine->movers[mover].network;
+}
+
 static void add_core(tl_model *model, const spreading *s, const int *at, bool writes) {
   unsigned apart = apart_from_reader(s, at);
   if (!apart) {
@@ -153,16 +162,16 @@ static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
   for (int d = 0; d < machine->dimension_count && !machine->dimensions[d].spans_chips; d++)
     cores *= schedule->cores[d];
   for (int core = 0; nodes && load && core < cores; core++) {
+    int at[TL_MAX_DIMENSIONS];
+    for (int d = 0, rest = core; d < TL_MAX_DIMENSIONS; rest /= schedule->cores[d++])
+      at[d] = rest % schedule->cores[d];
     spreading s = {schedule,
                    stream,
-                   machine->movers[stream->mover].network,
+                   network_at(schedule, stream, at),
                    nodes,
                    nodes + stream->group_size,
                    load,
                    load + machine->link_count};
-    int at[TL_MAX_DIMENSIONS];
-    for (int d = 0, rest = core; d < TL_MAX_DIMENSIONS; rest /= schedule->cores[d++])
-      at[d] = rest % schedule->cores[d];
     add_core(model, &s, at, writes);
   }
   for (int link = 0; load && link < machine->link_count; link++) {
@@ -177,7 +186,7 @@ static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                      const tl_stream *stream, bool writes) {
   traffic_key key = {.network = model->problem->machine->movers[stream->mover].network,
-                     .writes = writes,
+                     .swapped_mover = tl_swapped_mover(schedule, stream->mover), .writes = writes,
                      .first_core_sends = schedule->plan->first_core_sends,
                      .relay = stream->relay};
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);

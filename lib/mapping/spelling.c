@@ -14,7 +14,7 @@ typedef enum {
   DEPTH,
   VIA,
   SENDERS,
-  SUMS,
+  SUMS, SWAP,
   RELAY,
   READ,
   WINDOW,
@@ -26,13 +26,14 @@ typedef enum {
 } decision;
 static const char *const keys[KEY_COUNT] = {
     "block", "cores", "order", "share",  "keep",   "depth", "via",  "senders",
-    "sums",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
+    "sums", "swap",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
 static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain", "ring"};
 static const char *const windows[] = {"reread", "slide"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
 static const char *const deals[] = {"waves", "runs", "zigzag"};
+static const char *const swap_rules[] = {"none", "half"};
 static const char *const sum_rules[] = {"packer", "reload", "last"};
 
 static tl_text *next_item(tl_text *lists, decision key) {
@@ -108,6 +109,8 @@ const char *tl_spell_plan(tl_arena *arena, const tl_problem *problem, const tl_p
     tl_text_print(&lists[COMBINE], "%s", combine_rules[1]);
   if (plan->first_core_sends)
     tl_text_print(&lists[SENDERS], "%s", sender_rules[1]);
+  if (plan->swaps_movers)
+    tl_text_print(&lists[SWAP], "%s", swap_rules[1]);
   if (plan->sums)
     tl_text_print(&lists[SUMS], "%s", sum_rules[plan->sums]);
 
@@ -297,6 +300,9 @@ static bool parse_item(parser *p, decision key, int position) {
   case SENDERS:
     return take_name(p, "a rule", sender_rules, TL_LENGTH(sender_rules), &value) &&
            PIN(p, first_core_sends, value);
+  case SWAP:
+    return take_name(p, "a rule", swap_rules, TL_LENGTH(swap_rules), &value) &&
+           PIN(p, swaps_movers, value);
   case SUMS:
     return take_name(p, "a rule", sum_rules, TL_LENGTH(sum_rules), &value) && PIN(p, sums, value);
   default: return parse_route(p, key);

@@ -5,7 +5,7 @@
 
 enum { ROWS, COLUMNS, INNER, ROLE_COUNT };
 // TTNN's constants, from matmul_program_config.cpp.
-enum { NARROW_RATIO = 8, LARGEST_SQUARE_TILES = 16, USUAL_INNER_TILES = 2 };
+enum { NARROW_RATIO = 8, USUAL_INNER_TILES = 2 };
 enum { LARGEST_BLOCK_TILES = 1024 };
 
 // The axes of a product of matrices, and their lengths.
@@ -74,6 +74,15 @@ static tl_plan dataflow(const product *p, int even, int odd) {
   return plan;
 }
 
+// The vendor also stores a result while finishing it and, in 2D, writes it on both networks.
+static tl_plan original(const product *p, int even, int odd) {
+  tl_plan plan = dataflow(p, even, odd);
+  bool has_threads = !p->trials->problem->machine->is_single_threaded;
+  plan.sums = has_threads ? TL_SUMS_LAST : TL_SUMS_PACKER;
+  plan.swaps_movers = has_threads && even != odd;
+  return plan;
+}
+
 static const tl_trial *try_blocks(const product *p, tl_plan plan, const int64_t *tiles) {
   for (int role = 0; role < ROLE_COUNT; role++)
     plan.block[p->axes[role]] =
@@ -106,17 +115,22 @@ static bool sweep_blocks(const product *p, const tl_plan *plan, int64_t *tiles, 
   return any_fits;
 }
 
-// The original may write from half its cores on the other network. No plan does that, so the result
-// takes whichever network is faster, lest the baseline be the weaker for it.
+static void tune_blocks(const product *p, tl_plan plan) {
+  tl_apply_pins(&p->trials->terms->pins, &plan);
+  sweep_blocks(p, &plan, (int64_t[ROLE_COUNT]){0}, 0);
+}
+
+// The original can sum in its result's buffer, which leaves more room for blocks. Lest the baseline
+// be the weaker for that, it may also sum in the packer alone and write on either network.
 static void tune(const product *p, int even, int odd) {
   const tl_problem *problem = p->trials->problem;
+  tune_blocks(p, original(p, even, odd));
   for (int mover = 0; mover < problem->machine->mover_count; mover++) {
     tl_plan plan = dataflow(p, even, odd);
     for (int i = 0; i < problem->analysis->accesses.count; i++)
       if (!problem->analysis->accesses.items[i].load)
         plan.routes[i].mover = mover;
-    tl_apply_pins(&p->trials->terms->pins, &plan);
-    sweep_blocks(p, &plan, (int64_t[ROLE_COUNT]){0}, 0);
+    tune_blocks(p, plan);
   }
 }
 
@@ -155,27 +169,18 @@ static const tl_trial *largest_fitting(const product *p, const tl_plan *plan, in
 }
 
 // The side that a 1D multicast spreads over the cores, or INNER where 2D multicast is taken.
-static int long_side(const product *p, int64_t inner) {
+static int long_side(const product *p) {
   int64_t shorter = tl_min(p->tiles[ROWS], p->tiles[COLUMNS]);
   int64_t longer = tl_max(p->tiles[ROWS], p->tiles[COLUMNS]);
   if (longer / shorter > NARROW_RATIO || shorter == 1)
     return p->tiles[ROWS] > p->tiles[COLUMNS] ? ROWS : COLUMNS;
-  tl_plan plan = dataflow(p, COLUMNS, ROWS);
-  int64_t side = LARGEST_SQUARE_TILES;
-  while (side > 1 && !tl_trial_fits(try_blocks(p, plan, (int64_t[]){side, side, inner})))
-    side /= 2;
-  int64_t down = tl_ceil_divide(p->tiles[ROWS], side);
-  int64_t across = tl_ceil_divide(p->tiles[COLUMNS], side);
-  if (down * across == 1 || down > tl_plan_axis_cores(&plan, p->axes[ROWS]) ||
-      across > tl_plan_axis_cores(&plan, p->axes[COLUMNS]))
-    return INNER;
-  return down == 1 ? COLUMNS : across == 1 ? ROWS : INNER;
+  return INNER;
 }
 
 static tl_plan default_rule(const product *p) {
   int64_t depth = p->tiles[INNER], inner = depth % USUAL_INNER_TILES ? 1 : USUAL_INNER_TILES;
-  int side = long_side(p, inner);
-  tl_plan plan = side == INNER ? dataflow(p, COLUMNS, ROWS) : dataflow(p, side, side);
+  int side = long_side(p);
+  tl_plan plan = side == INNER ? original(p, COLUMNS, ROWS) : original(p, side, side);
   int64_t columns = p->trials->problem->machine->dimensions[0].size;
   if (side == INNER)
     inner = depth % columns ? 1 : depth / columns;

@@ -25,7 +25,7 @@ def test_a_baseline_gives_right_numbers(strategy):
         ((2048, 2048, 2080), "block=m:256,n:256,k:32 cores=x:n:8,y:m:8 "),
         ((96, 4096, 1024), "block=m:96,n:64,k:64 cores=x:n:8,y:n:8 "),
         ((8192, 256, 96), "block=m:128,n:256,k:32 cores=x:m:8,y:m:8 "),
-        ((256, 2048, 1024), "block=m:256,n:32,k:64 cores=x:n:8,y:n:8 "),
+        ((256, 2048, 1024), "block=m:32,n:256,k:128 cores=x:n:8,y:m:8 "),
     ],
 )
 def test_ttnn_follows_its_default_rule(shape, expected):

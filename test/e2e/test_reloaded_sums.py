@@ -33,3 +33,11 @@ def test_a_store_overlaps_the_last_trip():
     plan = "block=m:256,n:256,k:256 cores=x:n:2,y:m:2 share=a:x,b:y"
     whole, pieces = answer(*command, plan), answer(*command, f"{plan} sums=last")
     assert pieces["sim_us"] < whole["sim_us"] and pieces["model_us"] < whole["model_us"]
+
+
+@pytest.mark.parametrize("routes", ["senders=first sums=last", "relay=a:chain read=b:ahead"])
+def test_movers_that_swap_give_the_same_product(routes):
+    plan = f"block=m:32,n:32,k:64 cores=x:n:5,y:m:3 share=a:x,b:y via=a:writer swap=half {routes}"
+    flags = ["--plan", plan, "--check", "--seed", 1]
+    done = run("tileloom", "run", *batched_matmul(1, 160, 320, 256), *BLACKHOLE, *flags)
+    assert "swap=half" in done.stdout and "c ok" in done.stdout

@@ -191,7 +191,8 @@ def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
         cores = spell_line(problem, *(("j", across) if kernel == "1d_in0" else ("i", down)))
     sides = "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w"
     blocks = spell_blocks(map(row.count, sides.split()))
-    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES}")
+    swap = "half" if kernel == "2d" else "none"
+    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES} swap={swap}")
 
 
 def oracle_run(row: Row) -> Matmul | None:
