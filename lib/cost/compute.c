@@ -115,10 +115,11 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, tl
   }
 }
 
-static double pipelined(const tl_matrix_unit *unit, stages load, double loads, bool drains) {
+static double pipelined(const tl_matrix_unit *unit, stages load, double loads,
+                        double awaited_share) {
   double slowest = fmax(load.math, fmax(load.unpack, load.pack));
   double tail = (slowest > load.pack ? load.pack : 0) + unit->handoff_cycles;
-  return loads * slowest + (drains ? 0 : tail) + unit->reconfigure_cycles;
+  return loads * slowest + awaited_share * tail + unit->reconfigure_cycles;
 }
 
 double tl_tile_products(const tl_machine *machine, const tl_step *step) {
@@ -188,5 +189,9 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   default: return problem->machine->scalar.queue_cycles;
   }
   load.pack = together * pack_cycles(unit, step, runs);
-  return pipelined(unit, load, results / together, tl_drains_under_next(step));
+  // No step waits for an unfinished sum, but for the reload of a lone sub-block.
+  bool hides_sums =
+      !problem->machine->is_single_threaded && !(step->always_reloads && results == together);
+  double awaited = hides_sums ? 1 - fmax(runs.adding, runs.unfinished) : 1;
+  return pipelined(unit, load, results / together, tl_drains_under_next(step) ? 0 : awaited);
 }

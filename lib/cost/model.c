@@ -10,7 +10,8 @@
 typedef struct {
   double alone, steady, offchip_bytes, tile_products;
   double busy[TL_RESOURCE_COUNT];
-  double last_compute; // one run of the latest compute step
+  double last_compute;               // one run of the latest compute step
+  double first_loads[TL_MAX_MOVERS]; // what each mover must load before compute can start
   unsigned loading_movers;
 } work;
 
@@ -125,6 +126,8 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.loading_movers |= inner.loading_movers;
       add_busy(body.busy, inner.busy, 1);
       body.last_compute = inner.last_compute;
+      for (int i = 0; i < TL_MAX_MOVERS; i++)
+        body.first_loads[i] = fmax(body.first_loads[i], inner.first_loads[i]);
       is_innermost = false;
       refill = fmax(refill, inner.alone - inner.steady);
     } else if (step->combine) {
@@ -158,9 +161,14 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   }
   double load_cycles = phase_cycles(&loads, ~0U);
   body.alone += load_cycles + phase_cycles(&stores, ~0U) + phase_cycles(&deferred, ~0U);
-  // A mover that waits to store cannot load ahead, so the pipeline drains and fills again.
+  // A mover that waits to store cannot load ahead, so its buffers drain and fill again.
   double blocking = phase_cycles(&stores, body.loading_movers);
-  double stall = blocking ? blocking + load_cycles + refill : loads.unbuffered;
+  double reloading = 0;
+  for (int i = 0; i < TL_MAX_MOVERS; i++) {
+    reloading = fmax(reloading, stores.movers[i] ? body.first_loads[i] : 0);
+    body.first_loads[i] += loads.movers[i];
+  }
+  double stall = blocking ? blocking + load_cycles + fmin(refill, reloading) : loads.unbuffered;
   // A lone result block must leave before the last step makes the next.
   const tl_machine *machine = e->schedule->problem->machine;
   double offchip = loads.offchip + stores.offchip;

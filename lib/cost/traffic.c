@@ -186,7 +186,8 @@ static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                      const tl_stream *stream, bool writes) {
   traffic_key key = {.network = model->problem->machine->movers[stream->mover].network,
-                     .swapped_mover = tl_swapped_mover(schedule, stream->mover), .writes = writes,
+                     .swapped_mover = tl_swapped_mover(schedule, stream->mover),
+                     .writes = writes,
                      .first_core_sends = schedule->plan->first_core_sends,
                      .relay = stream->relay};
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);

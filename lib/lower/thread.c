@@ -1,6 +1,8 @@
 // A thread is the schedule with every other thread's steps left out.
 #include "lower/thread.h"
 
+#include "mapping/swap.h"
+
 #include <string.h>
 
 void tl_queue(tl_thread *t, const char *operation, const tl_buffer *buffer, MlirValue tiles) {
@@ -240,11 +242,33 @@ void tl_locate_places(tl_thread *t, const MlirValue *places, MlirValue *coordina
   }
 }
 
+static void lower_role(tl_thread t, int mover) {
+  t.mover = mover;
+  t.values = TL_NEW_ARRAY(t.job->arena, MlirValue, t.program->nodes.count);
+  tl_lower_body(&t, &t.schedule->root);
+}
+
+static void lower_either_role(tl_thread *t, int swapped) {
+  tl_builder *b = &t->builder;
+  MlirValue keeps = tl_truth(b, false);
+  for (int d = 0; d < t->schedule->problem->machine->dimension_count; d++)
+    keeps = tl_binary(
+        b, TL_FN_OR, keeps,
+        tl_binary_with(b, TL_FN_LT, t->coordinates[d], tl_first_swapping(t->schedule, d)));
+  MlirOperation branch = tl_begin_if(b, tl_name_value(b, keeps, "keeps_role"), NULL);
+  lower_role(*t, t->mover);
+  tl_end_region(b, NULL);
+  tl_begin_else(b, branch);
+  lower_role(*t, swapped);
+  tl_end_region(b, NULL);
+}
+
 void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
                      const tl_builder *kernel) {
   bool moves = mover != TL_COMPUTE_THREAD, alone = schedule->problem->machine->is_single_threaded;
   const tl_step whole = {TL_STEP_LOOP, .loop = (tl_loop *)&schedule->root};
-  if (alone ? moves : !takes_part(mover, &whole))
+  int swapped = tl_swapped_mover(schedule, mover);
+  if (alone ? moves : !takes_part(mover, &whole) && !takes_part(swapped, &whole))
     return;
   const tl_buffer *scratch = moves || alone ? schedule->scratch[alone ? 0 : mover] : NULL;
   const char *name = moves   ? schedule->problem->machine->movers[mover].name
@@ -268,11 +292,14 @@ void tl_lower_thread(tl_job *job, const tl_schedule *schedule, int mover,
     tl_lower_slice_start(&t);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_LOAD);
-  tl_lower_body(&t, &schedule->root);
+  if (swapped == mover)
+    tl_lower_body(&t, &schedule->root);
+  else
+    lower_either_role(&t, swapped);
   if (alone)
     tl_lower_pipeline_ends(&t, &schedule->root, TL_STEP_STORE);
   if (schedule->shardings)
     tl_lower_chains(&t, &schedule->root, TL_DRAIN);
-  if (moves && (schedule->sharing_movers >> mover & 1))
+  if (moves && (schedule->sharing_movers & (1U << mover | 1U << swapped)))
     tl_build(&t.builder, "df.await_writes");
 }

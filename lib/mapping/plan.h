@@ -62,9 +62,9 @@ typedef struct {
   tl_spread spreads[TL_MAX_DIMENSIONS][TL_MAX_SPREADS]; // fastest first
   int8_t rank[TL_MAX_AXES];                             // wave loops of lower rank are further out
   tl_route_choice routes[TL_MAX_ACCESSES];
-  int32_t first_core_sends;          // otherwise senders lie on a diagonal, and share no link
-  int32_t sums;                      // a tl_sums
-  int32_t swaps_movers; // on the far half of the cores, the first and the last trade their work
+  int32_t first_core_sends; // otherwise senders lie on a diagonal, and share no link
+  int32_t sums;             // a tl_sums
+  int32_t swaps_movers;     // on the far half of the cores, the first and the last trade their work
   uint8_t origin[TL_MAX_DIMENSIONS]; // the first of the cores in use
   uint8_t sub_block[TL_MAX_AXES];    // tiles of a product that are summed at once; 0: the best
   uint8_t in_runs[TL_MAX_AXES];      // each core takes one run of the axis, and not a block a wave

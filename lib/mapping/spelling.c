@@ -14,7 +14,8 @@ typedef enum {
   DEPTH,
   VIA,
   SENDERS,
-  SUMS, SWAP,
+  SUMS,
+  SWAP,
   RELAY,
   READ,
   WINDOW,
@@ -25,8 +26,8 @@ typedef enum {
   KEY_COUNT
 } decision;
 static const char *const keys[KEY_COUNT] = {
-    "block", "cores", "order", "share",  "keep",   "depth", "via",  "senders",
-    "sums", "swap",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
+    "block", "cores", "order", "share",  "keep",   "depth", "via",  "senders", "sums",
+    "swap",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
 static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain", "ring"};
