@@ -6,7 +6,7 @@
 
 typedef struct tl_combiner {
   bool is_known;
-  tl_function function; // add, min or max
+  tl_function function; // add, mul, min or max
   // A sum may be held in units of another state, a running maximum. `decay` is then what each step
   // scales it by: exp or exp2 of (the old peak - the new), which uniform factors may multiply.
   const tl_node *peak, *decay;

@@ -99,10 +99,12 @@ static bool is_peak(const tl_analysis *analysis, const tl_node *state) {
 
 void tl_start_shares(tl_expander *x, int carry, tl_step *start, tl_loop *scope) {
   const tl_node *state = x->analysis->program->carries.items[carry].state;
-  bool sums = x->analysis->combiners[carry].function == TL_FN_ADD;
-  if (sums ? tl_node_equals(state->inputs[0], 0) : !is_peak(x->analysis, state))
+  tl_function function = x->analysis->combiners[carry].function;
+  bool is_idempotent = function == TL_FN_MIN || function == TL_FN_MAX;
+  double neutral = is_idempotent ? EMPTY_PEAK : function == TL_FN_MUL;
+  if (is_idempotent ? !is_peak(x->analysis, state) : tl_node_equals(state->inputs[0], neutral))
     return;
-  tl_formula *identity = tl_splat(x, NULL, sums ? 0 : EMPTY_PEAK);
+  tl_formula *identity = tl_splat(x, NULL, neutral);
   start->only_first = tl_axis_bit(state->axis);
   tl_add_map(x, scope, identity, start->into, start->location)->all_but_first = start->only_first;
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_CHOICES = 24, MOST_ORDERED_AXES = 4, DEEPEST_BUFFER = 2 };
+enum { MOST_CHOICES = 24, MOST_ORDERED_AXES = 4, DEEPEST_BUFFER = 2, LONGEST_CHAIN = 4 };
 
 typedef struct {
   tl_arena *arena;
@@ -166,13 +166,13 @@ static void list_routes(lister *l) {
     offer(l);
 }
 
-// A chain of two is a tree.
+// A chain of two is a tree. Each hop rounds, so only a pin asks for a long one.
 static void list_combines(lister *l) {
   int64_t cores = 1;
   TL_EACH_AXIS (axis, l->analysis->divisible)
     cores *= tl_plan_axis_cores(&l->plan, axis);
   OPEN(l, TL_CHANGES_COMPUTE, combines_by_chain);
-  for (l->plan.combines_by_chain = 0; l->plan.combines_by_chain <= (cores > 2);
+  for (l->plan.combines_by_chain = 0; l->plan.combines_by_chain <= (cores > 2 && cores <= LONGEST_CHAIN);
        l->plan.combines_by_chain++)
     offer(l);
 }

@@ -36,6 +36,7 @@ CASES = [
     (DECODE, "cores=x:slot:2 deal=slot:zigzag share=q:x"),
     (CAUSAL, "cores=x:step:4,y:bh:2"),
     (CAUSAL, "cores=x:step:4 combine=chain"),
+    ([PROGRAMS / "combined_states.mlir"], "cores=x:step:3"),
     (program_case("paged_attention"), "cores=x:step:3"),
 ]
 
