@@ -8,6 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// The share by which bunching can lengthen a stream; fitted to the simulator.
+static const double BUNCHING = 0.46;
+
 typedef struct {
   tl_view view;
   int64_t tile, banks;
@@ -39,9 +42,15 @@ static void add_comb(spread *s, double count, int64_t elements) {
   s->spacing = count > 1 ? tl_gcd(s->spacing, spacing) : s->spacing;
 }
 
+static double banks_in(const spread *s) {
+  int64_t reachable = s->banks / s->spacing;
+  return fmin(s->pages, reachable);
+}
+
 static bool shares_a_stream(const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next)
-    if (step->stream && step->stream->group_size > 1)
+    if (step->kind == TL_STEP_LOOP ? shares_a_stream(step->loop)
+                                   : step->stream && step->stream->group_size > 1)
       return true;
   return false;
 }
@@ -61,6 +70,7 @@ double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,
   int64_t banks = problem->machine->offchip.banks_per_chip;
   spread s = {schedule->tiling->views[stream->access->storage], problem->analysis->tile_size, banks,
               banks, 1};
+  spread block = s;
   tl_sum offset = tl_sum_of(&stream->access->offset);
   for (int i = 0; i < offset.count; i++) {
     const tl_node *term = offset.terms[i];
@@ -71,12 +81,15 @@ double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,
     const tl_split *split = &schedule->splits[term->axis];
     int64_t step = offset.coefficients[i], unit = s.view.tiled ? tl_min(s.tile, split->block) : 1;
     int64_t share = split->run ? split->run : split->block;
-    add_comb(&s, tl_ceil_divide(tl_min(split->block, share), unit), tl_multiply(step, unit));
+    int64_t count = tl_ceil_divide(tl_min(split->block, share), unit);
+    add_comb(&block, count, tl_multiply(step, unit));
+    add_comb(&s, count, tl_multiply(step, unit));
     add_comb(&s, split->cores, tl_multiply(step, share));
     if (term->axis == scope->axis)
       add_comb(&s, trips_in_flight(stream, scope),
                tl_multiply(step, split->block * (split->run ? 1 : split->cores)));
   }
-  int64_t reachable = banks / s.spacing;
-  return fmin(s.pages, reachable);
+  // A core waits for its whole block. Where blocks lie on few banks each, cores bunch up at some
+  // banks while others idle.
+  return banks_in(&s) / (1 + BUNCHING * (1 - banks_in(&block) / banks_in(&s)));
 }

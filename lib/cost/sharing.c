@@ -40,13 +40,20 @@ static int chain_hops(const tl_stream *stream) {
 }
 
 tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule,
-                              const tl_stream *stream, double issue_cycles, double read_cycles) {
+                              const tl_stream *stream, double issue_cycles, double read_cycles,
+                              double link_cycles) {
   if (stream->group_size == 1)
     return (tl_relay_cost){0, read_cycles};
   double send = send_cycles(model, schedule, stream), sends = tl_stages_of(stream).count * send;
   // One trip of a round reads, and the others each shift a block.
   if (stream->relay == TL_RELAY_RING)
     return (tl_relay_cost){0, (read_cycles + (stream->group_size - 1) * send) / stream->group_size};
+  // Groups whose trees share a link take turns.
+  const tl_machine *machine = model->problem->machine;
+  if (tl_is_multicast(stream))
+    sends =
+        fmax(sends, link_cycles /
+                        machine->networks[machine->movers[stream->mover].network].send_efficiency);
   double plain = read_cycles + sends, period = plain;
   // A link in the middle of a chain receives a block and then sends it.
   if (stream->relay == TL_RELAY_CHAIN && chain_hops(stream) > 1)

@@ -31,11 +31,13 @@ tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, cons
 // banks.c: how many of a chip's banks a stream keeps busy at one time.
 double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream, const tl_loop *scope);
 // sharing.c: the time that passing a block on adds to its read, and the time between blocks.
+// `link_cycles` is what the sends of all groups take of the busiest link.
 typedef struct {
   double added_cycles, period_cycles;
 } tl_relay_cost;
 tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule,
-                              const tl_stream *stream, double issue_cycles, double read_cycles);
+                              const tl_stream *stream, double issue_cycles, double read_cycles,
+                              double link_cycles);
 // How far the end of a chain runs behind its start, which a kernel pays once.
 double tl_chain_lag_cycles(const tl_model *model, const tl_schedule *schedule);
 // The share of a product's sub-blocks that short blocks leave to be done.
@@ -58,9 +60,9 @@ double tl_moving_share(const tl_schedule *schedule, const tl_stream *stream);
 // traffic.c
 double tl_average_round_trip(const tl_machine *machine);
 // The time on the busiest link when each core that serves the stream moves one byte: to or from the
-// banks, and with its relay to other cores as well.
+// banks, on to other cores, and both.
 typedef struct {
-  double offchip, all;
+  double offchip, relay, all;
 } tl_link_load;
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                      const tl_stream *stream, bool writes);

@@ -10,7 +10,7 @@
 
 typedef struct {
   int cores[TL_MAX_DIMENSIONS], group[TL_MAX_DIMENSIONS];
-  int network, swapped_mover, writes, first_core_sends, relay;
+  int network, swapped_mover, writes, first_core_sends, relay, takes_turns;
   uint8_t origin[TL_MAX_DIMENSIONS];
 } traffic_key;
 
@@ -81,7 +81,7 @@ static unsigned apart_from_reader(const spreading *s, const int *coordinates) {
   unsigned apart = 0;
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
     unsigned summed = tl_sender_dimensions(s->schedule, s->stream, d);
-    int place = 0;
+    int place = s->stream->reading == TL_READ_IN_TURNS ? s->stream->group[d] / 2 : 0;
     for (int other = 0; summed >> other; other++)
       place += summed >> other & 1 ? coordinates[other] : 0;
     apart |= (unsigned)(coordinates[d] % s->stream->group[d] != place % s->stream->group[d]) << d;
@@ -151,12 +151,13 @@ static void add_core(tl_model *model, const spreading *s, const int *at, bool wr
       add_multicast(s, at, stages.dimensions[stage]);
 }
 
-// Where readers take turns, the first turn stands for all. A ring is taken as a chain.
+// Where readers take turns, the middle turn stands for all: only the first of a group can
+// reach the rest without going round its ring. A ring is taken as a chain.
 static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
                                  const tl_stream *stream, bool writes) {
   const tl_machine *machine = model->problem->machine;
   int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes);
-  float *load = calloc(2 * machine->link_count + 1, sizeof *load), offchip = 0, all = 0;
+  float *load = calloc(2 * machine->link_count + 1, sizeof *load), offchip = 0, relay = 0, all = 0;
   // The chips of a slice are all alike.
   int cores = 1;
   for (int d = 0; d < machine->dimension_count && !machine->dimensions[d].spans_chips; d++)
@@ -176,11 +177,12 @@ static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
   }
   for (int link = 0; load && link < machine->link_count; link++) {
     offchip = fmaxf(offchip, load[machine->link_count + link]);
+    relay = fmaxf(relay, load[link]);
     all = fmaxf(all, load[link] + load[machine->link_count + link]);
   }
   free(nodes);
   free(load);
-  return (tl_link_load){offchip, all};
+  return (tl_link_load){offchip, relay, all};
 }
 
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
@@ -189,7 +191,8 @@ tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedul
                      .swapped_mover = tl_swapped_mover(schedule, stream->mover),
                      .writes = writes,
                      .first_core_sends = schedule->plan->first_core_sends,
-                     .relay = stream->relay};
+                     .relay = stream->relay,
+                     .takes_turns = stream->reading == TL_READ_IN_TURNS};
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
   memcpy(key.cores, schedule->cores, sizeof key.cores);
   memcpy(key.group, stream->group, sizeof key.group);

@@ -1,6 +1,7 @@
 // The cost of moving one block on every core at once.
 #include "cost/steps.h"
 #include "ir/node.h"
+#include "mapping/sharing.h"
 #include "support/integer.h"
 
 #include <math.h>
@@ -107,7 +108,9 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
   double trips = stream->slides ? stream->buffer->filled_in->trips : 1;
   double copied = fmax(rows - stream->window_step, 0) * (trips - 1) / trips;
   rows -= copied;
-  effort block = {rows * ceil(columns / schedule->tiling->views[access->storage].columns),
+  // A DMA engine moves a row in one copy, whatever its pages.
+  double pages = ceil(columns / schedule->tiling->views[access->storage].columns);
+  effort block = {machine->is_single_threaded ? rows : rows * pages,
                   rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
                   rows * (scalar_cycles(model, access->offset) +
                           scalar_cycles(model, access->predicate) +
@@ -161,12 +164,40 @@ typedef struct {
   tl_link_load links;
 } demand;
 
-// A packet that waits for a link holds those behind it, and so blocks packets that are bound
-// elsewhere. The more cores, the longer the busiest link is idle, up to a fifth of the time.
-static double link_use(const tl_network *network, double cores) {
-  static const double MOST_IDLE = 0.22, CORES_FOR_HALF = 20, PAGE_BYTES = 2048;
-  double held = network->buffer_bytes ? fmin(PAGE_BYTES / network->buffer_bytes, 1) : 0;
-  return 1 - MOST_IDLE * held * cores / (cores + CORES_FOR_HALF);
+// Fitted to the simulator. For each link that a waiting packet holds, the busiest link idles a
+// share of the time. A bank takes writes in more slowly than links bring them, so a lasting stream
+// of them also holds the links for a share of the banks' time. A multicast delays the reads that it
+// overlaps by more than its own time.
+static const double LINK_BLOCKING = 0.117, BANK_BLOCKING = 0.42, MULTICAST_BLOCKING = 1.64;
+
+// A packet that waits fills the buffers of the links behind it, and holds up the packets of other
+// cores there, wherever they are bound. Routes have only so many links.
+static double links_held(const tl_network *network, double packet_bytes, double cores) {
+  static const double MOST = 4;
+  if (!network->buffer_bytes || cores <= 1)
+    return 0;
+  return fmin(fmax(packet_bytes / network->buffer_bytes - 1, 0), MOST) * (cores - 1) / cores;
+}
+
+static tl_link_load link_cycles(tl_model *model, const tl_schedule *schedule, const tl_step *step,
+                                effort block, double cores, double bank_cycles) {
+  const tl_machine *machine = model->problem->machine;
+  const tl_stream *stream = step->stream;
+  const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
+  bool writes = step->kind == TL_STEP_STORE;
+  // Each transfer has a flit of header.
+  double bytes =
+      block.bytes + (machine->is_single_threaded ? 0 : block.transfers * network->flit_bytes);
+  double moved = tl_moving_share(schedule, stream) * bytes;
+  tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
+  double offchip = moved * each.offchip, relay = moved * each.relay;
+  double held = links_held(network, bytes / fmax(block.transfers, 1), cores);
+  double blocked = offchip * (1 + held * LINK_BLOCKING), all = fmax(moved * each.all, blocked);
+  if (writes)
+    all = fmax(all, offchip + held * BANK_BLOCKING * bank_cycles);
+  else if (tl_is_multicast(stream) && stream->reading != TL_READ_PLAINLY)
+    all = fmax(all, blocked + MULTICAST_BLOCKING * relay);
+  return (tl_link_load){blocked, relay, all};
 }
 
 static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_step *step,
@@ -178,8 +209,7 @@ static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_s
   if (!block.bytes)
     return (demand){0};
   // Cores whose block of an untiled axis is past its end move nothing.
-  double moving = tl_moving_share(schedule, stream);
-  double active = moving * schedule->core_count / stream->group_size;
+  double active = tl_moving_share(schedule, stream) * schedule->core_count / stream->group_size;
   TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
     active *= live_length(schedule, axis, 1);
   double banks = offchip->banks_per_chip;
@@ -189,16 +219,9 @@ static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_s
                 (writes ? offchip->write_efficiency : offchip->read_efficiency);
   double least =
       block.transfers * (writes ? offchip->write_access_cycles : offchip->read_access_cycles);
-  // Each transfer has a flit of header.
-  const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
-  double headers = machine->is_single_threaded ? 0 : block.transfers * network->flit_bytes;
-  double wire_bytes = moving * (block.bytes + headers),
-         use = link_use(network, stream->relay == TL_RELAY_CHAIN ? schedule->core_count : active);
-  tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
-  return (demand){
-      active * block.bytes,
-      active * fmax(block.bytes / rate, least) / banks,
-      {wire_bytes * each.offchip / use, wire_bytes * fmax(each.all, each.offchip / use)}};
+  double bank_cycles = active * fmax(block.bytes / rate, least) / banks;
+  return (demand){active * block.bytes, bank_cycles,
+                  link_cycles(model, schedule, step, block, active, bank_cycles)};
 }
 
 // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
@@ -240,7 +263,7 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
     // A chain's hops send earlier blocks for half of the time that its head reads.
     if (stream->relay == TL_RELAY_CHAIN)
       queued += (all.links.all - all.links.offchip) / 2;
-    else
+    else if (stream->group_size == 1)
       queued = fmax(queued, camped);
     // The cores of a ring read a whole round's blocks at once.
     if (stream->relay == TL_RELAY_RING)
@@ -253,9 +276,10 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   double alone =
       (stream->group_size > 1 ? fmax(own, queued) : sqrt(hypot(own * own, queued * queued))) +
       2 * machine->scalar.queue_cycles;
-  tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone);
+  tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone, all.links.relay);
   cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, camped);
-  cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, all.links.all);
+  // One block's writes end before they have backed up into the links.
+  cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, writes ? 0 : all.links.all);
   // So long a read drains the buffer.
   cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
 }
