@@ -290,26 +290,30 @@ constexpr walk WALKS[] = {{1, VECTORS, VECTORS, 1},
                           {2, 2 * FACE_VECTORS, FACE_VECTORS / 2, 2},
                           {1, 1, 1, 1}};
 
-// Applies a function to the registers that lie `first` and `others` beyond `base`.
+// A function of its own, since the compiler of 0.59 encodes a scalar wrongly in nested loops.
 template <auto function, int part, uint32_t first, uint32_t... others, typename... Scalars>
-static __attribute__((noinline, noclone)) void apply(uint32_t base, Scalars... scalars) {
+static __attribute__((noinline, noclone)) void apply_to_run(Scalars... scalars) {
   constexpr walk w = WALKS[part];
-  start(base);
 #pragma GCC unroll 0
-  for (uint32_t run = 0; run < w.runs; run++) {
-#pragma GCC unroll 0
-    for (uint32_t i = 0; i < w.length; i++) {
-      vFloat y = function(vFloat(sfpi::dst_reg[first * VECTORS]),
-                          vFloat(sfpi::dst_reg[others * VECTORS])..., vFloat(scalars)...);
-      if constexpr (!DST_ACCUM_MODE) // a store to a narrow register would truncate
-        y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
-      sfpi::dst_reg[first * VECTORS] = y;
-      sfpi::dst_reg += w.stride;
-    }
-#pragma GCC unroll 4
-    for (uint32_t passed = w.length * w.stride; passed < w.pitch; passed += 2)
-      sfpi::dst_reg += 2;
+  for (uint32_t i = 0; i < w.length; i++) {
+    vFloat y = function(vFloat(sfpi::dst_reg[first * VECTORS]),
+                        vFloat(sfpi::dst_reg[others * VECTORS])..., vFloat(scalars)...);
+    if constexpr (!DST_ACCUM_MODE) // a store to a narrow register would truncate
+      y = sfpi::reinterpret<vFloat>(sfpi::float_to_fp16b(y, 0));
+    sfpi::dst_reg[first * VECTORS] = y;
+    sfpi::dst_reg += w.stride;
   }
+#pragma GCC unroll 4
+  for (uint32_t passed = w.length * w.stride; passed < w.pitch; passed += 2)
+    sfpi::dst_reg += 2;
+}
+
+// Applies a function to the registers that lie `first` and `others` beyond `base`.
+template <auto function, int part, uint32_t... registers, typename... Scalars>
+static __attribute__((noinline, noclone)) void apply(uint32_t base, Scalars... scalars) {
+  start(base);
+  for (uint32_t run = 0; run < WALKS[part].runs; run++)
+    apply_to_run<function, part, registers...>(scalars...);
   finish();
 }
 
