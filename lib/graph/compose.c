@@ -285,9 +285,9 @@ static int64_t next_cut(tl_nodes nodes, const tl_node *position, int64_t start) 
 static bool store_pieces(composer *c, const tl_index *whole, const tl_node *value) {
   const tl_graph_tensor *root = c->outline->root;
   tl_nodes nodes = tl_scope_nodes(&(tl_scope){c->program, {value}, 1}, tl_index_axes(whole));
-  int along = root->rank - 1;
-  while (along >= 0 && next_cut(nodes, whole->at[along], 0) == root->shape[along])
-    along--;
+  int along = -1;
+  for (int d = 0; d < whole->rank; d++)
+    along = next_cut(nodes, whole->at[d], 0) < root->shape[d] ? d : along;
   for (int64_t start = 0, end; along >= 0 && start < root->shape[along]; start = end) {
     int64_t shape[TL_MAX_RANK];
     memcpy(shape, root->shape, sizeof shape);

@@ -135,8 +135,10 @@ static value running_sum(rewriter *r, value sum) {
     return NULL;
   int side = !r->needs_peak[sum->inputs[0]->id];
   value outside = tl_node_number(program, TL_FP32, 1), inputs[2];
-  if ((sum->input_count == 2 && r->needs_peak[sum->inputs[!side]->id]) ||
-      !(inputs[side] = split_term(r, sum->inputs[side], &outside)))
+  if (sum->input_count == 2 && r->needs_peak[sum->inputs[!side]->id])
+    return NULL;
+  inputs[side] = split_term(r, sum->inputs[side], &outside);
+  if (!inputs[side])
     return NULL;
   if (sum->input_count == 2)
     inputs[!side] = in_step(r, sum->inputs[!side]);

@@ -64,6 +64,21 @@ def test_fusion_beats_a_kernel_for_each_operation():
     assert fused["bound_us"] < fused["sim_us"] < unfused["sim_us"]
 
 
+@pytest.mark.parametrize("hardware", ["wormhole-n150", "blackhole-p150", "tpu-v5e"])
+def test_a_convolution_takes_in_its_batch_norm(hardware):
+    assert len(answer("plan", CORPUS / "conv_bn_relu.large.mlir", "--hw", hardware)["kernels"]) == 1
+
+
+def test_scores_stay_on_the_chip():
+    memory = answer("plan", CORPUS / "attention_block.large.mlir", *WORMHOLE)["memory"]
+    assert memory["intermediate_bytes"] < 4 * 32 * 1024 * 1024 * 2
+
+
+def test_a_windowed_softmax_goes_online():
+    result = answer("run", *model("windowed_attention"), "--hw", "blackhole-p150", "--check")
+    assert "lane:" in result["plan"] and len(result["kernels"]) == 1
+
+
 def test_repeated_layers_share_kernels_and_buffers(tmp_path):
     few, many = (answer("plan", layers(tmp_path, n), *WORMHOLE, "--no-fuse") for n in (2, 12))
     assert [kernel["launches"] for kernel in many["kernels"]] == [12, 12]
