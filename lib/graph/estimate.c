@@ -59,6 +59,7 @@ static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
   TL_EACH (stage, stages)
     ok = ok && add_stage(job, &stage->problem, count, estimate);
   estimate->model_us = ok ? estimate->model_us : INFINITY;
+  estimate->matrix_bound_us = variant.shifts_by_products ? 0 : estimate->matrix_bound_us;
   tl_job_destroy(job);
   return estimate;
 }

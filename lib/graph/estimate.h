@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
   double model_us; // infinite if there is no plan
-  double matrix_bound_us;
+  double matrix_bound_us; // of the source's contractions
   tl_variant variant;
   tl_storage_use *uses;  // by the outline's storages
   int64_t scratch_bytes; // of off-chip memory, for its own stages
