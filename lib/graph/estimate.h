@@ -11,7 +11,7 @@ typedef struct {
 } tl_storage_use;
 
 typedef struct {
-  double model_us; // infinite if there is no plan
+  double model_us;        // infinite if there is no plan
   double matrix_bound_us; // of the source's contractions
   tl_variant variant;
   tl_storage_use *uses;  // by the outline's storages

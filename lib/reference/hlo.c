@@ -148,10 +148,12 @@ static bool run_instructions(tl_ref_interpreter *in, const routine *code, MlirBl
   TL_EACH (next, code->instructions) {
     const tl_hlo_op *op = &next->op;
     tl_ref_task step = {in, op, next->tensors, next->tensors + op->operand_count};
-    for (int i = 0; i < op->operand_count; i++)
-      if (!(step.operands[i] = next->operands[i]->tensor))
+    for (int i = 0; i < op->operand_count; i++) {
+      step.operands[i] = next->operands[i]->tensor;
+      if (!step.operands[i])
         return TL_FAIL(in->job, tl_op_location(in->job->arena, op->op),
                        "a value must be defined before it is used");
+    }
     if (op->kind == TL_HLO_RETURN) {
       for (int i = 0; i < op->operand_count; i++)
         results[i] = share(step.operands[i]);

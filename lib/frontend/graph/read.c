@@ -225,10 +225,13 @@ static bool define_results(reader *in, MlirOperation op) {
 
 static bool operands_of(const reader *in, MlirOperation op, tl_graph_tensors *operands) {
   *operands = (tl_graph_tensors){0};
-  for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
-    if (!*TL_APPEND(in->job->arena, *operands, *tensor_of(in, mlirOperationGetOperand(op, i))))
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
+    const tl_graph_tensor *operand = *tensor_of(in, mlirOperationGetOperand(op, i));
+    if (!operand)
       return TL_FAIL(in->job, tl_op_location(in->job->arena, op),
                      "a value must be defined before it is used");
+    TL_APPEND(in->job->arena, *operands, operand);
+  }
   return true;
 }
 
