@@ -11,7 +11,7 @@
   "Estimate" marks a number that no source states, and says what it rests on.
 
   The number formats are Wormhole's. So are the launch time and the cycles of the vector and scalar
-  units and of elementwise, reduce and reconfigure, which are all estimates here. clock: [gemm].
+  units and of elementwise and reduce, which are all estimates here. clock: [gemm].
 -->
 <hardware version="1" name="blackhole-p150" extends="wormhole-n150" architecture="blackhole"
           clock="1.35 GHz">
@@ -50,11 +50,12 @@
 
   <!-- Tile, registers and code_size: [metal]. Products: [gemm]. Wormhole's HiFi4 defect is not
        reported here. The rest is found as Wormhole's is: a round trip in [lang] takes about 85
-       cycles plus 64 a bf16 tile, and 42 a tile once the halves overlap. accumulate: half of pack. -->
+       cycles plus 64 a bf16 tile, and 42 a tile once the halves overlap. accumulate: half of pack.
+       reconfigure is fitted too. -->
   <matrix_unit tile_rows="32" tile_columns="32"
                lofi="16 cycles" hifi2="32 cycles" hifi3="48 cycles" hifi4="64 cycles"
                safe_wide_fidelity="hifi4" narrow_registers="8" wide_registers="4"
-               unpack_bandwidth="64 B/cycle" wide_unpack_bandwidth="38 B/cycle" fetch="10 cycles"
-               pack_bandwidth="93 B/cycle" accumulate_bandwidth="47 B/cycle" operand_stall="0.11"
-               handoff="85 cycles" code_size="24 KiB"/>
+               unpack_bandwidth="64 B/cycle" wide_unpack_bandwidth="32.78 B/cycle"
+               pack_bandwidth="93 B/cycle" accumulate_bandwidth="47 B/cycle" operand_stall="0.05054"
+               fetch="10 cycles" handoff="85 cycles" reconfigure="21.7 cycles" code_size="24 KiB"/>
 </hardware>

@@ -52,16 +52,16 @@
        unpack: [isa], an unpacker's top speed. fetch, pack and handoff: from [lang], where a round
        trip takes about 100 cycles plus 83 a bf16 tile, and 49 a tile once the two halves of DST
        overlap; the slower stage is taken to be unpack. accumulate: [isa].
-       operand_stall and wide_unpack: fitted to measured matmuls (docs/accuracy.md).
+       operand_stall and wide_unpack: tools/bench/fit_matmuls, which fits to measured matmuls.
        elementwise, reduce and reconfigure: estimates, not measured; the first two are taken as
        one LoFi and one HiFi2 product. -->
   <matrix_unit tile_rows="32" tile_columns="32"
                lofi="16 cycles" hifi2="32 cycles" hifi3="48 cycles" hifi4="64 cycles"
                safe_wide_fidelity="hifi3" narrow_registers="8" wide_registers="4"
                elementwise="16 cycles" reduce="32 cycles"
-               unpack_bandwidth="64 B/cycle" wide_unpack_bandwidth="58 B/cycle" fetch="17 cycles"
-               pack_bandwidth="60 B/cycle" accumulate_bandwidth="32 B/cycle" operand_stall="0.38"
-               handoff="100 cycles" reconfigure="40 cycles" code_size="23584"/>
+               unpack_bandwidth="64 B/cycle" wide_unpack_bandwidth="67.64 B/cycle"
+               pack_bandwidth="60 B/cycle" accumulate_bandwidth="32 B/cycle" operand_stall="0.4666"
+               fetch="17 cycles" handoff="100 cycles" reconfigure="40 cycles" code_size="23584"/>
 
   <!-- exp: the middles of the ranges measured in tt-metal issue 32968. All others are estimates,
        not measured: a tile is 32 vectors of 32 lanes [isa], so each instruction of a function,

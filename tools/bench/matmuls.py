@@ -19,6 +19,9 @@ FORMATS = ["bf16", "fp32", "bfp8", "bfp4"]
 FIDELITIES = ["lofi", "hifi2", "hifi3", "hifi4"]
 MICROSECONDS = {"time_us": 1.0, "time_ns": 1e-3}
 MULTICAST_ROUTES = "share=a:x:y,b:x:y senders=first via=a:writer,c:reader depth=c:1"
+# A description's launch is the chip's own. A host's clock also sees the dispatch; fit_matmuls gives
+# the two together.
+LAUNCH_FROM_HOST = {"wormhole-n150": "7041 ns", "blackhole-p150": "7264 ns"}
 # A measured plan did fit its chip, though our buffers may be a little larger than the vendor's.
 AMPLE_MEMORY = "local_memory.size=4 MiB"
 
@@ -88,6 +91,7 @@ class Matmul:
     plan: str | None = None
     k_multiple: int = 1  # in tiles; the vendor pads K to whole blocks
     defers_stores: bool = False  # into the next block's loop, as our scheduler does
+    is_host_timed: bool = True
 
     def program(self) -> str:
         element = "f32" if self.format == "fp32" else "bf16"
@@ -246,7 +250,12 @@ def sweep_run(row: Row) -> Matmul | None:
     routes += " depth=a:3,b:3"
     plan = f"{blocks} cores={cores} {routes}"
     return replace(
-        problem, plan=plan, sums="packer", k_multiple=row.count("K_block"), defers_stores=True
+        problem,
+        plan=plan,
+        sums="packer",
+        k_multiple=row.count("K_block"),
+        defers_stores=True,
+        is_host_timed=False,
     )
 
 
@@ -324,6 +333,7 @@ def predict(run: Matmul, simulate: bool, hardware: str | None = None) -> Predict
     with tempfile.TemporaryDirectory() as folder:
         program, launch = run.write(Path(folder) / "matmul")
         arguments = [program, "--launch", launch, "--hw", hardware or run.chip, *run.flags()]
+        arguments += ["--set", f"launch={LAUNCH_FROM_HOST[run.chip]}"] if run.is_host_timed else []
         arguments += ["--plan", run.spelling()] if run.plan else []
         try:
             if not simulate:
