@@ -49,6 +49,9 @@ static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *
     return REFUSE("the rings of one loop must be of one size, not %d and %d; use relay=%s:chain",
                   stream->group_size, loop->ring_size, name);
   tl_axes ordered = analysis->sequential | (schedule->divided ? analysis->parallel : 0);
+  // Later passes find held blocks by their trip.
+  for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
+    ordered |= buffer->is_held ? tl_axis_bit(buffer->filled_in->axis) : 0;
   if (ordered & tl_axis_bit(loop->axis))
     return REFUSE("a ring would change the order of axis '%s', which must stay; use relay=%s:chain",
                   analysis->program->axes.items[loop->axis].name, name);

@@ -68,6 +68,12 @@ def test_a_sliding_window_reads_its_rows_once(cores):
     assert slid["check"] and slid["dram_bytes"] < 0.8 * reread["dram_bytes"]
 
 
+def test_a_total_from_other_cores_is_not_held_across_passes():
+    plan = "block=m:32,i:128,n:32,k:64 cores=x:k:2"
+    case = [*corpus_case("flash_attention_causal"), *WORMHOLE]
+    assert answer("run", *case, "--plan", plan, "--check")["check"]
+
+
 def test_the_origin_reaches_the_manifest(tmp_path):
     case = [*batched_matmul(1, 64, 192, 96), *WORMHOLE]
     run("tileloom", "compile", *case, "--plan", f"{GRID} origin=y:5", "-o", tmp_path / "out")

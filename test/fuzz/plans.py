@@ -15,7 +15,7 @@ import random
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -77,12 +77,19 @@ def from_corpus(name, *facts):
     return lambda _: describe(words, *facts)
 
 
+def convolution_by_rows(rng):
+    """With the channels whole, the innermost loop is a tap that moves along a block's rows."""
+    program = from_corpus("conv2d_bn_relu", "x w", "out")(rng)
+    return replace(program, tiled=["oh", "f"], whole={"c": 64})
+
+
 PROGRAMS = [
     *[batched_matmul] * 5,
     from_corpus("matmul_bias_gelu", "x w bias", "out"),
     from_corpus("flash_attention", "q k v", "out", "i"),
     from_corpus("flash_attention_causal", "q k v", "out", "i"),
     from_corpus("conv2d_bn_relu", "x w gamma", "out"),
+    convolution_by_rows,
     from_corpus("rope", "x cos sin", "out"),
 ]
 
@@ -106,6 +113,7 @@ def draw_placement(rng, program, grid):
         deal=[f"{axis}:{rng.choice(['waves', 'runs', 'zigzag'])}" for axis in program.parallel],
         senders=[rng.choice(["diagonal", "first"])],
         combine=[rng.choice(["tree", "chain"])],
+        swap=[rng.choice(["none", "none", "half"])],
     )
 
 
@@ -129,7 +137,7 @@ def draw_refinements(rng, program, grid):
         yield dict(read=each([load], "plain", "ahead", "turns"))
         if rng.random() < 0.4:
             yield dict(relay=[f"{load}:ring"], read=[f"{load}:plain"])
-        if len(program.others) > 1 and not program.whole:
+        if load == "x" and rng.random() < 0.7:
             yield dict(window=[f"{load}:slide"])
 
 
