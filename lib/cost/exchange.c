@@ -67,8 +67,11 @@ static double stall_cycles(const tl_schedule *schedule, int storage, double kern
   int64_t fewest = turns / hops, with_more = turns % hops;
   double trip = kernel_cycles / (double)sharding->pace->total_trips;
   double late = hop_cycles(schedule, storage, false) - (double)fewest * trip;
-  return (double)(sharding->rounds - 1) *
-         ((double)(hops - with_more) * fmax(late, 0) + (double)with_more * fmax(late - trip, 0));
+  double each =
+      (double)(hops - with_more) * fmax(late, 0) + (double)with_more * fmax(late - trip, 0);
+  // The loop's very first hop has a trip less, since loads start a block ahead.
+  double first_late = with_more ? late - trip : late;
+  return (double)(sharding->rounds - 1) * each + fmax(first_late + trip, 0) - fmax(first_late, 0);
 }
 
 // A chip writes all of its window, and reads what it copies there and what it sends.
@@ -130,11 +133,13 @@ tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kerne
       early_bytes += ring_offchip_bytes(schedule, i) / (double)sharding->rounds;
       ring_bytes += ring_offchip_bytes(schedule, i);
       if (sharding->pace)
-        first_pass = fmax(first_pass, (double)sharding->pace->trips / (double)sharding->pace->total_trips);
+        first_pass =
+            fmax(first_pass, (double)sharding->pace->trips / (double)sharding->pace->total_trips);
     }
   }
   double rate = memory_rate(machine);
-  double crowding = (ring_bytes - early_bytes) / rate - first_pass * (kernel_cycles - offchip_cycles);
+  double crowding =
+      (ring_bytes - early_bytes) / rate - first_pass * (kernel_cycles - offchip_cycles);
   cost.cycles += fmax(first_round, early_bytes / rate) + fmax(stall, crowding);
   cost.kernels = gathers + collects;
   if (schedule->shardings && schedule->divided)

@@ -1,6 +1,8 @@
 // A thread is the schedule with every other thread's steps left out.
 #include "lower/thread.h"
 
+#include "mapping/registers.h"
+
 #include "mapping/swap.h"
 
 #include <string.h>
@@ -154,14 +156,9 @@ static void release(tl_thread *t, const tl_buffer *buffer) {
   tl_queue(t, "df.pop", buffer, tiles);
 }
 
-static bool ends_stretch(const tl_step *step) {
-  return step->kind == TL_STEP_LOOP || step->kind == TL_STEP_STORE || step->combine;
-}
-
-// A lone thread's units overlap only within straight code, so a stretch's loads go before it.
 static void lower_alone(tl_thread *t, const tl_loop *loop) {
   for (const tl_step *first = loop->first, *end; first; first = end ? end->next : NULL) {
-    for (end = first; end && !ends_stretch(end); end = end->next)
+    for (end = first; end && !tl_ends_stretch(end); end = end->next)
       if (end->kind == TL_STEP_LOAD)
         lower_step(t, end, loop);
     for (const tl_step *step = first; step != end; step = step->next)

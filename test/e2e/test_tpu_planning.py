@@ -1,6 +1,7 @@
 """Planning for TPUs: nearness to the bound, padding, shardings and what does not fit."""
 
 import json
+import math
 
 import pytest
 from product import CORPUS, answer, batched_matmul, corpus_case, run
@@ -89,8 +90,28 @@ def test_a_missing_format_names_the_others():
 
 
 def test_a_tall_block_is_made_in_strips(tmp_path):
-    case = [*corpus_case("matmul_bias_gelu"), "--hw", "tpu-v5e", "--set", "local_memory.size=2304KiB"]
+    case = [
+        *corpus_case("matmul_bias_gelu"),
+        "--hw",
+        "tpu-v5e",
+        "--set",
+        "local_memory.size=2304KiB",
+    ]
     case += ["--plan", "block=m:512,n:256,k:128 depth=out:1"]
     answer("run", *case, "--check")
     run("tileloom", "compile", *case, "-o", tmp_path)
     assert "tl_strip(" in next(tmp_path.glob("*.c")).read_text()
+
+
+def test_attention_pays_for_no_fp32_product():
+    case = [*corpus_case("flash_attention", "large"), "--hw", "tpu-v5p", "--timing-only"]
+    result = answer("run", *case)
+    assert result["sim_us"] < 2 * result["bound_us"]
+
+
+def test_neighbouring_spans_share_a_fetch():
+    result = answer("run", *corpus_case("rope"), "--hw", "tpu-v5e", "--check")
+    launch = json.loads((CORPUS / "rope.small.json").read_text())
+    rows = math.prod(launch["args"]["x"]["shape"][:-1])
+    # Alone, each half of a row would wait a third of a microsecond for each of three copies.
+    assert result["sim_us"] < rows
