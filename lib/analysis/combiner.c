@@ -91,7 +91,8 @@ static bool is_scaled(const prover *p, const tl_node *node) {
 
 static tl_combiner plain_combiner(const prover *p, tl_carry carry) {
   const tl_node *update = update_of(carry);
-  if (update->kind == TL_NODE_MAP && (tl_is_combiner(update->function) || update->function == TL_FN_MUL))
+  if (update->kind == TL_NODE_MAP &&
+      (tl_is_combiner(update->function) || update->function == TL_FN_MUL))
     for (int i = 0; i < 2; i++)
       if (operand(update, i) == carry.state && is_free(p, update->inputs[!i]))
         return (tl_combiner){true, update->function};

@@ -172,7 +172,8 @@ static void list_combines(lister *l) {
   TL_EACH_AXIS (axis, l->analysis->divisible)
     cores *= tl_plan_axis_cores(&l->plan, axis);
   OPEN(l, TL_CHANGES_COMPUTE, combines_by_chain);
-  for (l->plan.combines_by_chain = 0; l->plan.combines_by_chain <= (cores > 2 && cores <= LONGEST_CHAIN);
+  for (l->plan.combines_by_chain = 0;
+       l->plan.combines_by_chain <= (cores > 2 && cores <= LONGEST_CHAIN);
        l->plan.combines_by_chain++)
     offer(l);
 }
