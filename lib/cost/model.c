@@ -111,7 +111,8 @@ static bool only_loads(const tl_loop *loop) {
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work body = {0};
   phase loads = {0}, stores = {0}, deferred = {0};
-  double refill = 0;
+  double refill = 0, before_combining = 0;
+  const tl_combine *combine = NULL; // the body's first
   bool is_innermost = true;
   tl_stretch stretch = {0};
   for (const tl_step *step = loop->first; step; step = step->next) {
@@ -119,6 +120,10 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       continue;
     if (step->kind == TL_STEP_LOOP) {
       work inner = loop_work(e, step->loop, past_first_trip);
+      if (step->loop->combine && !combine) {
+        combine = step->loop->combine;
+        before_combining = body.steady;
+      }
       body.alone += inner.alone;
       body.steady += only_loads(step->loop) ? 0 : inner.steady;
       body.offchip_bytes += inner.offchip_bytes;
@@ -180,6 +185,11 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     // to the end of its use.
     body.steady = fmax(body.steady, (machine->offchip.latency_cycles + offchip + body.steady) / 2);
   }
+  // Compute waits for a combining mover, which first finishes the last wave's stores. A group keeps
+  // in step, so those do not slip in between the others' loads.
+  if (combine && loop->parent && !machine->is_single_threaded && stores.movers[combine->mover])
+    body.steady = fmax(body.steady, body.steady - before_combining + stores.movers[combine->mover] +
+                                        body.busy[TL_BUSY_OFFCHIP] - stores.offchip);
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)

@@ -4,7 +4,7 @@
 
 #include "cost/model.h"
 
-// Joins reads and makes stores late where the model says that it pays. Returns the new estimate.
+// Joins or paces reads, and makes stores late, where that pays. Returns the new estimate.
 tl_estimate tl_overlap_movers(tl_model *model, const tl_schedule *schedule);
 
 #endif

@@ -144,6 +144,10 @@ static bool print_tiles(tl_tt_thread *thread, MlirOperation op) {
           .text;
   tl_code_line(thread->code, "noc_async_%s(%s, %s, %" PRId64 ");", writes ? "write" : "read",
                writes ? local : remote, writes ? remote : local, buffer->tile_bytes);
+  int64_t burst = tl_get_integer(op, "df.burst_tiles", 0);
+  if (burst > 0 && !writes)
+    tl_code_line(thread->code, "if ((%s) %% %" PRId64 " == %" PRId64 ") noc_async_read_barrier();",
+                 tl_c_index(arena, r, block[1], c).text, burst, burst - 1);
   tl_code_end_loop(thread->code, c);
   tl_code_end_loop(thread->code, r);
   thread->has_written |= writes;

@@ -1,5 +1,6 @@
 // Moving one block, by tiles, by rows or by elements.
 #include "lower/thread.h"
+#include "mapping/timing.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -76,6 +77,12 @@ static MlirNamedAttribute phase_of(const transfer *x) {
   static const char *const phases[] = {
       [TL_START] = "start", [TL_FINISH] = "wait", [TL_LANDED] = NULL};
   return tl_label(x->b, "phase", tl_is_only_thread(x->thread) ? phases[x->thread->phase] : NULL);
+}
+
+static MlirNamedAttribute burst_of(const transfer *x) {
+  return x->stream->timing == TL_TIMING_PACED
+             ? tl_integer(x->b, "df.burst_tiles", tl_burst_tiles(x->thread->schedule, x->stream))
+             : tl_flag(x->b, "df.burst_tiles", false);
 }
 
 // Whether this is the part of a read after which the block must be complete.
@@ -187,7 +194,7 @@ static void move_tiles(transfer *x) {
   else if (alone || (x->thread->phase != TL_FINISH && x->thread->phase != TL_LANDED))
     tl_build(b, x->writes ? "df.write_tiles" : "df.read_tiles", operands, TL_LENGTH(operands),
              TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
-                           tl_flag(b, "ahead", x->thread->phase == TL_START_AHEAD),
+                           tl_flag(b, "ahead", x->thread->phase == TL_START_AHEAD), burst_of(x),
                            tl_shape_of(x->thread, "block", x->stream->buffer)));
   if (!completes_read(x))
     return;

@@ -123,6 +123,7 @@ typedef enum {
   TL_TIMING_JOINED,   // a load is waited for with its mover's next
   TL_TIMING_LATE,     // a store is waited for a block later
   TL_TIMING_DEFERRED, // a store goes bit by bit, between its mover's loads for the next block
+  TL_TIMING_PACED,    // a load goes in bursts, each of which is waited for
   TL_TIMING_COUNT
 } tl_timing;
 

@@ -1,10 +1,12 @@
 #include "mapping/timing.h"
 
+#include "support/integer.h"
 #include "support/text.h"
 
 #include <string.h>
 
-static const char *const names[TL_TIMING_COUNT] = {"whole", "early", "joined", "late", "deferred"};
+static const char *const names[TL_TIMING_COUNT] = {"whole", "early",    "joined",
+                                                   "late",  "deferred", "paced"};
 
 static bool uses_mover(const tl_step *step, int mover) {
   if (step->kind != TL_STEP_LOOP)
@@ -53,6 +55,24 @@ static bool can_defer(const tl_schedule *schedule, const tl_loop *scope, const t
          !tl_first_core_axes(schedule, stream) && tl_draining_loop(scope, store);
 }
 
+// The banks stay busy if all cores together ask for a few times what one round trip delivers.
+int64_t tl_burst_tiles(const tl_schedule *schedule, const tl_stream *stream) {
+  enum { ROUND_TRIPS_IN_FLIGHT = 6 };
+  const tl_machine *machine = schedule->problem->machine;
+  double latency = machine->offchip.latency_cycles +
+                   machine->networks[machine->movers[stream->mover].network].latency_cycles;
+  for (int d = 0; machine->link_count && d < machine->dimension_count; d++)
+    latency += machine->dimensions[d].extent * machine->links[0].latency_cycles;
+  double bytes = ROUND_TRIPS_IN_FLIGHT * latency * machine->offchip.bank_count *
+                 machine->offchip.bank_bytes_per_cycle / schedule->core_count;
+  return tl_max((int64_t)(bytes / (double)stream->buffer->tile_bytes), 1);
+}
+
+static bool can_pace(const tl_schedule *schedule, const tl_stream *stream) {
+  return stream->pattern->granularity == TL_BY_TILES && stream->group_size == 1 &&
+         tl_block_tiles(stream->buffer) > 2 * tl_burst_tiles(schedule, stream);
+}
+
 static bool allows(const tl_schedule *schedule, const tl_loop *scope, const tl_step *step,
                    tl_timing timing) {
   bool loads = step->kind == TL_STEP_LOAD;
@@ -63,7 +83,8 @@ static bool allows(const tl_schedule *schedule, const tl_loop *scope, const tl_s
     return timing == (loads ? TL_TIMING_EARLY : TL_TIMING_LATE) &&
            tl_has_spare_block(step->stream->buffer);
   if (loads)
-    return timing == TL_TIMING_JOINED && can_join(step);
+    return timing == TL_TIMING_PACED ? can_pace(schedule, step->stream)
+                                     : timing == TL_TIMING_JOINED && can_join(step);
   return timing == TL_TIMING_LATE
              ? !!scope->parent
              : timing == TL_TIMING_DEFERRED && can_defer(schedule, scope, step);

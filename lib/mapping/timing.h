@@ -13,6 +13,8 @@ const char *tl_spell_timings(tl_arena *arena, const tl_schedule *schedule);
 // Without a spelling, every transfer is whole.
 bool tl_set_timings(tl_job *job, const tl_schedule *schedule, const char *spelling);
 
+// How many tiles of a paced load are in flight at once.
+int64_t tl_burst_tiles(const tl_schedule *schedule, const tl_stream *stream);
 // The loop in whose trips a deferred store of `scope` drains.
 const tl_loop *tl_draining_loop(const tl_loop *scope, const tl_step *store);
 
