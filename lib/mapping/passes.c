@@ -16,9 +16,10 @@ static bool is_worth_holding(const tl_expander *x, const tl_node *node) {
   tl_value_facts facts = x->analysis->values[node->id];
   if (facts.origin == TL_STREAMED)
     return x->holding >= TL_HOLD_LOADS && !x->schedule->plan->routes[facts.access].keep;
-  // A total from other cores arrives in the queue of their partial results, which holds one block.
-  if (node->reduced & x->schedule->divided)
-    return false;
+  // A sum over several trips or cores needs its buffer to itself.
+  TL_EACH_AXIS (axis, node->reduced)
+    if (x->schedule->splits[axis].trips > 1 || x->schedule->splits[axis].cores > 1)
+      return false;
   return x->holding == TL_HOLD_ALL && facts.origin == TL_COMPUTED && is_costly(x, node);
 }
 

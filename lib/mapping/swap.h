@@ -5,10 +5,13 @@
 #include "mapping/schedule.h"
 
 // The mover that does this one's work on the cores that swap. Scratch memory belongs to a thread,
-// so a mover with any keeps its work.
+// so a mover with any keeps its work. So do movers of one network, which must not both multicast.
 static inline int tl_swapped_mover(const tl_schedule *schedule, int mover) {
-  int last = schedule->problem->machine->mover_count - 1;
-  if (!schedule->plan->swaps_movers || schedule->scratch[0] || schedule->scratch[last])
+  const tl_machine *machine = schedule->problem->machine;
+  int last = machine->mover_count - 1;
+  if (!schedule->plan->swaps_movers ||
+      machine->movers[0].network == machine->movers[last].network || schedule->scratch[0] ||
+      schedule->scratch[last])
     return mover;
   return mover == 0 ? last : mover == last ? 0 : mover;
 }

@@ -68,8 +68,9 @@ def test_a_sliding_window_reads_its_rows_once(cores):
     assert slid["check"] and slid["dram_bytes"] < 0.8 * reread["dram_bytes"]
 
 
-def test_a_total_from_other_cores_is_not_held_across_passes():
-    plan = "block=m:32,i:128,n:32,k:64 cores=x:k:2"
+@pytest.mark.parametrize("cores", ["x:k:2", "x:m:4"])
+def test_a_sum_in_several_parts_serves_several_passes(cores):
+    plan = f"block=m:32,i:128,n:32,k:64 cores={cores}"
     case = [*corpus_case("flash_attention_causal"), *WORMHOLE]
     assert answer("run", *case, "--plan", plan, "--check")["check"]
 

@@ -91,7 +91,9 @@ def test_two_threads_never_multicast_on_one_network():
     both = "--plan=block=m:64,n:64,k:64 cores=x:n:2,y:m:2 share=a:x,b:y via=b:writer"
     refusal = run("tileloom", "plan", *case, both, status=1)
     assert "two threads would multicast on noc0" in refusal.stderr
-    assert answer("run", *case, f"{both} relay=b:chain", "--timing-only")["cores_used"] == 4
+    assert (
+        answer("run", *case, f"{both} relay=b:chain swap=half", "--timing-only")["cores_used"] == 4
+    )
 
 
 @pytest.mark.parametrize("plan", ["cores=none", "cores=none share=a:x,b:y"])
