@@ -80,7 +80,8 @@ def multicasting_threads(plan):
     def by_load(key):
         return dict(item.split(":", 1) for item in decisions.get(key, "").split(",") if item)
 
-    multicast = [load for load in by_load("share") if by_load("relay").get(load) != "chain"]
+    relays = by_load("relay")
+    multicast = [load for load in by_load("share") if relays.get(load) not in ("chain", "ring")]
     return {by_load("via").get(load, "reader") for load in multicast}
 
 
