@@ -135,7 +135,14 @@ static void lower_loop(tl_thread *t, const tl_loop *loop) {
       tl_name_value(b, tl_block_on_trip(t, loop, trip), tl_format(arena, "%s_block", name));
   tl_lower_next_hops(t, loop);
   bool is_conditional = loop->combine && tl_begin_unless_always(t, tl_has_child(t, loop));
+  const tl_split *split = &t->schedule->splits[loop->axis];
+  bool may_pass_end = !loop->combine && tl_is_ragged(split) &&
+                      t->schedule->problem->analysis->sequential & tl_axis_bit(loop->axis);
+  if (may_pass_end)
+    tl_begin_if(b, tl_binary_with(b, TL_FN_LT, t->blocks[loop->axis], split->extent), NULL);
   (loop->conditions.count ? tl_lower_conditional_trip : tl_lower_body)(t, loop);
+  if (may_pass_end)
+    tl_end_region(b, NULL);
   tl_drain_deferred_stores(t, loop);
   if (is_conditional)
     tl_end_region(b, NULL);

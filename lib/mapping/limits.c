@@ -245,6 +245,28 @@ static int64_t nearest_divisor(int64_t number, int64_t most) {
   return most;
 }
 
+// Whether the loads in the loops along an axis are each core's own, and of one trip alone.
+static bool has_private_trips(const tl_loop *loop, int axis, bool is_inside) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    const tl_stream *stream = step->kind == TL_STEP_LOAD && is_inside ? step->stream : NULL;
+    if (stream && (stream->group_size > 1 || stream->slides || stream->buffer->skipped))
+      return false;
+    if (step->loop && !has_private_trips(step->loop, axis, is_inside || step->loop->axis == axis))
+      return false;
+  }
+  return true;
+}
+
+// The lanes of a tile are masked past the end. A sequential loop's last trip is left out.
+static bool may_be_ragged(const tl_schedule *schedule, int axis) {
+  const tl_problem *problem = schedule->problem;
+  if (schedule->tiling->axes & tl_axis_bit(axis))
+    return true;
+  return problem->analysis->sequential & tl_axis_bit(axis) &&
+         schedule->divided == tl_axis_bit(axis) && !problem->machine->is_single_threaded &&
+         !schedule->splits[axis].skipped_steps && has_private_trips(&schedule->root, axis, false);
+}
+
 static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_location location) {
   const tl_machine *machine = schedule->problem->machine;
   TL_EACH_AXIS (axis, schedule->divided) {
@@ -255,8 +277,7 @@ static bool check_divided_axes(tl_job *job, const tl_schedule *schedule, tl_loca
                     "the cores of a chip of %s cannot combine partial results; spread axis '%s' "
                     "over chips only",
                     machine->name, name);
-    // Only the lanes of a tile can be masked.
-    if (tl_is_ragged(split) && !(schedule->tiling->axes & tl_axis_bit(axis)))
+    if (tl_is_ragged(split) && !may_be_ragged(schedule, axis))
       return REFUSE(job, location,
                     "%" PRId64 " cores do not divide the %" PRId64
                     " steps of axis '%s'; use %" PRId64,

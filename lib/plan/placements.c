@@ -84,10 +84,14 @@ static void record(enumeration *e) {
 
 static void place_from(enumeration *e, int d);
 
-// Only the lanes of a tile can be masked, so other divided axes need even shares.
+// Divided axes without tiles take even shares, but for a loop that has hardly any to offer.
 static bool can_share_out(const enumeration *e, int i, int64_t cores) {
-  tl_axes uneven = e->terms->problem->analysis->parallel | e->tiled;
-  return uneven & tl_axis_bit(e->axes[i]) || e->units[i] % cores == 0;
+  const tl_analysis *analysis = e->terms->problem->analysis;
+  int64_t even = cores;
+  while (e->units[i] % even)
+    even--;
+  tl_axes uneven = analysis->parallel | e->tiled | (4 * even <= cores ? analysis->sequential : 0);
+  return uneven & tl_axis_bit(e->axes[i]) || even == cores;
 }
 
 // Gives some of the `room` places that a dimension has left to each axis but `taken`, in turn.

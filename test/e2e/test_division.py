@@ -37,6 +37,8 @@ CASES = [
     (CAUSAL, "cores=x:step:4,y:bh:2"),
     (CAUSAL, "cores=x:step:4 combine=chain"),
     ([PROGRAMS / "combined_states.mlir"], "cores=x:step:3"),
+    ([PROGRAMS / "combined_states.mlir"], "cores=x:step:5"),
+    (CAUSAL, "cores=x:step:3 block=n:64"),
     (program_case("paged_attention"), "cores=x:step:3"),
 ]
 
@@ -67,7 +69,7 @@ def test_only_the_first_core_of_a_group_reads_and_writes_for_the_epilogue():
         (SPLIT_K, ["--hw", "tpu-v5p", "--pin", "cores=core:k:2"], "cannot combine partial"),
         (
             CAUSAL,
-            [*CHIP, "--pin", "cores=x:step:3"],
+            [*CHIP, "--plan", "block=m:64,i:128,n:64,k:128 cores=x:step:3,y:m:2 share=k:y"],
             "do not divide the 4 steps of axis 'step'; use 2",
         ),
         (
