@@ -231,7 +231,8 @@ const tl_node *tl_hlo_reduce(const tl_site *site, const tl_hlo_op *op) {
     return tl_refuse(site, "a reduction may have at most %d results", TL_MAX_COMBINED);
   point at = start_point(site);
   tl_index index = op->kind == TL_HLO_REDUCE ? reduced_index(&at, op) : window_index(&at, op);
-  value initial[TL_MAX_COMBINED], terms[TL_MAX_COMBINED];
+  value *initial = TL_NEW_ARRAY(site->program->arena, value, 2 * region.count);
+  value *terms = initial + region.count;
   for (int i = 0; i < region.count; i++) {
     initial[i] = tl_hlo_converted(site, op, region.count + i, TL_SCALAR, region.types[i]);
     terms[i] = tl_hlo_converted(site, op, i, &index, region.types[i]);
