@@ -145,7 +145,7 @@ static double effort_of(tl_arena *arena, const tl_analysis *analysis, tl_axes ax
   double effort = 0;
   for (int i = 0; i < analysis->accesses.count; i++) {
     const tl_pattern *pattern = &tiling->patterns[i];
-    tl_axes at_once = pattern->granularity == TL_BY_TILES  ? axes
+    tl_axes at_once = pattern->granularity == TL_BY_TILES || pattern->rows_adjoin ? axes
                       : pattern->granularity == TL_BY_ROWS ? tl_axis_bit(pattern->column_axis)
                                                            : 0;
     effort += count_tiles(analysis, analysis->accesses.items[i].axes, at_once);
