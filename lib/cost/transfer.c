@@ -239,14 +239,7 @@ static void time_dma(const tl_model *model, const tl_schedule *schedule, const t
       fmax(own + fill + 2 * machine->scalar.queue_cycles, fmax(all.banks, all.links.all) + latency);
 }
 
-static bool has_product(const tl_loop *loop) {
-  for (const tl_step *step = loop->first; step; step = step->next)
-    if (step->kind == TL_STEP_MATMUL || (step->kind == TL_STEP_LOOP && has_product(step->loop)))
-      return true;
-  return false;
-}
-
-// Cores that no product paces pick banks as if at random, so some idle while others have queues:
+// Cores that no reduction paces pick banks as if at random, so some idle while others have queues:
 // with n transfers in flight among b banks, each is busy for n / (n + b - 1) of the time. They also
 // idle while a core waits at its barrier, for the half of that time that no other stream fills.
 static double streaming_cycles(const tl_machine *machine, effort block, demand all, double camped,
@@ -254,15 +247,6 @@ static double streaming_cycles(const tl_machine *machine, effort block, demand a
   double in_flight = fmax(block.transfers * all.offchip_bytes / block.bytes, 1);
   return fmax(camped, all.banks * (1 + (machine->offchip.banks_per_chip - 1) / in_flight)) +
          waiting / 2;
-}
-
-// Compute cannot go past a total that every core needs until the mover that brings it has finished
-// the stores of the trip before.
-static bool holds_up_a_broadcast(const tl_loop *scope, int mover) {
-  for (const tl_step *step = scope->first; step && scope->parent; step = step->next)
-    if (step->combine && step->combine->is_broadcast && step->combine->mover == mover)
-      return true;
-  return false;
 }
 
 // All cores start at once, so each waits for the shared resources to serve them all.
@@ -294,7 +278,7 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
     // The cores of a ring read a whole round's blocks at once.
     if (stream->relay == TL_RELAY_RING)
       queued = stream->group_size * fmax(all.links.offchip, all.banks);
-    if (stream->group_size == 1 && !has_product(&schedule->root))
+    if (stream->group_size == 1 && !model->problem->analysis->reduced)
       cost->busy[TL_BUSY_OFFCHIP] = streaming_cycles(machine, block, all, camped, barriers * latency);
     // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
     queued += stream->group_size > 1 ? latency : 0;
@@ -310,8 +294,6 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
   cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, writes ? 0 : all.links.all);
   // So long a read drains the buffer.
   cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
-  if (writes && holds_up_a_broadcast(scope, stream->mover))
-    cost->exposed_cycles = cost->cycles;
 }
 
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,

@@ -309,6 +309,8 @@ static const char *print_loops(tile_map *map, MlirOperation op, const tl_buffer_
     (void)TL_FAIL_AT(thread->job, op, "a map needs a fetch or a splat");
     return NULL;
   }
+  if (tl_has_attribute(op, "rounded"))
+    print_function(map, op, "round_for_products", result, NULL);
   leave_group(map);
   tl_tt_hand_to_packer(thread);
   enter_group(map, op);

@@ -172,6 +172,19 @@ static MlirValue lower_formula(computation *c, const tl_formula *formula, int *s
                     mode_of(c, rhs), where));
 }
 
+// Each trip fetches a state through operand registers that cut off its low bits. Over many trips
+// that would drag a sum towards zero, unless it is first rounded to the bits that they keep.
+static bool needs_rounding(const computation *c) {
+  enum { MOST_TRIPS_UNROUNDED = 32 };
+  const tl_buffer *state = c->step->into;
+  const tl_formula *next = c->step->formula;
+  while (next->kind == TL_APPLY && next->function == TL_FN_SELECT)
+    next = next->inputs[1];
+  return !tl_is_only_thread(c->thread) && state->is_state && state->format == TL_FP32 &&
+         c->scope->total_trips > MOST_TRIPS_UNROUNDED * state->home->total_trips &&
+         (next->kind == TL_APPLY || next->kind == TL_FETCH_PAIR) && next->function <= TL_FN_DIV;
+}
+
 static void lower_map(computation *c, MlirValue accumulate) {
   tl_thread *t = c->thread;
   tl_builder *b = &t->builder;
@@ -185,6 +198,8 @@ static void lower_map(computation *c, MlirValue accumulate) {
   const char *part = parts[tl_part_in_use(step->into)];
   if (part && !tl_is_only_thread(t))
     tl_set_attribute(map, tl_label(b, "mode", part));
+  if (needs_rounding(c))
+    tl_set_attribute(map, tl_flag(b, "rounded", true));
   c->body = tl_builder_in(map, 0);
   int slot = -1;
   lower_formula(c, step->formula, &slot);

@@ -84,3 +84,9 @@ func.func @main(%x: {square}) -> {square} {{
   return %y : {square}
 }}""")
     checked(tmp_path / "triangle.mlir", *WORMHOLE)
+
+
+def test_a_long_loop_does_not_shrink_its_states():
+    """67 steps, a prime, so that they cannot widen."""
+    result = checked(*attention(67 * 64, causal=False), *WORMHOLE, "--pin", "block=n:64", "--grid", 1)
+    assert result["check"][0]["norm_error"] < 0.01

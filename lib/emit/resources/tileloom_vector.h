@@ -86,6 +86,10 @@ sfpi_inline vFloat f_floor(vFloat x) {
   return TL_UNLESS(below, exponent(x) >= 127 + 23, x);
 }
 
+sfpi_inline vFloat f_round_for_products(vFloat x) {
+  return of_bits((bits(x) + vInt(1 << 13)) & vInt(-(1 << 14)));
+}
+
 sfpi_inline vFloat f_ceil(vFloat x) { return f_neg(f_floor(f_neg(x))); }
 
 //===--- Division and roots, by Newton's method ---===//
@@ -406,6 +410,7 @@ constexpr int tl_part = 0, TL_WALK_TL_ROW = 1, TL_WALK_TL_COLUMN = 2, TL_WALK_TL
 #define tl_vector_neg(dst) TL_APPLY(f_neg, dst)
 #define tl_vector_abs(dst) TL_APPLY(f_abs, dst)
 #define tl_vector_floor(dst) TL_APPLY(f_floor, dst)
+#define tl_vector_round_for_products(dst) TL_APPLY(f_round_for_products, dst)
 #define tl_vector_ceil(dst) TL_APPLY(f_ceil, dst)
 #define tl_vector_recip(dst) TL_APPLY(f_recip, dst)
 #define tl_vector_sqrt(dst) TL_APPLY(f_sqrt, dst)

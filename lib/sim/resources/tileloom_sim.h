@@ -79,6 +79,7 @@ typedef struct {
   X(void, reduce, (T, const tl_sim_mode *mode, U cb, U ones, U tile, U dst))                       \
   X(void, relayout, (T, const tl_sim_mode *mode, U cb, U out))                                     \
   X(void, vector_part, (T, tl_sim_part part))                                                      \
+  X(void, vector_round, (T, U dst))                                                                \
   X(void, vector_fill, (T, U dst, float value))                                                    \
   X(void, vector_mask, (T, U dst, int32_t position, int32_t down, int32_t across, float fill))     \
   X(void, vector, (T, const char *function, U dst, U second, U third))                             \
@@ -196,6 +197,7 @@ static const tl_sim_calls *tl_sim;
 
 #define tl_vector_on(PART, ...)                                                                    \
   (TL_COMPUTE(vector_part, PART), __VA_ARGS__, TL_COMPUTE(vector_part, TL_WHOLE))
+#define tl_vector_round_for_products(dst) TL_COMPUTE(vector_round, dst)
 #define tl_vector_fill(dst, value) TL_COMPUTE(vector_fill, dst, value)
 #define tl_vector_mask(...) TL_COMPUTE(vector_mask, __VA_ARGS__)
 #define tl_vector_select(...) TL_COMPUTE(vector, "select", __VA_ARGS__)

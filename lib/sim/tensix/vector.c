@@ -147,3 +147,12 @@ void tl_tensix_vector_scaled(tl_tensix_thread *thread, const char *function, uin
     tl_register(thread, dst)->flat[i] *= scale;
   tl_tensix_vector(thread, function, dst, 0, 0);
 }
+
+// As many instructions as a sum.
+void tl_tensix_vector_round(tl_tensix_thread *thread, uint32_t dst) {
+  enum { PRODUCT_BITS = 9 };
+  tl_check_registers(thread, dst, 1, "applies", "round");
+  charge(thread, TL_FN_ADD);
+  if (thread->chip->with_data)
+    tl_round_tile(tl_register(thread, dst), PRODUCT_BITS);
+}
