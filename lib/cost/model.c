@@ -190,6 +190,9 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   if (combine && loop->parent && !machine->is_single_threaded && stores.movers[combine->mover])
     body.steady = fmax(body.steady, body.steady - before_combining + stores.movers[combine->mover] +
                                         body.busy[TL_BUSY_OFFCHIP] - stores.offchip);
+  // Nor can it load ahead.
+  if (combine && loop->parent && !machine->is_single_threaded)
+    stall = fmax(stall, loads.movers[combine->mover]);
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)

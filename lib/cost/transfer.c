@@ -279,7 +279,8 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
     if (stream->relay == TL_RELAY_RING)
       queued = stream->group_size * fmax(all.links.offchip, all.banks);
     if (stream->group_size == 1 && !model->problem->analysis->reduced)
-      cost->busy[TL_BUSY_OFFCHIP] = streaming_cycles(machine, block, all, camped, barriers * latency);
+      cost->busy[TL_BUSY_OFFCHIP] =
+          streaming_cycles(machine, block, all, camped, barriers * latency);
     // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
     queued += stream->group_size > 1 ? latency : 0;
   }

@@ -172,15 +172,28 @@ static MlirValue lower_formula(computation *c, const tl_formula *formula, int *s
                     mode_of(c, rhs), where));
 }
 
+static const tl_formula *ungated(const tl_formula *formula) {
+  while (formula->kind == TL_APPLY && formula->function == TL_FN_SELECT)
+    formula = formula->inputs[1];
+  return formula;
+}
+
+// The state that a map replaces, itself or through a later copy; NULL if there is none.
+static const tl_buffer *state_made_by(const tl_step *map) {
+  for (const tl_step *step = map; step; step = step->next)
+    if (step->kind == TL_STEP_MAP && step->into->is_state &&
+        (step == map || ungated(step->formula)->buffer == map->into))
+      return step->into;
+  return NULL;
+}
+
 // Each trip fetches a state through operand registers that cut off its low bits. Over many trips
 // that would drag a sum towards zero, unless it is first rounded to the bits that they keep.
 static bool needs_rounding(const computation *c) {
   enum { MOST_TRIPS_UNROUNDED = 32 };
-  const tl_buffer *state = c->step->into;
-  const tl_formula *next = c->step->formula;
-  while (next->kind == TL_APPLY && next->function == TL_FN_SELECT)
-    next = next->inputs[1];
-  return !tl_is_only_thread(c->thread) && state->is_state && state->format == TL_FP32 &&
+  const tl_buffer *state = tl_is_only_thread(c->thread) ? NULL : state_made_by(c->step);
+  const tl_formula *next = ungated(c->step->formula);
+  return state && state->format == TL_FP32 &&
          c->scope->total_trips > MOST_TRIPS_UNROUNDED * state->home->total_trips &&
          (next->kind == TL_APPLY || next->kind == TL_FETCH_PAIR) && next->function <= TL_FN_DIV;
 }

@@ -88,5 +88,7 @@ func.func @main(%x: {square}) -> {square} {{
 
 def test_a_long_loop_does_not_shrink_its_states():
     """67 steps, a prime, so that they cannot widen."""
-    result = checked(*attention(67 * 64, causal=False), *WORMHOLE, "--pin", "block=n:64", "--grid", 1)
+    one_program = ["--grid", 1, "--arg=out=fp16:128x128", "--arg=lse=fp32:128"]
+    words = [*attention(67 * 64, causal=False), *one_program, *WORMHOLE, *ONE_CORE]
+    result = checked(*words, "--pin", "block=n:64")
     assert result["check"][0]["norm_error"] < 0.01
