@@ -49,7 +49,7 @@
 
   <!-- Tile, registers (half of DST, which is double-buffered) and code_size: [metal].
        Products: [gemm]. HiFi4 with fp32 sums corrupts elements: tt-metal issues 38306 and 40089.
-       unpack: [isa], an unpacker's top speed. fetch, pack and handoff: from [lang], where a round
+       unpack: [isa], one unpacker's speed. fetch, pack and handoff: from [lang], where a round
        trip takes about 100 cycles plus 83 a bf16 tile, and 49 a tile once the two halves of DST
        overlap; the slower stage is taken to be unpack. accumulate: [isa].
        operand_stall and wide_unpack: tools/bench/fit_matmuls, which fits to measured matmuls.
