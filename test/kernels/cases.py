@@ -314,7 +314,11 @@ def test_functions_of_a_part(run, wide):
     x, y = integers(1, 32, 32, -9, 9), integers(2, 32, 32, -9, 9)
     program.block("x", x, "bf16")
     program.block("y", y, "bf16")
-    steps = [fetch("%x", "x", (0, 0)), fetch("%y", "y", (0, 0), 1), apply("%z", "mul", "%y", f32(2))]
+    steps = [
+        fetch("%x", "x", (0, 0)),
+        fetch("%y", "y", (0, 0), 1),
+        apply("%z", "mul", "%y", f32(2)),
+    ]
     code = map_tiles((1, 1), [*steps, apply("%w", "sub", "%x", "%z")], 2)
     for mode, (rows, columns) in {"row": (1, 32), "column": (32, 1), "element": (1, 1)}.items():
         program.result(mode, "fp32", (1, 1), code.replace("{shape", f'{{mode = "{mode}", shape'))
