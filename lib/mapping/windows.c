@@ -41,6 +41,9 @@ static bool treats_alike(const tl_node *node, int row, int tap, int64_t *ratio) 
 int64_t tl_window_step(tl_arena *arena, const tl_schedule *schedule, const tl_stream *stream,
                        const tl_loop *loop) {
   int row = stream->orientation.row;
+  // A trip of a sequential loop may take several of its steps.
+  if (schedule->problem->analysis->sequential & tl_axis_bit(loop->axis))
+    return 0;
   if (!loop->parent || schedule->splits[loop->axis].zigzags || row < 0 ||
       stream->pattern->granularity != TL_BY_ROWS ||
       schedule->tiling->axes & tl_axis_bit(loop->axis) || is_axis(stream->access->offset, row))

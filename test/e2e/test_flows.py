@@ -75,6 +75,12 @@ def test_a_sum_in_several_parts_serves_several_passes(cores):
     assert answer("run", *case, "--plan", plan, "--check")["check"]
 
 
+def test_no_window_slides_along_widened_steps():
+    plan = "block=m:64,i:128,k:128,n:128 cores=x:m:4,y:bh:4 window=k:slide"
+    case = [*corpus_case("flash_attention"), *WORMHOLE, "--plan", plan]
+    assert "no rows in common" in run("tileloom", "plan", *case, status=1).stderr
+
+
 def test_the_origin_reaches_the_manifest(tmp_path):
     case = [*batched_matmul(1, 64, 192, 96), *WORMHOLE]
     run("tileloom", "compile", *case, "--plan", f"{GRID} origin=y:5", "-o", tmp_path / "out")
