@@ -160,10 +160,6 @@ static void list_routes(lister *l) {
     offer_range(l, TL_CHANGES_TIMING, &route->relay, 0, TL_RELAY_COUNT - 1);
     offer_range(l, TL_CHANGES_TIMING, &route->reading, 0, TL_READING_COUNT - 1);
   }
-  OPEN(l, TL_CHANGES_TIMING, swaps_movers);
-  for (l->plan.swaps_movers = 0; l->plan.swaps_movers <= (l->machine->mover_count > 1);
-       l->plan.swaps_movers++)
-    offer(l);
   OPEN(l, TL_CHANGES_TIMING, first_core_sends);
   for (l->plan.first_core_sends = 0; l->plan.first_core_sends <= any_shared;
        l->plan.first_core_sends++)
