@@ -92,7 +92,7 @@ def test_programs_fix_a_rate_apart_from_the_hosts_overhead(tmp_path, truth, meth
     file = measure(tmp_path / "times.csv", rows, *HARDWARE, *planted, guess_us=500, extra_us=50)
     file.write_text(file.read_text().replace(",,fit", ",host,fit"))
     flags = ["--fit=offchip_memory.bank_bandwidth", "--set=offchip_memory.bank_bandwidth=7 GB/s"]
-    result = answer("calibrate", file, *HARDWARE, *flags, "--through", method, "--rounds=2")
+    result = answer("calibrate", file, *HARDWARE, *flags, "--through", method, "--rounds=4")
     assert numbers(result["fields"]) == pytest.approx({"offchip_memory.bank_bandwidth": 5}, 0.03)
     assert numbers(result["unknowns"]) == pytest.approx({"host": 50_000}, 0.1)
 

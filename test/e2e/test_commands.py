@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 TILELOOM = Path(os.environ.get("TILELOOM_BUILD", ROOT / "build")) / "bin" / "tileloom"
 MATMUL = ROOT / "test/corpus/triton/matmul_2d"
 PLAN_KEYS = {"plan", "model_us", "bound_us", "dram_bytes", "local_peak_bytes", "cores_used"}
+PLAN_KEYS |= {"exposed_us"}
 
 
 def tileloom(command, *words):
