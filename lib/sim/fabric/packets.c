@@ -157,7 +157,8 @@ static void send_slice(tl_fabric *fabric, const tl_transfer *transfer, int64_t b
 static void send_packet(tl_fabric *fabric, const tl_transfer *transfer, int64_t bytes,
                         double start) {
   const tl_path *path = transfer->path;
-  bool is_sliced = !path->multicaster && !path->bank_granule_bytes && path->first->load == TL_ON_WIRE;
+  bool is_sliced =
+      !path->multicaster && !path->bank_granule_bytes && path->first->load == TL_ON_WIRE;
   int64_t slice = is_sliced ? SLICE_BYTES : bytes;
   for (int64_t left = bytes; left > 0; left -= slice)
     send_slice(fabric, transfer, tl_min(left, slice), left == bytes, start);
