@@ -238,3 +238,10 @@ bool tl_analyse(tl_job *job, tl_program *program, int tile_size, const tl_analys
   }
   return true;
 }
+
+double tl_point_count(const tl_program *program, tl_axes axes) {
+  double points = 1;
+  TL_EACH_AXIS (axis, axes)
+    points *= program->axes.items[axis].extent;
+  return points;
+}

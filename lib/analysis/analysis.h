@@ -71,6 +71,8 @@ bool tl_is_scalar_code(const tl_node *node);
 bool tl_is_always_true(const tl_node *predicate);
 // By node id: whether a node is `value` or is made from it.
 const bool *tl_dependents_of(tl_arena *arena, const tl_program *program, const tl_node *value);
+// The product of the axes' extents, which may be beyond any integer.
+double tl_point_count(const tl_program *program, tl_axes axes);
 // The axes' names, joined by commas.
 const char *tl_axes_names(tl_arena *arena, const tl_program *program, tl_axes axes);
 

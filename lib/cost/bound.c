@@ -6,13 +6,6 @@
 
 #include <math.h>
 
-static double points_of(const tl_program *program, tl_axes axes) {
-  double points = 1;
-  TL_EACH_AXIS (axis, axes)
-    points *= program->axes.items[axis].extent;
-  return points;
-}
-
 // A predicate that depends on unknown data may hold nowhere.
 static double live_share(tl_arena *arena, const tl_program *program, const tl_node *predicate) {
   tl_sampler sampler;
@@ -31,7 +24,7 @@ static double needed_products(const tl_analysis *analysis) {
     TL_EACH (carry, program->carries)
       if (tl_gate_of(*carry) && (*item)->axes & tl_axis_bit(carry->state->axis))
         share = fmin(share, live_share(arena, program, tl_gate_of(*carry)));
-    products += share * points_of(program, (*item)->axes | (*item)->reduced);
+    products += share * tl_point_count(program, (*item)->axes | (*item)->reduced);
   }
   tl_arena_destroy(arena);
   return products / pow(analysis->tile_size, 3);
@@ -43,8 +36,8 @@ static double needed_bytes(const tl_problem *problem) {
   tl_arena *arena = tl_arena_create();
   double (*touched)[2] = tl_arena_allocate(arena, program->storages.count, sizeof *touched);
   TL_EACH (access, problem->analysis->accesses)
-    touched[access->storage][!access->load] +=
-        points_of(program, access->offset->axes) * live_share(arena, program, access->predicate);
+    touched[access->storage][!access->load] += tl_point_count(program, access->offset->axes) *
+                                               live_share(arena, program, access->predicate);
   double bytes = 0;
   for (int i = 0; i < program->storages.count; i++) {
     double elements = program->storages.items[i].elements;

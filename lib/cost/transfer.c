@@ -21,9 +21,7 @@ static double scalar_cycles(tl_model *model, const tl_node *node) {
     return *cycles;
   tl_nodes nodes = tl_nodes_below(model->arena, &node, 1);
   TL_EACH (item, nodes) {
-    double trips = 1;
-    TL_EACH_AXIS (axis, (*item)->reduced)
-      trips *= model->problem->analysis->program->axes.items[axis].extent;
+    double trips = tl_point_count(model->problem->analysis->program, (*item)->reduced);
     if (trips > 1)
       *cycles += (trips - 1) * scalar_cycles(model, (*item)->inputs[0]);
     *cycles += tl_max((*item)->input_count, 1) * machine->scalar.operation_cycles;

@@ -1,6 +1,7 @@
 #include "graph/sequence.h"
 
 #include "plan/trials.h"
+#include "support/clock.h"
 #include "support/text.h"
 
 #include <math.h>

@@ -161,9 +161,7 @@ static void choose_axes(enumeration *e, tl_axes left) {
 
 static double bytes_of(const tl_problem *problem, const tl_access *access) {
   double bytes = tl_dtype_bytes(tl_storage_format(problem, access->storage), 1024) / 1024.0;
-  TL_EACH_AXIS (axis, access->axes)
-    bytes *= problem->analysis->program->axes.items[axis].extent;
-  return bytes;
+  return bytes * tl_point_count(problem->analysis->program, access->axes);
 }
 
 tl_placements tl_list_placements(tl_arena *arena, const tl_search_terms *terms, tl_axes tiled,

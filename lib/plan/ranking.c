@@ -6,6 +6,7 @@
 #include "plan/search.h"
 #include "plan/vendor.h"
 #include "plan/verdict.h"
+#include "support/clock.h"
 
 #include <math.h>
 #include <string.h>

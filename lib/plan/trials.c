@@ -2,12 +2,12 @@
 
 #include "mapping/limits.h"
 #include "plan/space.h"
+#include "support/clock.h"
 #include "support/integer.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 tl_trials *tl_trials_create(const tl_search_terms *terms) {
   tl_arena *arena = tl_arena_create();
@@ -26,12 +26,6 @@ void tl_trials_destroy(tl_trials *trials) {
     tl_trials_destroy(*worker);
   tl_arena_destroy(trials->scratch);
   tl_arena_destroy(trials->arena);
-}
-
-double tl_now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
 
 bool tl_is_out_of_time(const tl_search_terms *terms) {

@@ -60,7 +60,6 @@ bool tl_trial_fits(const tl_trial *trial);
 int tl_best_splits(const tl_trials *trials, int wanted, const tl_trial **found);
 bool tl_same_split(const tl_plan *a, const tl_plan *b);
 
-double tl_now_ms(void);
 bool tl_is_out_of_time(const tl_search_terms *terms);
 
 #endif

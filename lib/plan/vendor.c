@@ -22,9 +22,7 @@ static const tl_node *largest_contraction(const tl_analysis *analysis) {
     const tl_node *node = *item;
     if (node->kind != TL_NODE_CONTRACT || analysis->values[node->id].origin != TL_COMPUTED)
       continue;
-    double points = 1;
-    TL_EACH_AXIS (axis, node->axes | node->reduced)
-      points *= analysis->program->axes.items[axis].extent;
+    double points = tl_point_count(analysis->program, node->axes | node->reduced);
     if (points > most) {
       most = points;
       largest = node;

@@ -2,9 +2,8 @@
 
 #include "runtime/metalium.h"
 #include "sim/sim.h"
+#include "support/clock.h"
 #include "support/text.h"
-
-#include <time.h>
 
 static const tl_device devices[] = {
     {"sim", "TileLoom's own simulator", tl_simulate},
@@ -23,12 +22,6 @@ const tl_device *tl_device_find(tl_job *job, const char *name) {
   return NULL;
 }
 
-static double wall_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
 static bool has_contents(tl_job *job, const tl_run *run) {
   for (int i = 0; i < run->manifest->storages.count; i++) {
     const tl_manifest_storage *storage = &run->manifest->storages.items[i];
@@ -44,7 +37,7 @@ static bool has_contents(tl_job *job, const tl_run *run) {
 bool tl_device_run(tl_job *job, const tl_device *device, const tl_files *files,
                    const tl_machine *machine, tl_contents *contents, const tl_run_options *options,
                    tl_run_result *result) {
-  double start_ms = wall_ms();
+  double start_ms = tl_now_ms();
   tl_manifest manifest;
   tl_run run = {files, &manifest, machine, contents, *options};
   if (!tl_manifest_read(job, files, &manifest) || !tl_manifest_fits(job, &manifest, machine) ||
@@ -54,6 +47,6 @@ bool tl_device_run(tl_job *job, const tl_device *device, const tl_files *files,
                             .local_peak_bytes = tl_manifest_local_bytes(&manifest),
                             .cores_used = tl_manifest_cores(&manifest)};
   bool ran = device->run(job, &run, result);
-  result->wall_ms = wall_ms() - start_ms;
+  result->wall_ms = tl_now_ms() - start_ms;
   return ran;
 }

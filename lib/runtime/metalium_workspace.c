@@ -1,5 +1,6 @@
 #include "runtime/metalium_workspace.h"
 
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -70,17 +71,11 @@ void tl_workspace_close(tl_workspace *workspace) {
   tl_remove_temporary_folder(workspace->folder);
 }
 
-static double now_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static tl_command_result await(pid_t process, double timeout_seconds) {
-  double deadline = now_seconds() + timeout_seconds;
+  double deadline_ms = tl_now_ms() + 1e3 * timeout_seconds;
   int status = 0;
   while (waitpid(process, &status, WNOHANG) == 0) {
-    if (now_seconds() > deadline)
+    if (tl_now_ms() > deadline_ms)
       return (tl_command_result){.timed_out = true};
     nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
   }
