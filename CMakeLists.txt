@@ -24,6 +24,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(NLopt REQUIRED IMPORTED_TARGET nlopt)
+find_package(SQLite3 REQUIRED)
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 
 add_library(tileloom_c_options INTERFACE)
@@ -49,7 +50,8 @@ foreach(part IR Transforms RegisterEverything ExecutionEngine Linalg)
   target_link_libraries(tileloom_library PRIVATE $<TARGET_FILE:MLIRCAPI${part}>)
 endforeach()
 target_link_libraries(tileloom_library PUBLIC tileloom_c_options
-                      PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM PkgConfig::NLopt)
+                      PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM PkgConfig::NLopt
+                              SQLite::SQLite3)
 target_link_options(tileloom_library PRIVATE -Wl,-z,defs)
 
 foreach(tool tileloom tileloom-opt)

@@ -24,7 +24,7 @@ def tileloom(*words, stdout=subprocess.PIPE):
     [
         ("", "a command is needed"),
         ("paln p", "did you mean 'plan'?"),
-        ("frobnicate", "use plan, compile, run, calibrate, args, hw list or hw show"),
+        ("frobnicate", "unknown command 'frobnicate'; use plan, compile, run, args, "),
         ("hw", "`tileloom hw list` or `tileloom hw show HW`"),
         ("hw shwo mesh-4x4", "did you mean 'hw show'?"),
         ("hw show", "HW is missing"),

@@ -1,7 +1,7 @@
 // `tileloom args`.
-#include "cli.h"
 #include "frontend/signature.h"
 #include "frontend/source.h"
+#include "program_commands.h"
 
 static bool print_launch(const invocation *invocation, MlirOperation module) {
   tl_job *job = invocation->job;

@@ -1,8 +1,8 @@
 // `tileloom calibrate`.
 #include "tune/calibrate.h"
-#include "cli.h"
 #include "support/statistics.h"
 #include "support/text.h"
+#include "tuning_commands.h"
 
 #include <math.h>
 #include <string.h>

@@ -23,8 +23,11 @@ enum {
   FOR_PLAN = 1 << 4,
   FOR_COMPILE = 1 << 5,
   FOR_RUN = 1 << 6,
-  FOR_SHOW = 1 << 7,
-  FOR_CALIBRATE = 1 << 12
+  FOR_TARGET = 1 << 7,
+  COMPILING = FOR_ALL | FOR_PROGRAMS | FOR_TARGET | FOR_HARDWARE | FOR_PLANNING,
+  // Each family numbers its own groups from here.
+  FIRST_HARDWARE_GROUP = 1 << 10,
+  FIRST_TUNING_GROUP = 1 << 18
 };
 
 typedef struct command {
@@ -32,7 +35,7 @@ typedef struct command {
   const char *operand; // as the usage names it; NULL if there is none
   const char *usage, *summary;
   int groups;
-  const char *required[3]; // flags
+  const char *required[4]; // flags
   bool (*run)(const invocation *);
 } command;
 
@@ -55,9 +58,16 @@ typedef struct {
   char letter; // of its short form
 } flag;
 
-// Each is ended by a NULL name.
-extern const command commands[];
-extern const flag flags[];
+// Related commands, and the flags that they bring. Every list is ended by a NULL name.
+typedef struct {
+  const command *commands;
+  const flag *flags;
+} family;
+
+extern const family program_family, hardware_family, tuning_family;
+
+const command *all_commands(tl_arena *arena);
+const flag *all_flags(tl_arena *arena);
 
 bool parse_command_line(int argc, char **argv, invocation *invocation);
 // For one command, or for the tool if that is NULL.
@@ -70,13 +80,5 @@ double flag_number(const invocation *invocation, const char *name, double fallba
 
 // Prints the object on standard output, and frees it.
 void print_json(json_t *object);
-
-bool command_plan(const invocation *invocation);
-bool command_compile(const invocation *invocation);
-bool command_run(const invocation *invocation);
-bool command_calibrate(const invocation *invocation);
-bool command_args(const invocation *invocation);
-bool command_list_hardware(const invocation *invocation);
-bool command_show_hardware(const invocation *invocation);
 
 #endif

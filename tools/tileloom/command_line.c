@@ -74,8 +74,8 @@ static bool check_value(tl_job *job, const flag *flag, const char **value) {
 }
 
 // Commands may each have a flag of one name. Without a command, any will do.
-static const flag *find_flag(const command *command, const char *word) {
-  for (const flag *flag = flags; flag->name; flag++)
+static const flag *find_flag(tl_arena *arena, const command *command, const char *word) {
+  for (const flag *flag = all_flags(arena); flag->name; flag++)
     if ((!command || flag->group & command->groups) &&
         (word[1] == '-' ? !strcmp(word + 2, flag->name) : word[1] == flag->letter && !word[2]))
       return flag;
@@ -86,14 +86,14 @@ static bool reject_flag(const invocation *invocation, const char *word) {
   tl_job *job = invocation->job;
   const command *command = invocation->command;
   word_list names = {0};
-  for (const flag *flag = flags; flag->name; flag++)
+  for (const flag *flag = all_flags(job->arena); flag->name; flag++)
     if (!command || flag->group & command->groups)
       TL_APPEND(job->arena, names, flag->name);
   const char *nearest = tl_nearest_name(names.items, names.count, word + strspn(word, "-"));
   const char *advice = nearest ? tl_format(job->arena, "did you mean --%s?", nearest)
                                : tl_format(job->arena, "see `tileloom %s --help`",
                                            command ? command->name : "COMMAND");
-  if (command && find_flag(NULL, word))
+  if (command && find_flag(job->arena, NULL, word))
     return TL_FAIL_USAGE(job, "`%s` does not take %s; %s", command->name, word, advice);
   return TL_FAIL_USAGE(job, "unknown flag %s; %s", word, advice);
 }
@@ -103,7 +103,7 @@ static bool take_flag(invocation *invocation, char ***at) {
   tl_job *job = invocation->job;
   const char *text = **at, *equals = strchr(text, '=');
   const char *word = equals ? tl_copy_string(job->arena, text, equals - text) : text;
-  const flag *flag = word[1] ? find_flag(invocation->command, word) : NULL;
+  const flag *flag = word[1] ? find_flag(job->arena, invocation->command, word) : NULL;
   if (!flag)
     return reject_flag(invocation, word);
   if (!invocation->command && flag->group != FOR_ALL)
@@ -131,7 +131,7 @@ static bool take_command_word(invocation *invocation, const char *word, const ch
   *words = *words ? tl_format(arena, "%s %s", *words, word) : word;
   word_list names = {0};
   size_t length = strlen(*words);
-  for (const command *command = commands; command->name; command++) {
+  for (const command *command = all_commands(arena); command->name; command++) {
     TL_APPEND(arena, names, command->name);
     if (!strcmp(command->name, *words))
       invocation->command = command;

@@ -1,6 +1,6 @@
 // `tileloom plan`, `compile` and `run`, which take a program ever further.
-#include "cli.h"
 #include "plan/ranking.h"
+#include "program_commands.h"
 #include "results.h"
 
 #include <stdlib.h>

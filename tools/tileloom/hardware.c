@@ -1,5 +1,5 @@
 // `tileloom hw list` and `tileloom hw show`.
-#include "cli.h"
+#include "hardware_commands.h"
 #include "hw/hw.h"
 #include "support/text.h"
 

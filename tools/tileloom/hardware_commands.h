@@ -1,0 +1,10 @@
+// The commands about hardware.
+#ifndef TL_TOOLS_HARDWARE_COMMANDS_H
+#define TL_TOOLS_HARDWARE_COMMANDS_H
+
+#include "cli.h"
+
+bool command_list_hardware(const invocation *invocation);
+bool command_show_hardware(const invocation *invocation);
+
+#endif
