@@ -28,7 +28,7 @@ ALLOWED = {
     "store": set(),
 }
 ALLOWED["driver"] = set(ALLOWED)
-ALLOWED["tune"] = ALLOWED["report"] = set(ALLOWED)
+ALLOWED["tune"] = ALLOWED["report"] = ALLOWED["sweep"] = set(ALLOWED)
 WITHOUT_MLIR = {"support", "machine", "sim", "runtime", "store"}
 # The oracle shares the compiler's readers and nothing that analyses a program.
 READERS = ("frontend/source", "frontend/ttir", "frontend/signature", "frontend/stablehlo/operation")
