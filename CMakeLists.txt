@@ -24,6 +24,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(NLopt REQUIRED IMPORTED_TARGET nlopt)
+pkg_check_modules(Yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(MuParser REQUIRED IMPORTED_TARGET muparser)
 find_package(SQLite3 REQUIRED)
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 
@@ -51,7 +53,7 @@ foreach(part IR Transforms RegisterEverything ExecutionEngine Linalg)
 endforeach()
 target_link_libraries(tileloom_library PUBLIC tileloom_c_options
                       PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM PkgConfig::NLopt
-                              SQLite::SQLite3)
+                              SQLite::SQLite3 PkgConfig::Yaml PkgConfig::MuParser)
 target_link_options(tileloom_library PRIVATE -Wl,-z,defs)
 
 foreach(tool tileloom tileloom-opt)

@@ -5,6 +5,15 @@
 
 #include <string.h>
 
+tl_request tl_request_without(tl_arena *arena, const tl_request *request, const char *keys) {
+  tl_request result = *request;
+  result.options = (tl_options){0};
+  TL_EACH (option, request->options)
+    if (!tl_is_listed(keys, option->key))
+      TL_APPEND(arena, result.options, *option);
+  return result;
+}
+
 static bool run_pass(const tl_pass *pass, tl_compilation *compilation, const tl_options *options) {
   tl_options own = {0};
   TL_EACH (option, *options)
@@ -48,9 +57,7 @@ static bool is_beyond_planning(const tl_request *request, const tl_compilation *
 // cannot be had either, the first error stands.
 static bool compile_as_scalar_code(tl_job *job, const tl_request *request, const char *last_pass,
                                    tl_compilation *compilation) {
-  tl_request scalar = {request->context, request->program};
-  TL_EACH (option, request->options)
-    TL_APPEND(job->arena, scalar.options, *option);
+  tl_request scalar = tl_request_without(job->arena, request, "strategy");
   TL_APPEND(job->arena, scalar.options, (tl_option){"strategy", TL_SCALAR_PLAN});
   const tl_job *refused = compilation->job;
   tl_job trial = {job->arena};

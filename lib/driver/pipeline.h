@@ -9,7 +9,12 @@ typedef struct {
   MlirContext context;
   const char *program; // a path
   tl_options options;
+  const tl_file *source; // if not NULL, the program itself, and `program` only names it
+  const char *system;    // if not NULL, a printed df.system, in place of the option `hw`
 } tl_request;
+
+// The same request with none of the options in `keys`, which spaces separate. It may be added to.
+tl_request tl_request_without(tl_arena *arena, const tl_request *request, const char *keys);
 
 // Runs up to and including `last_pass`, or every pass if that is NULL. Whatever the outcome, the
 // caller releases the compilation.

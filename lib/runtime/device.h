@@ -10,6 +10,7 @@ typedef struct {
   uint64_t seed;
   double timeout_seconds; // of wall time; zero asks for the device's own
   bool one_chip;          // of a slice, with no data; whatever other chips do for it takes no time
+  struct tl_recording *recording; // if not NULL, the simulator fills it
 } tl_run_options;
 
 typedef enum {
