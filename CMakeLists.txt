@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.24)
 project(TileLoom VERSION 0.1.0 LANGUAGES C CXX)
 
 # MLIR derives trait identities from the compiler's spelling of type names, and Debian built it
@@ -30,7 +30,7 @@ find_package(SQLite3 REQUIRED)
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 
 add_library(tileloom_c_options INTERFACE)
-target_include_directories(tileloom_c_options INTERFACE lib dialects)
+target_include_directories(tileloom_c_options INTERFACE lib dialects include)
 target_compile_definitions(tileloom_c_options INTERFACE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
 target_compile_options(tileloom_c_options INTERFACE -Wall -Wextra -Wshadow -Wmissing-prototypes
                        -Wno-missing-field-initializers -Werror)
@@ -45,16 +45,14 @@ list(FILTER library_sources EXCLUDE REGEX "/resources/")
 # Compiled into the library, and also shipped with host programs.
 list(APPEND library_sources lib/runtime/resources/tileloom_layout.c)
 tileloom_embed_resources(resource_table)
-add_library(tileloom_library SHARED ${library_sources} ${resource_table} $<TARGET_OBJECTS:df_glue>)
-set_target_properties(tileloom_library PROPERTIES OUTPUT_NAME tileloom)
+add_library(tileloom_library STATIC ${library_sources} ${resource_table} $<TARGET_OBJECTS:df_glue>)
 # Naming the C API's targets instead of their files would pull in all of MLIR's static archives.
-foreach(part IR Transforms RegisterEverything ExecutionEngine Linalg)
+foreach(part Transforms RegisterEverything ExecutionEngine Linalg IR)
   target_link_libraries(tileloom_library PRIVATE $<TARGET_FILE:MLIRCAPI${part}>)
 endforeach()
 target_link_libraries(tileloom_library PUBLIC tileloom_c_options
                       PRIVATE $<TARGET_FILE:MLIRExecutionEngine> MLIR LLVM PkgConfig::NLopt
                               SQLite::SQLite3 PkgConfig::Yaml PkgConfig::MuParser)
-target_link_options(tileloom_library PRIVATE -Wl,-z,defs)
 
 foreach(tool tileloom tileloom-opt)
   file(GLOB tool_sources CONFIGURE_DEPENDS tools/${tool}/*.c)

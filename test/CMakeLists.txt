@@ -3,12 +3,18 @@ pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
 find_program(TILELOOM_PYTHON python3 HINTS /usr/bin REQUIRED)
 find_program(TILELOOM_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
+# The whole library with nothing hidden, so that it is linked once for all tests.
+file(GENERATE OUTPUT internals.c CONTENT "")
+add_library(tileloom_internals SHARED ${CMAKE_CURRENT_BINARY_DIR}/internals.c)
+target_link_libraries(tileloom_internals PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tileloom_library>
+                      INTERFACE tileloom_c_options)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source} unit/main.c)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${name} PRIVATE tileloom_library PkgConfig::Check)
+  target_link_libraries(${name} PRIVATE tileloom_internals PkgConfig::Check)
   add_test(NAME unit/${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
@@ -23,7 +29,7 @@ endforeach()
 
 add_executable(simulate_folder kernels/simulate_folder.c)
 set_target_properties(simulate_folder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(simulate_folder PRIVATE tileloom_library)
+target_link_libraries(simulate_folder PRIVATE tileloom_internals)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py fuzz/test_*.py)
 foreach(source IN LISTS end_to_end_tests)
@@ -34,4 +40,4 @@ endforeach()
 
 add_executable(run_reference e2e/run_reference.c)
 set_target_properties(run_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(run_reference PRIVATE tileloom_library)
+target_link_libraries(run_reference PRIVATE tileloom_internals)

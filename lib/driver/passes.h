@@ -18,6 +18,9 @@ typedef struct {
   TL_LIST(const struct tl_ranking *) kernel_rankings; // df-plan, of a df.graph
   const struct tl_ranking *ranking;                   // df-plan
   tl_files files;                                     // df-emit
+  tl_file source;                   // the program as it was read, if the pipeline did so
+  const struct tl_profile *profile; // NULL without a tuning store
+  bool store_hit;
 } tl_compilation;
 
 typedef struct {

@@ -22,10 +22,10 @@ static bool run_pass(const tl_pass *pass, tl_compilation *compilation, const tl_
   return pass->run(compilation, &own) && tl_verify(compilation->job, compilation->module);
 }
 
-// Returns the pass that fails, or NULL.
+// Runs those after df-load-hardware. Returns the pass that fails, or NULL.
 static const tl_pass *run_passes(const tl_request *request, const char *last_pass,
                                  tl_compilation *compilation) {
-  for (const tl_pass *pass = tl_passes; pass->name; pass++) {
+  for (const tl_pass *pass = tl_passes + 1; pass->name; pass++) {
     if (!run_pass(pass, compilation, &request->options))
       return pass;
     if (last_pass && !strcmp(pass->name, last_pass))
@@ -34,9 +34,25 @@ static const tl_pass *run_passes(const tl_request *request, const char *last_pas
   return NULL;
 }
 
-static bool load(tl_job *job, const tl_request *request, tl_compilation *compilation) {
-  *compilation = (tl_compilation){job};
-  return tl_source_load(job, request->context, request->program, &compilation->module);
+static bool add_system(tl_job *job, const char *text, MlirOperation module) {
+  MlirOperation holder, old;
+  if (!tl_parse_module(job, mlirOperationGetContext(module), "<hardware>", text, &holder))
+    return false;
+  while (!mlirOperationIsNull(old = tl_find_child(module, "df.system")))
+    mlirOperationDestroy(old);
+  MlirOperation system = tl_find_child(holder, "df.system");
+  mlirOperationRemoveFromParent(system);
+  mlirBlockAppendOwnedOperation(tl_op_block(module, 0), system);
+  mlirOperationDestroy(holder);
+  return true;
+}
+
+bool tl_begin_compilation(tl_job *job, const tl_request *request, tl_compilation *compilation) {
+  *compilation = (tl_compilation){job, .source = request->source ? *request->source : (tl_file){0}};
+  return (request->source || tl_read_file(job, request->program, &compilation->source)) &&
+         tl_source_parse(job, request->context, &compilation->source, &compilation->module) &&
+         (!request->system || add_system(job, request->system, compilation->module)) &&
+         run_pass(&tl_passes[0], compilation, &request->options);
 }
 
 // Whether the tile program has no plan at all, as opposed to none that the user's options allow.
@@ -62,25 +78,36 @@ static bool compile_as_scalar_code(tl_job *job, const tl_request *request, const
   const tl_job *refused = compilation->job;
   tl_job trial = {job->arena};
   tl_compilation_release(compilation);
-  bool ok = load(&trial, &scalar, compilation) && !run_passes(&scalar, last_pass, compilation);
+  tl_compilation first = *compilation;
+  scalar.source = &first.source;
+  bool ok = tl_begin_compilation(&trial, &scalar, compilation) &&
+            !run_passes(&scalar, last_pass, compilation);
+  compilation->profile = first.profile;
+  compilation->store_hit = first.store_hit;
   if (ok)
     tl_remark_on_scalar_code(job, refused);
   tl_job_adopt(job, ok ? &trial : refused);
   return ok;
 }
 
-bool tl_compile(tl_job *job, const tl_request *request, const char *last_pass,
-                tl_compilation *compilation) {
+bool tl_finish_compilation(tl_job *job, const tl_request *request, const char *last_pass,
+                           tl_compilation *compilation) {
   tl_job trial = {job->arena};
-  const tl_pass *failed = NULL;
-  bool ok =
-      load(&trial, request, compilation) && !(failed = run_passes(request, last_pass, compilation));
+  compilation->job = &trial;
+  const tl_pass *failed = run_passes(request, last_pass, compilation);
+  bool ok = !failed;
   if (failed && is_beyond_planning(request, compilation, failed))
     ok = compile_as_scalar_code(job, request, last_pass, compilation);
   else
     tl_job_adopt(job, &trial);
   compilation->job = job;
   return ok;
+}
+
+bool tl_compile(tl_job *job, const tl_request *request, const char *last_pass,
+                tl_compilation *compilation) {
+  return tl_begin_compilation(job, request, compilation) &&
+         tl_finish_compilation(job, request, last_pass, compilation);
 }
 
 void tl_compilation_release(tl_compilation *compilation) {

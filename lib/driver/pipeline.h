@@ -20,6 +20,11 @@ tl_request tl_request_without(tl_arena *arena, const tl_request *request, const 
 // caller releases the compilation.
 bool tl_compile(tl_job *job, const tl_request *request, const char *last_pass,
                 tl_compilation *compilation);
+// Its two halves: the source and the hardware, then the rest. The second may be given another job
+// of the same arena, and more options.
+bool tl_begin_compilation(tl_job *job, const tl_request *request, tl_compilation *compilation);
+bool tl_finish_compilation(tl_job *job, const tl_request *request, const char *last_pass,
+                           tl_compilation *compilation);
 // Frees the module. The results stay, in the job's arena.
 void tl_compilation_release(tl_compilation *compilation);
 

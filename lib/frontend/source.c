@@ -4,7 +4,6 @@
 #include "frontend/stablehlo/syntax.h"
 #include "frontend/ttir_syntax.h"
 #include "support/encoding.h"
-#include "support/files.h"
 
 #include <string.h>
 
@@ -32,15 +31,18 @@ bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t l
          tl_ttir_rewrite(job, path, text, parsable);
 }
 
-bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {
-  tl_file file;
-  const char *text = NULL;
-  if (!tl_read_file(job, path, &file) ||
-      !tl_source_prepare(job, path, file.data, file.size_bytes, &text))
+bool tl_source_parse(tl_job *job, MlirContext context, const tl_file *file, MlirOperation *module) {
+  const char *path = file->name, *text = NULL;
+  if (!tl_source_prepare(job, path, file->data, file->size_bytes, &text))
     return false;
   if (tl_lexer_start(job, path, text).token.kind == TL_TOKEN_END)
     return TL_FAIL(job, (tl_location){path}, "the file is empty; expected Triton IR or MLIR");
   return tl_parse_module(job, context, path, text, module);
+}
+
+bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {
+  tl_file file;
+  return tl_read_file(job, path, &file) && tl_source_parse(job, context, &file, module);
 }
 
 static MlirWalkResult find_tosa(MlirOperation op, void *found) {

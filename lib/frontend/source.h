@@ -8,12 +8,15 @@
 #define TL_FRONTEND_SOURCE_H
 
 #include "ir/ir.h"
+#include "support/files.h"
 
 // Gives text that MLIR's parser can take safely, with the same line numbers.
 bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t length,
                        const char **parsable);
 
-// Reads, prepares and parses a file. The caller destroys the module.
+// Prepares and parses a file. The caller destroys the module.
+bool tl_source_parse(tl_job *job, MlirContext context, const tl_file *file, MlirOperation *module);
+// The same, after reading it.
 bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module);
 
 bool tl_source_has_tosa(MlirOperation module);

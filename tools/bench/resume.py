@@ -14,7 +14,7 @@ BUILD = TILELOOM.parents[1]
 @cache
 def results_folder() -> Path:
     """One for each build of the library, which holds the descriptions too."""
-    build = hashlib.sha256((BUILD / "lib/libtileloom.so").read_bytes()).hexdigest()
+    build = hashlib.sha256((BUILD / "bin/tileloom").read_bytes()).hexdigest()
     folder = BUILD / "bench-results" / build[:16]
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -74,6 +74,7 @@ static json_t *plan_json(const results *results) {
                 "local_peak_bytes", (json_int_t)plan->local_peak_bytes, "cores_used",
                 plan->cores_used, "plan_ms", results->ranking->plan_ms);
   json_object_set_new(object, "exposed_us", json_real(plan->exposed_us));
+  json_object_set_new(object, "store_hit", json_boolean(results->compilation.store_hit));
   if (results->measurements.count)
     set_time(object, &results->measurements.items[0].result);
   tl_add_graph_json(&results->compilation, object);
@@ -92,6 +93,8 @@ static void print_estimates(const results *results) {
   printf("%.1f us model, %.1f us bound; the model leaves %.1f us of latency exposed\n",
          chosen_plan(results)->model_us, results->ranking->bound_us,
          chosen_plan(results)->exposed_us);
+  if (results->compilation.store_hit)
+    puts("store    hit: this plan is from the tuning store");
 }
 
 void print_compiled(const invocation *invocation, const results *results) {
