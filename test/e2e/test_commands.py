@@ -64,7 +64,7 @@ def test_run_labels_its_times_and_errors():
 @pytest.mark.parametrize("seed", ["0", "3"])
 def test_timing_only_takes_the_same_time(seed):
     full, timed = report("run", "--seed", seed), report("run", "--seed", seed, "--timing-only")
-    assert full.keys() == timed.keys() == PLAN_KEYS | {"sim_us", "plan_ms", "sim_ms"}
+    assert full.keys() == timed.keys() == PLAN_KEYS | {"sim_us", "plan_ms", "sim_ms", "store_hit"}
     assert full["sim_us"] == timed["sim_us"] >= full["bound_us"]
 
 
