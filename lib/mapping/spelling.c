@@ -145,6 +145,10 @@ static bool take_name(parser *p, const char *what, const char *const *names, int
   for (int i = 0; field && i < count; i++)
     if (!strcmp(names[i], field))
       *found = i;
+  char *end;
+  long position = field && *field == '#' ? strtol(field + 1, &end, 10) : -1;
+  if (*found < 0 && position >= 0 && position < count && end > field + 1 && !*end)
+    *found = (int)position;
   return *found >= 0 ||
          REJECT(p, "expected %s (%s)", what,
                 count ? tl_join_names(p->job->arena, names, count) : "there is none");

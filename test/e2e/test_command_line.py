@@ -25,7 +25,7 @@ def tileloom(*words, stdout=subprocess.PIPE):
         ("", "a command is needed"),
         ("paln p", "did you mean 'plan'?"),
         ("frobnicate", "unknown command 'frobnicate'; use plan, compile, run, args, "),
-        ("hw", "`tileloom hw list` or `tileloom hw show HW`"),
+        ("hw", "a command is needed: hw list"),
         ("hw shwo mesh-4x4", "did you mean 'hw show'?"),
         ("hw show", "HW is missing"),
         ("hw list mesh-4x4", "unexpected 'mesh-4x4'"),

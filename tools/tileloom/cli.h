@@ -32,7 +32,7 @@ enum {
 
 typedef struct command {
   const char *name;    // one word, or two
-  const char *operand; // as the usage names it; NULL if there is none
+  const char *operand; // as the usage names it, in brackets if optional; NULL if there is none
   const char *usage, *summary;
   int groups;
   const char *required[4]; // flags
@@ -70,6 +70,7 @@ const command *all_commands(tl_arena *arena);
 const flag *all_flags(tl_arena *arena);
 
 bool parse_command_line(int argc, char **argv, invocation *invocation);
+const char *synopsis(tl_arena *arena, const command *command);
 // For one command, or for the tool if that is NULL.
 void print_help(tl_arena *arena, const command *command);
 

@@ -131,20 +131,36 @@ static bool take_command_word(invocation *invocation, const char *word, const ch
   *words = *words ? tl_format(arena, "%s %s", *words, word) : word;
   word_list names = {0};
   size_t length = strlen(*words);
+  bool is_prefix = false;
   for (const command *command = all_commands(arena); command->name; command++) {
     TL_APPEND(arena, names, command->name);
     if (!strcmp(command->name, *words))
       invocation->command = command;
-    if (invocation->command ||
-        (!strncmp(command->name, *words, length) && command->name[length] == ' '))
-      return true;
+    is_prefix |= !strncmp(command->name, *words, length) && command->name[length] == ' ';
   }
+  if (invocation->command || is_prefix)
+    return true;
   return TL_FAIL_USAGE(invocation->job, "unknown command '%s'; %s", *words,
                        tl_suggest(arena, names.items, names.count, *words));
 }
 
+// As `tune status` is to `tune`; or NULL.
+static const command *find_subcommand(const invocation *invocation, const char *word) {
+  tl_arena *arena = invocation->job->arena;
+  const char *name = tl_format(arena, "%s %s", invocation->command->name, word);
+  for (const command *command = all_commands(arena); command->name; command++)
+    if (!strcmp(command->name, name))
+      return command;
+  return NULL;
+}
+
 static bool take_operand(invocation *invocation, const char *word) {
   const command *command = invocation->command;
+  const struct command *longer = find_subcommand(invocation, word);
+  if (longer && !invocation->operand && !invocation->options.count) {
+    invocation->command = longer;
+    return true;
+  }
   if (!command->operand || invocation->operand)
     return TL_FAIL_USAGE(invocation->job, "unexpected '%s': `%s` takes %s%s", word, command->name,
                          command->operand ? "one " : "no operand",
@@ -163,25 +179,35 @@ static bool check_combination(const invocation *invocation) {
   if (has_flag(invocation, "one-chip") &&
       (!has_flag(invocation, "timing-only") || has_flag(invocation, "measure-top")))
     return TL_FAIL_USAGE(invocation->job, "--one-chip needs --timing-only, without --measure-top");
-  if (has_flag(invocation, "tolerance") && !has_flag(invocation, "check"))
+  if (invocation->command->groups & FOR_RUN && has_flag(invocation, "tolerance") &&
+      !has_flag(invocation, "check"))
     TL_WARN(invocation->job, TL_NOWHERE, "--tolerance does nothing without --check");
   return true;
+}
+
+static const char *commands_starting(tl_arena *arena, const char *words) {
+  word_list names = {0};
+  for (const command *command = all_commands(arena); command->name; command++)
+    if (!strncmp(command->name, words, strlen(words)))
+      TL_APPEND(arena, names, command->name);
+  return tl_join_names(arena, names.items, names.count);
 }
 
 static bool check_complete(const invocation *invocation, const char *words) {
   tl_job *job = invocation->job;
   const command *command = invocation->command;
   if (!command)
-    return words ? TL_FAIL_USAGE(job, "use `tileloom hw list` or `tileloom hw show HW`")
-                 : TL_FAIL_USAGE(job, "a command is needed: plan, compile, run, args or hw; see "
-                                      "`tileloom --help`");
-  const char *missing = invocation->operand && *invocation->operand ? NULL : command->operand;
+    return TL_FAIL_USAGE(job, "a command is needed: %s; see `tileloom --help`",
+                         commands_starting(job->arena, words ? words : ""));
+  bool is_optional = command->operand && *command->operand == '[';
+  const char *missing =
+      is_optional || (invocation->operand && *invocation->operand) ? NULL : command->operand;
   for (const char *const *name = command->required; *name && !missing; name++)
     if (!has_flag(invocation, *name))
       missing = tl_format(job->arena, "--%s", *name);
   if (missing)
-    return TL_FAIL_USAGE(job, "%s is missing; usage: tileloom %s %s %s", missing, command->name,
-                         command->operand, command->usage);
+    return TL_FAIL_USAGE(job, "%s is missing; usage: tileloom %s", missing,
+                         synopsis(job->arena, command));
   return check_combination(invocation);
 }
 

@@ -31,7 +31,7 @@ const flag *all_flags(tl_arena *arena) {
   return all.items;
 }
 
-static const char *synopsis(tl_arena *arena, const command *command) {
+const char *synopsis(tl_arena *arena, const command *command) {
   return tl_format(arena, "%s%s%s%s%s", command->name, command->operand ? " " : "",
                    command->operand ? command->operand : "", *command->usage ? " " : "",
                    command->usage);

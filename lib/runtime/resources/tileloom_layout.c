@@ -122,7 +122,7 @@ static void store_integer(tl_encoding encoding, void *to, int i, int64_t value) 
   }                                                                                                \
   break
 
-static void load_floats(tl_encoding encoding, const void *from, int count, float *to) {
+static inline void load_floats(tl_encoding encoding, const void *from, int count, float *to) {
   const uint8_t *bytes = (const uint8_t *)from;
   const uint16_t *halves = (const uint16_t *)from;
   switch (encoding) {
@@ -136,7 +136,7 @@ static void load_floats(tl_encoding encoding, const void *from, int count, float
   }
 }
 
-static void store_floats(tl_encoding encoding, const float *from, int count, void *to) {
+static inline void store_floats(tl_encoding encoding, const float *from, int count, void *to) {
   uint8_t *bytes = (uint8_t *)to;
   uint16_t *halves = (uint16_t *)to;
   switch (encoding) {
@@ -158,6 +158,9 @@ static void convert(tl_encoding source, const void *from, tl_encoding target, vo
   } else if (is_integer(source) && is_integer(target)) {
     for (int i = 0; i < count; i++)
       store_integer(target, to, i, load_integer(source, from, i));
+  } else if (count == GROUP) { // a constant count lets the compiler vectorise
+    load_floats(source, from, GROUP, values);
+    store_floats(target, values, GROUP, to);
   } else {
     load_floats(source, from, count, values);
     store_floats(target, values, count, to);
@@ -247,9 +250,10 @@ static void receive_elements(const tl_layout *layout, group at, uint8_t *host, u
   uint64_t sent[GROUP], result[GROUP];
   convert(layout->host, host, layout->device, sent, at.count);
   convert(layout->device, place, layout->host, result, at.count);
-  for (int i = 0; i < at.count; i++) {
+  for (int i = 0; layout->host != layout->device && i < at.count; i++) {
     const uint8_t *before = (uint8_t *)sent + i * device_bytes, *after = place + i * device_bytes;
-    if (*before == *after && memcmp(before, after, device_bytes) == 0)
+    if (((before[0] ^ after[0]) | (before[device_bytes - 1] ^ after[device_bytes - 1])) == 0 &&
+        memcmp(before, after, device_bytes) == 0)
       memcpy((uint8_t *)result + i * host_bytes, host + i * host_bytes, host_bytes);
   }
   memcpy(host, result, at.count * host_bytes);

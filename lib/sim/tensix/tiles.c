@@ -6,6 +6,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 enum { GROUP = TL_FACE_SIDE, BF16_BITS = 7, TF32_BITS = 10, MOST_ROWS_AT_ONCE = 8 };
+enum { CACHE_LINE_BYTES = 64 };
 #define SIGN 0x80000000U
 #define EXPONENT 0x7f800000U
 #define QUIET_NAN 0x7fc00000U
@@ -54,8 +55,18 @@ INLINE uint32_t decode(const uint8_t *bytes, tl_dtype format, int group, int i) 
   }
 }
 
+// Each core's memory has left the host's caches by the time that its turn comes again.
+INLINE void prefetch(const uint8_t *bytes, tl_dtype format) {
+  int size = TL_TILE_ELEMENTS * (format == TL_FP32 ? 4 : tl_dtype_is_block(format) ? 1 : 2);
+#pragma GCC unroll 64
+  for (int at = 0; at < size; at += CACHE_LINE_BYTES)
+    __builtin_prefetch(bytes + at);
+}
+
 INLINE void unpack_as(const uint8_t *restrict bytes, tl_dtype format, uint32_t kept,
                       tl_tile *restrict tile) {
+  prefetch(bytes, format);
+#pragma GCC unroll 16
   for (int group = 0; group < TL_TILE_GROUPS; group++) {
     float *to = &tile->at[tl_group_row(group)][tl_group_column(group)];
     for (int i = 0; i < GROUP; i++) {
@@ -95,6 +106,7 @@ INLINE void pack_element(float value, tl_dtype format, bool accumulate, uint8_t 
 
 INLINE void pack_as(const tl_tile *restrict tile, tl_dtype format, bool accumulate,
                     uint8_t *restrict bytes) {
+  prefetch(bytes, format);
   for (int group = 0; group < TL_TILE_GROUPS; group++) {
     const float *from = &tile->at[tl_group_row(group)][tl_group_column(group)];
     for (int i = 0; i < GROUP; i++)
