@@ -67,6 +67,9 @@ MlirValue tl_scalar(tl_thread *t, const tl_node *node);
 // An offset into a storage. One that data has led astray stays outside when cut to 32 bits.
 MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset);
 
+// What a mover makes for the current element of a stream.
+MlirValue tl_made_element(tl_thread *t, const tl_stream *stream);
+
 // transfer.c: the data of one block, without the queue operations around it.
 void tl_lower_read(tl_thread *t, const tl_stream *stream);
 void tl_lower_write(tl_thread *t, const tl_stream *stream);
