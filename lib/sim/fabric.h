@@ -5,12 +5,15 @@
 
 #include "machine/machine.h"
 #include "sim/engine.h"
+#include "sim/recorder.h"
 #include "support/arena.h"
 
 typedef struct tl_fabric tl_fabric;
 typedef struct tl_path tl_path;
 
 tl_fabric *tl_fabric_create(tl_arena *arena, const tl_machine *machine, tl_engine *engine);
+// From now on, the time that links and banks are busy goes to the recorder.
+void tl_fabric_record(tl_fabric *fabric, tl_recorder *recorder);
 
 // Between a core and a bank. Paths are remembered, so asking is cheap.
 const tl_path *tl_path_from_bank(tl_fabric *fabric, int network, int bank, int core);

@@ -30,7 +30,11 @@ static void run_kernels(tl_trial *trial, void *argument) {
   for (int k = 0; k < run->manifest->kernels.count; k++) {
     const tl_manifest_kernel *kernel = &run->manifest->kernels.items[k];
     trial->cycles += run->machine->launch_cycles;
+    if (trial->recorder)
+      tl_record_launch(trial->recorder, kernel->name, trial->cycles);
     trial->cycles += sim->chip->run_kernel(trial, kernel, sim->kernels.entries[k]);
+    if (trial->recorder)
+      tl_record_launch_end(trial->recorder, trial->cycles);
   }
 }
 

@@ -19,13 +19,21 @@ static void *map(int64_t bytes, int sharing) {
   return memory == MAP_FAILED ? NULL : memory;
 }
 
+// For memory that will be touched all over, where page faults would take much of the run.
+static void *map_densely(int64_t bytes, int sharing) {
+  void *memory = map(bytes, sharing);
+  if (memory)
+    madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
 void tl_trial_release(uint8_t *memory, int64_t bytes) {
   if (memory)
     munmap(memory, bytes ? bytes : 1);
 }
 
 uint8_t *tl_trial_memory(tl_trial *trial, int64_t bytes) {
-  uint8_t *memory = map(bytes, MAP_PRIVATE);
+  uint8_t *memory = trial->with_data ? map_densely(bytes, MAP_PRIVATE) : map(bytes, MAP_PRIVATE);
   if (!memory)
     tl_trial_stop(trial, "this computer has too little memory for the simulated chip");
   return memory;
@@ -73,7 +81,7 @@ static bool map_storages(tl_job *job, tl_trial *trial) {
     if (!storage->steers && (run->options.timing_only || !(storage->read || storage->written)))
       continue;
     int64_t bytes = paged->pages * paged->pitch_bytes;
-    paged->bytes = map(bytes, is_result(run, storage) ? MAP_SHARED : MAP_PRIVATE);
+    paged->bytes = map_densely(bytes, is_result(run, storage) ? MAP_SHARED : MAP_PRIVATE);
     if (!paged->bytes)
       return TL_FAIL_RUN(job, TL_NOWHERE, "there is no memory for `%s`; try --timing-only",
                          storage->name);
@@ -153,14 +161,26 @@ static bool run_apart(tl_job *job, tl_trial *trial, void (*body)(tl_trial *, voi
   return report(job, trial, WIFSIGNALED(status) ? WTERMSIG(status) : 0, timeout_seconds);
 }
 
+static bool prepare_recorder(tl_job *job, tl_trial *trial) {
+  const tl_run *run = trial->run;
+  if (!run->options.recording)
+    return true;
+  trial->recorder = tl_recorder_create(job->arena, run->machine, run->manifest->kernels.count);
+  return trial->recorder || TL_FAIL_RUN(job, TL_NOWHERE, "there is no memory to record the run");
+}
+
 bool tl_trial_run(tl_job *job, const tl_run *run, void (*body)(tl_trial *trial, void *argument),
                   void *argument, tl_run_result *result) {
   tl_trial *trial = map(sizeof *trial, MAP_SHARED);
   if (!trial)
     return TL_FAIL_RUN(job, TL_NOWHERE, "there is no memory for a simulation");
   *trial = (tl_trial){run, job->arena, .with_data = !run->options.timing_only};
-  bool ran = map_storages(job, trial) && run_apart(job, trial, body, argument);
+  bool ran = map_storages(job, trial) && prepare_recorder(job, trial) &&
+             run_apart(job, trial, body, argument);
   finish_storages(trial, ran);
+  if (ran && trial->recorder)
+    tl_recorder_copy(trial->recorder, job->arena, run->options.recording);
+  tl_recorder_destroy(trial->recorder);
   result->time_us = tl_cycles_to_us(run->machine, trial->cycles);
   result->time_source = TL_TIME_SIMULATED;
   result->dram_bytes = trial->dram_bytes;

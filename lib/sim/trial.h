@@ -6,6 +6,7 @@
 
 #include "runtime/device.h"
 #include "sim/engine.h"
+#include "sim/recorder.h"
 
 // The entry of a compiled thread. It takes the table of calls that its chip's header declares.
 typedef void tl_thread_entry(const void *calls);
@@ -24,6 +25,9 @@ typedef struct {
   tl_paged_storage *storages;
   bool with_data; // otherwise only what steers is moved
   void *kept;     // by the chip, from one kernel to the next
+
+  tl_recorder *recorder;   // NULL unless the run is recorded
+  const void *plain_calls; // of a chip that wraps its calls to record them
 
   double cycles;
   int64_t dram_bytes;

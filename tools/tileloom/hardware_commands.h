@@ -7,4 +7,7 @@
 bool command_list_hardware(const invocation *invocation);
 bool command_show_hardware(const invocation *invocation);
 
+// Nothing is replaced until all of the text has been written, and an input never is.
+bool write_flagged_file(const invocation *invocation, const char *flag, const char *text);
+
 #endif

@@ -53,8 +53,10 @@ static void back_off(tl_multicaster *sender) {
 // Every receiver answers every packet, and so many answers take a share of the links.
 static void load_replies(const tl_packet *packet, double time) {
   const tl_path *path = packet->path;
-  TL_EACH (load, path->reply_loads)
-    load->server->free_at = tl_later(load->server->free_at, time) + load->cycles;
+  TL_EACH (load, path->reply_loads) {
+    double start = tl_later(load->server->free_at, time);
+    tl_occupy(packet, load->server, start, start + load->cycles);
+  }
   if (packet->acknowledged)
     packet->completed->time =
         tl_later(packet->completed->time, path->reply_loads.items->server->free_at);

@@ -105,7 +105,7 @@ double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
   double start = tl_later(time, here->server->free_at);
   int32_t bytes = packet->bytes[here->load];
   double end = start + tl_later(bytes * here->cycles_per_byte, here->least_cycles);
-  here->server->free_at = end;
+  tl_occupy(packet, here->server, start, end);
   packet->tail_time = tl_later(packet->tail_time, end) + here->latency_cycles;
   draw_tail(engine, packet, start);
   packet->tail = packet->span++ ? packet->tail : here;

@@ -33,6 +33,7 @@ enum { TL_RING_CHANNELS = 2 };
 // A bank, port or link, which serves one packet at a time.
 typedef struct {
   double free_at;
+  tl_load *load; // NULL unless it is recorded
   const tl_multicaster *reserved_by;
   tl_channel channels[TL_MULTICAST][TL_RING_CHANNELS];
 } tl_server;
@@ -100,7 +101,14 @@ struct tl_fabric {
   int *route, *nodes;
   tl_step **step_into; // by node, while a tree is built
   tl_event *spare_packets;
+  tl_recorder *recorder;
 };
+
+static inline void tl_occupy(const tl_packet *packet, tl_server *server, double start, double end) {
+  server->free_at = end;
+  if (__builtin_expect(server->load != NULL, 0))
+    tl_record_load(packet->fabric->recorder, server->load, start, end);
+}
 
 static inline void tl_enqueue_packet(tl_packet_queue *queue, tl_packet *packet) {
   packet->head.next = 0;

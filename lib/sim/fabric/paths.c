@@ -38,6 +38,14 @@ tl_fabric *tl_fabric_create(tl_arena *arena, const tl_machine *machine, tl_engin
   return fabric;
 }
 
+void tl_fabric_record(tl_fabric *fabric, tl_recorder *recorder) {
+  fabric->recorder = recorder;
+  for (int link = 0; link < fabric->machine->link_count; link++)
+    fabric->links[link].load = tl_link_load(recorder, link);
+  for (int bank = 0; bank < fabric->machine->offchip.bank_count; bank++)
+    fabric->banks[bank].load = tl_bank_load(recorder, bank);
+}
+
 static layer begin_path(tl_fabric *fabric, int network, tl_traffic_kind kind) {
   tl_path *path = TL_NEW(fabric->arena, tl_path);
   path->network = &fabric->machine->networks[network];
