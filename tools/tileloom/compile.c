@@ -1,4 +1,5 @@
 // `tileloom plan`, `compile` and `run`, which take a program ever further.
+#include "hardware_views.h"
 #include "plan/ranking.h"
 #include "program_commands.h"
 #include "results.h"
@@ -64,15 +65,19 @@ static bool compile(task *task) {
   return true;
 }
 
+static bool show(const task *task) {
+  return write_views(task->invocation, &task->request, &task->execution, &task->results);
+}
+
 static bool plan_and_print(task *task) {
-  if (!choose_plan(task))
+  if (!choose_plan(task) || !show(task))
     return false;
   print_plans(task->invocation, &task->results);
   return true;
 }
 
 static bool compile_and_print(task *task) {
-  if (!compile(task))
+  if (!compile(task) || !show(task))
     return false;
   print_compiled(task->invocation, &task->results);
   return true;
@@ -83,10 +88,12 @@ static bool run_and_print(task *task) {
   if (!compile(task))
     return false;
   tl_job_flush(task->invocation->job, stderr);
+  prepare_views(task->invocation, &task->execution);
   bool ok =
       tl_execute(&task->request, &results->compilation, &task->execution, &results->execution);
   if (task->execution.run.one_chip && results->ranking)
     results->execution.result.time_us += results->ranking->plans.items[0].exchange_us;
+  ok = ok && show(task);
   // A failed check still shows every tensor's error.
   if (ok ||
       (task->invocation->job->status == TL_RUN_FAILED && results->execution.comparisons.count))
