@@ -4,24 +4,17 @@
 
 #include <stdlib.h>
 
-static tl_request without(tl_arena *arena, const tl_request *request, const char *keys) {
-  tl_request result = {request->context, request->program};
-  TL_EACH (option, request->options)
-    if (!tl_is_listed(keys, option->key))
-      TL_APPEND(arena, result.options, *option);
-  return result;
-}
-
 tl_request tl_request_for_plan(tl_arena *arena, const tl_request *request, const char *spelling) {
-  tl_request result = without(arena, request, "strategy plan pin top-k");
+  tl_request result = tl_request_without(arena, request, "strategy plan pin top-k");
   TL_APPEND(arena, result.options, (tl_option){"plan", spelling});
   return result;
 }
 
 static bool measure(tl_job *job, const tl_request *request, const tl_execution_options *options,
                     tl_measurement *measurement) {
-  tl_request unsaved = without(job->arena, request, "output emit");
+  tl_request unsaved = tl_request_without(job->arena, request, "output emit");
   tl_request trial = tl_request_for_plan(job->arena, &unsaved, measurement->spelling);
+  TL_APPEND(job->arena, trial.options, (tl_option){"no-store", ""});
   tl_execution_options timing = {options->device, options->run, options->inputs};
   timing.run.timing_only = true;
   tl_compilation compilation;

@@ -80,6 +80,7 @@ static tl_request request_for(tl_arena *arena, const tl_predictor *predictor,
                               const tl_settings *settings, const tl_prepared_row *row) {
   tl_request request = {predictor->context, row->observation->program};
   TL_APPEND(arena, request.options, (tl_option){"hw", predictor->hardware});
+  TL_APPEND(arena, request.options, (tl_option){"no-store", ""});
   TL_EACH (setting, *settings)
     TL_APPEND(arena, request.options, (tl_option){"set", *setting});
   TL_EACH (option, row->observation->options)

@@ -1,8 +1,9 @@
 // Which problems are fitted to, and which are held out. Neither times nor the rows' order matter.
 #include "tune/observations.h"
 
+#include "support/hash.h"
+
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,11 +15,9 @@ typedef struct {
 
 typedef TL_LIST(problem) problems;
 
-// FNV-1a, stirred so that names which differ only at their end lie far apart.
+// Stirred, so that names which differ only at their end lie far apart.
 static uint64_t hash_of(const char *name) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (; *name; name++)
-    hash = (hash ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+  uint64_t hash = tl_hash_bytes(TL_HASH_START, name, strlen(name));
   return (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
 }
 

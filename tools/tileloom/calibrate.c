@@ -148,6 +148,8 @@ bool command_calibrate(const invocation *invocation) {
   outcome o = {job->arena};
   if (request.held_out_share > 1)
     return TL_FAIL_USAGE(job, "--hold-out takes a share from 0 to 1, such as 0.3");
+  if (request.held_out_share == 1 && request.fields.count)
+    return TL_FAIL_USAGE(job, "--hold-out 1 leaves no problem to fit to; give less, such as 0.3");
   if (output && !request.fields.count)
     return TL_FAIL_USAGE(job, "nothing to write without --fit; `tileloom hw show HW --fields` "
                               "lists what can be fitted");

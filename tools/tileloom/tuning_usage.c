@@ -15,6 +15,9 @@ static const command commands[] = {
 };
 
 static const flag flags[] = {
+    {"store", FOR_COMPILE | FOR_RUN, FLAG_TEXT, "FILE",
+     "the tuning store (default: $TILELOOM_STORE)"},
+    {"no-store", FOR_COMPILE | FOR_RUN, FLAG_SWITCH, NULL, "neither look this up nor record it"},
     {"output", FOR_CALIBRATE, FLAG_TEXT, "XML", "the description to write; it must be new", 'o'},
     {"fit", FOR_CALIBRATE, FLAG_TEXT, "PATH,...", "fields to fit, as --set names them; repeatable"},
     {"hold-out", FOR_CALIBRATE, FLAG_NONNEGATIVE, "SHARE", "of the problems, to test on (0.3)"},

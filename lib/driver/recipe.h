@@ -1,0 +1,22 @@
+// From a request to a recipe that needs none of the user's files, and back.
+#ifndef TL_DRIVER_RECIPE_H
+#define TL_DRIVER_RECIPE_H
+
+#include "driver/pipeline.h"
+#include "store/workloads.h"
+
+// A copy that JSON can hold: in text that is not UTF-8, each byte beyond ASCII becomes '?'.
+const char *tl_as_utf8(tl_arena *arena, const char *text);
+
+// The compilation has begun, and has its module still.
+bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation *compilation,
+                    tl_recipe *recipe);
+// Adds the workload to the store, unless it is there with this hardware.
+bool tl_keep_workload(tl_database *store, const tl_request *request,
+                      const tl_compilation *compilation, const tl_workload *workload);
+
+// Writes the launch to a file in `folder`. The request has no context yet, and uses no store.
+bool tl_follow_recipe(tl_job *job, const tl_workload *workload, const tl_recipe *recipe,
+                      const char *folder, tl_request *request);
+
+#endif
