@@ -230,7 +230,7 @@ static bool check_steps(tl_job *job, const tl_schedule *schedule, const tl_loop 
   for (const tl_step *step = loop->first; step; step = step->next)
     if ((step->kind == TL_STEP_LOOP && !check_steps(job, schedule, step->loop)) ||
         (step->kind == TL_STEP_MATMUL && !check_sub_block(job, schedule, step)) ||
-        (step->kind == TL_STEP_LOAD && !tl_check_travel(job, schedule, step)))
+        (step->stream && !tl_check_travel(job, schedule, step)))
       return false;
   return true;
 }

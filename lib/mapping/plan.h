@@ -21,6 +21,7 @@ typedef struct {
   tl_precision precision;
   int64_t reserved_bytes; // of local memory, beyond the machine's own
   bool is_unscheduled;    // every transfer is waited for where it starts
+  bool may_order_pages;   // no other kernel has a say in the tensors' layouts
 } tl_problem;
 
 // Neighbouring blocks of an axis go to `cores` neighbouring places along a machine dimension.
@@ -53,7 +54,8 @@ typedef struct {
   uint8_t depth; // blocks in its buffer
   uint8_t mover;
   uint8_t relay, reading; // a tl_relay and a tl_reading, which only a shared load heeds
-  uint8_t slides; // the rows that one trip's block has in common with the next are not read again
+  uint8_t slides;  // the rows that one trip's block has in common with the next are not read again
+  uint8_t is_near; // the tensor's pages lie in banks near the cores that move them
 } tl_route_choice;
 
 // Plain bytes without padding, so that plans can be compared, hashed and masked.

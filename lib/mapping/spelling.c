@@ -23,14 +23,16 @@ typedef enum {
   SUB,
   DEAL,
   COMBINE,
+  BANKS,
   KEY_COUNT
 } decision;
 static const char *const keys[KEY_COUNT] = {
     "block", "cores", "order", "share",  "keep",   "depth", "via",  "senders", "sums",
-    "swap",  "relay", "read",  "window", "origin", "sub",   "deal", "combine"};
+    "swap",  "relay", "read",  "window", "origin", "sub",   "deal", "combine", "banks"};
 static const char *const combine_rules[] = {"tree", "chain"};
 static const char *const sender_rules[] = {"diagonal", "first"};
 static const char *const relays[TL_RELAY_COUNT] = {"multicast", "staged", "chain", "ring"};
+static const char *const bank_rules[] = {"all", "near"};
 static const char *const windows[] = {"reread", "slide"};
 static const char *const readings[TL_READING_COUNT] = {"plain", "ahead", "turns"};
 static const char *const deals[] = {"waves", "runs", "zigzag"};
@@ -62,6 +64,8 @@ static void spell_route(const tl_machine *machine, const char *name, tl_route_ch
     tl_text_print(next_item(lists, READ), "%s:%s", name, readings[route.reading]);
   if (route.slides)
     tl_text_print(next_item(lists, WINDOW), "%s:%s", name, windows[1]);
+  if (route.is_near)
+    tl_text_print(next_item(lists, BANKS), "%s:%s", name, bank_rules[1]);
 }
 
 static void spell_axis(const tl_analysis *analysis, const tl_plan *plan, int axis, tl_text *lists) {
@@ -278,6 +282,9 @@ static bool parse_route(parser *p, decision key) {
   case WINDOW:
     return take_name(p, "a rule", windows, TL_LENGTH(windows), &value) &&
            PIN(p, routes[access].slides, value);
+  case BANKS:
+    return take_name(p, "a rule", bank_rules, TL_LENGTH(bank_rules), &value) &&
+           PIN(p, routes[access].is_near, value);
   case DEPTH:
     return take_number(p, "a depth", 1, TL_MAX_DEPTH, &value) &&
            PIN(p, routes[access].depth, value);

@@ -1,13 +1,14 @@
 #include "mapping/travel_limits.h"
 
+#include "mapping/nearness.h"
 #include "mapping/sharing.h"
 
 #include <inttypes.h>
 
-#define REFUSE(format, ...) (job && TL_FAIL(job, load->location, format, __VA_ARGS__))
+#define REFUSE(format, ...) (job && TL_FAIL(job, step->location, format, __VA_ARGS__))
 
-static bool check_reading(tl_job *job, const tl_step *load) {
-  const tl_stream *stream = load->stream;
+static bool check_reading(tl_job *job, const tl_step *step) {
+  const tl_stream *stream = step->stream;
   const char *name = stream->access->name;
   if (stream->relay == TL_RELAY_RING)
     return REFUSE("every core of a ring reads; use read=%s:plain", name);
@@ -33,9 +34,9 @@ static const tl_stream *find_out_of_step(const tl_loop *ring, const tl_loop *sco
   return NULL;
 }
 
-static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *load) {
+static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
   const tl_analysis *analysis = schedule->problem->analysis;
-  const tl_stream *stream = load->stream;
+  const tl_stream *stream = step->stream;
   const tl_loop *loop = stream->buffer->filled_in;
   const char *name = stream->access->name;
   if (tl_stages_of(stream).count > 1)
@@ -61,8 +62,8 @@ static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *
                 name, other->access->name, other->access->name);
 }
 
-static bool check_window(tl_job *job, const tl_schedule *schedule, const tl_step *load) {
-  const tl_stream *stream = load->stream;
+static bool check_window(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
+  const tl_stream *stream = step->stream;
   const char *name = stream->access->name;
   if (schedule->problem->machine->is_single_threaded)
     return REFUSE("the cores of %s cannot slide a window; use window=%s:reread",
@@ -73,8 +74,13 @@ static bool check_window(tl_job *job, const tl_schedule *schedule, const tl_step
              name, name);
 }
 
-bool tl_check_travel(tl_job *job, const tl_schedule *schedule, const tl_step *load) {
-  const tl_stream *stream = load->stream;
+bool tl_check_travel(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
+  const tl_stream *stream = step->stream;
+  const char *obstacle =
+      tl_is_near(schedule, stream) ? tl_shard_pages(schedule, stream, &(tl_page_shards){0}) : NULL;
+  if (obstacle)
+    return REFUSE("'%s' cannot lie in near banks, since %s; use banks=%s:all", stream->access->name,
+                  obstacle, stream->access->name);
   if (stream->group_size > 1 && schedule->problem->machine->is_single_threaded)
     return REFUSE("the cores of %s cannot pass blocks on; plan without `share`",
                   schedule->problem->machine->name);
@@ -84,7 +90,7 @@ bool tl_check_travel(tl_job *job, const tl_schedule *schedule, const tl_step *lo
     return REFUSE("the loop that loads '%s' may skip trips, so no trip can prepare the next; leave "
                   "out its `read`, `window` or ring",
                   stream->access->name);
-  return (stream->reading == TL_READ_PLAINLY || check_reading(job, load)) &&
-         (stream->relay != TL_RELAY_RING || check_ring(job, schedule, load)) &&
-         (!stream->slides || check_window(job, schedule, load));
+  return (stream->reading == TL_READ_PLAINLY || check_reading(job, step)) &&
+         (stream->relay != TL_RELAY_RING || check_ring(job, schedule, step)) &&
+         (!stream->slides || check_window(job, schedule, step));
 }

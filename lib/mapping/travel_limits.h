@@ -5,6 +5,6 @@
 #include "mapping/schedule.h"
 
 // `job`, unless NULL, gets an error that says what would work.
-bool tl_check_travel(tl_job *job, const tl_schedule *schedule, const tl_step *load);
+bool tl_check_travel(tl_job *job, const tl_schedule *schedule, const tl_step *step);
 
 #endif

@@ -10,7 +10,7 @@
 typedef struct invocation {
   tl_job *job;
   const struct command *command; // NULL if only help or the version is wanted
-  const char *operand;
+  const char *operand;           // the first; where several may come, each is an option "operand"
   tl_options options;
 } invocation;
 

@@ -161,6 +161,11 @@ static bool take_operand(invocation *invocation, const char *word) {
     invocation->command = longer;
     return true;
   }
+  if (command->operand && strstr(command->operand, "...")) {
+    TL_APPEND(invocation->job->arena, invocation->options, (tl_option){"operand", word});
+    invocation->operand = invocation->operand ? invocation->operand : word;
+    return true;
+  }
   if (!command->operand || invocation->operand)
     return TL_FAIL_USAGE(invocation->job, "unexpected '%s': `%s` takes %s%s", word, command->name,
                          command->operand ? "one " : "no operand",

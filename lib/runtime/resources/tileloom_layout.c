@@ -193,6 +193,73 @@ static float dequantize(uint8_t exponent, uint32_t code, int bits) {
   return code & top ? -magnitude : magnitude;
 }
 
+//===--- Orders of pages ---===//
+
+tl_page_order tl_page_order_of(const int64_t *sides, int side_numbers, const int64_t *places,
+                               int place_count) {
+  tl_page_order order = {
+      side_numbers % 3 ? -1 : side_numbers / 3, place_count, {{0, 0, 0}}, places};
+  if (order.side_count > 0 && order.side_count <= TL_MOST_PAGE_SIDES)
+    memcpy(order.sides, sides, side_numbers * sizeof *sides);
+  return order;
+}
+
+bool tl_same_page_order(const tl_page_order *a, const tl_page_order *b) {
+  return a->side_count == b->side_count &&
+         (!a->side_count || (a->place_count == b->place_count &&
+                             !memcmp(a->sides, b->sides, a->side_count * sizeof *a->sides) &&
+                             !memcmp(a->places, b->places, a->place_count * sizeof *a->places)));
+}
+
+static int64_t place_of_page(const tl_page_order *order, int64_t page) {
+  int64_t shard = 0, shards = 1, position = 0, positions = 1;
+  for (int i = 0; i < order->side_count; page /= order->sides[i++].size) {
+    int64_t size = order->sides[i].size, run = order->sides[i].run, count = order->sides[i].count;
+    int64_t index = page % size;
+    shard += index / run % count * shards;
+    position += (index / run / count * run + index % run) * positions;
+    shards *= count;
+    positions *= tl_side_positions(size, run, count);
+  }
+  int64_t lanes = order->place_count / shards;
+  return position / lanes * order->place_count + order->places[shard * lanes + position % lanes];
+}
+
+static int64_t ordered_pages(const tl_page_order *order) {
+  int64_t lanes = order->place_count, positions = 1;
+  for (int i = 0; i < order->side_count; i++) {
+    lanes /= order->sides[i].count;
+    positions *=
+        tl_side_positions(order->sides[i].size, order->sides[i].run, order->sides[i].count);
+  }
+  return ((positions - 1) / lanes + 1) * order->place_count;
+}
+
+static const char *order_problem(const tl_page_order *order, double pages) {
+  enum { MOST_PLACES = 1 << 16 };
+  if (order->side_count < 0 || order->side_count > TL_MOST_PAGE_SIDES || order->place_count < 1 ||
+      order->place_count > MOST_PLACES)
+    return "its order of pages has too many sides or places, or too few";
+  double covered = 1, padded = 1, shards = 1;
+  for (int i = 0; i < order->side_count; i++) {
+    int64_t size = order->sides[i].size, run = order->sides[i].run, count = order->sides[i].count;
+    if (size < 1 || run < 1 || count < 1 || size > INT32_MAX || run > INT32_MAX)
+      return "a side of its order of pages is empty or too long";
+    covered *= (double)size;
+    shards *= (double)count;
+    padded *= (double)tl_side_positions(size, run, count) * (double)count;
+  }
+  if (covered < pages || padded > INT32_MAX || shards > MOST_PLACES ||
+      order->place_count % (int)shards)
+    return "its order of pages does not fit its view";
+  uint8_t is_taken[MOST_PLACES] = {0};
+  for (int i = 0; i < order->place_count; i++)
+    if (order->places[i] < 0 || order->places[i] >= order->place_count ||
+        is_taken[order->places[i]]++)
+      return "its order of pages does not name each place once";
+  return NULL;
+}
+
 //===--- Groups ---===//
 
 typedef struct {
@@ -203,6 +270,10 @@ typedef struct {
 
 static int64_t tiles_along(int64_t elements) {
   return (elements + TL_TILE_SIDE - 1) / TL_TILE_SIDE;
+}
+
+static int64_t tile_count(const tl_layout *layout) {
+  return layout->batches * tiles_along(layout->rows) * tiles_along(layout->columns);
 }
 
 // `line` counts the rows of all batches. The count is not positive past the array's end.
@@ -229,11 +300,14 @@ static void for_each_group(const tl_layout *layout, uint8_t *host, uint8_t *page
     int64_t batch = line / layout->rows, row = line % layout->rows;
     int64_t first_tile =
         (batch * tiles_along(layout->rows) + row / TL_TILE_SIDE) * tiles_along(layout->columns);
+    int64_t place = 0;
     for (int64_t column = 0; column < layout->columns; column += GROUP) {
       group at = group_at(layout, line, first_tile, (int)(row % TL_TILE_SIDE), column);
       if (at.count <= 0)
         return;
-      action(layout, at, host + at.element * element_bytes, pages + at.page * layout->page_bytes);
+      if (column % TL_TILE_SIDE == 0)
+        place = layout->order.side_count ? place_of_page(&layout->order, at.page) : at.page;
+      action(layout, at, host + at.element * element_bytes, pages + place * layout->page_bytes);
     }
   }
 }
@@ -353,6 +427,8 @@ const char *tl_layout_problem(const tl_layout *layout) {
     return "its view is shorter than its elements";
   if (is_block(layout->host) || (is_block(layout->device) && !layout->tiled))
     return "block formats exist only in tiles on the device";
+  if (layout->order.side_count && (!layout->tiled || layout->in_lanes))
+    return "only tiles can be put in another order";
   if (layout->in_lanes)
     return lane_problem(layout);
   int64_t needed = layout->tiled ? tl_encoding_tile_bytes(layout->device)
@@ -361,7 +437,8 @@ const char *tl_layout_problem(const tl_layout *layout) {
     return "its pages are too small for its layout";
   if (!is_block(layout->device) && layout->page_bytes % tl_encoding_bytes(layout->device))
     return "its pages do not hold whole elements";
-  return NULL;
+  return layout->order.side_count ? order_problem(&layout->order, (double)tile_count(layout))
+                                  : NULL;
 }
 
 int64_t tl_layout_pages(const tl_layout *layout) {
@@ -373,7 +450,7 @@ int64_t tl_layout_pages(const tl_layout *layout) {
   }
   if (!layout->tiled)
     return layout->batches * layout->rows;
-  return layout->batches * tiles_along(layout->rows) * tiles_along(layout->columns);
+  return layout->order.side_count ? ordered_pages(&layout->order) : tile_count(layout);
 }
 
 void tl_layout_to_device(const tl_layout *layout, const void *host, void *pages, uint8_t padding) {

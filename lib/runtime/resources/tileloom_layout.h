@@ -30,6 +30,20 @@ typedef enum {
   TL_ENCODING_COUNT
 } tl_encoding;
 
+enum { TL_MOST_PAGE_SIDES = 6 };
+
+// An order of pages that puts each core's in banks near it. A page's usual number is cut into
+// `sides`, the fastest first. Along each, `run` neighbours go to each of `count` shards in turn.
+// That gives the page a shard, and a position within it. With L places to a shard, the page lies at
+//   position / L * place_count + places[shard * L + position % L].
+typedef struct {
+  int side_count, place_count; // no sides: the usual order
+  struct {
+    int64_t size, run, count;
+  } sides[TL_MOST_PAGE_SIDES];
+  const int64_t *places; // each number below `place_count`, once; not owned
+} tl_page_order;
+
 typedef struct {
   tl_encoding host, device;
   bool tiled;       // a page is a tile of four row-major 16x16 faces; otherwise it is a row
@@ -40,6 +54,7 @@ typedef struct {
   // padded to multiples of 128 rows and columns; otherwise the flat array lies as rows of 128
   // elements.
   bool in_lanes;
+  tl_page_order order; // only of tiles
 } tl_layout;
 
 // The rows of a tile in lanes: a word holds the narrow elements of neighbouring rows.
@@ -62,6 +77,15 @@ bool tl_encoding_parse(const char *name, tl_encoding *encoding);
 // The bytes of one element, which is not of a block format.
 int tl_encoding_bytes(tl_encoding encoding);
 int tl_encoding_tile_bytes(tl_encoding encoding);
+
+// From a manifest's `page_sides` and `page_places`. tl_layout_problem checks the result.
+tl_page_order tl_page_order_of(const int64_t *sides, int side_numbers, const int64_t *places,
+                               int place_count);
+// A side's positions within one shard.
+static inline int64_t tl_side_positions(int64_t size, int64_t run, int64_t count) {
+  return ((size - 1) / run / count + 1) * run;
+}
+bool tl_same_page_order(const tl_page_order *a, const tl_page_order *b);
 
 // What is wrong with a layout, or NULL. The functions below take only layouts that pass.
 const char *tl_layout_problem(const tl_layout *layout);

@@ -1,0 +1,186 @@
+// Starts from the shortest routes, and then lets lanes trade banks while that lowers the sum of the
+// links' loads to the fourth power.
+#include "machine/assignment.h"
+
+#include "support/integer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROUNDS = 64 };
+
+typedef struct {
+  const int *links;
+  int length;
+} route;
+
+typedef struct {
+  const tl_machine *machine;
+  int core_count, bank_count, lanes;
+  route *routes;         // by core, then bank
+  int *banks;            // by core, then lane
+  int *users;            // by link: the lanes that cross it
+  double *weights;       // by link: the cost of one lane alone
+  double *rises, *falls; // by link: of its cost, with one lane more or fewer
+  double *gains;         // by bank left, then bank joined: of the best move
+  int *movers;           // likewise: the lane that makes it
+  double *joining;       // by bank: what it would cost one core
+} assigner;
+
+static const route *route_of(const assigner *a, int lane, int bank) {
+  return &a->routes[lane / a->lanes * a->bank_count + bank];
+}
+
+static double link_cost(const assigner *a, int link, int users) {
+  double square = (double)users * users;
+  return a->weights[link] * square * square;
+}
+
+// Adds a lane to a bank's route, or takes one off, and returns the change in cost.
+static double load_route(assigner *a, int lane, int bank, int change) {
+  const route *way = route_of(a, lane, bank);
+  double rise = 0;
+  for (const int *link = way->links; link < way->links + way->length; link++) {
+    rise -= link_cost(a, *link, a->users[*link]);
+    rise += link_cost(a, *link, a->users[*link] += change);
+  }
+  return rise;
+}
+
+static double trade(assigner *a, int one, int other) {
+  int first = a->banks[one], second = a->banks[other];
+  a->banks[one] = second;
+  a->banks[other] = first;
+  double rise = load_route(a, one, first, -1);
+  rise += load_route(a, other, second, -1);
+  rise += load_route(a, one, second, 1);
+  return rise + load_route(a, other, first, 1);
+}
+
+static int by_number(const void *left, const void *right) {
+  return *(const int *)left - *(const int *)right;
+}
+
+static void find_routes(tl_arena *arena, assigner *a, int network, bool writes, const int *cores) {
+  const tl_machine *machine = a->machine;
+  int *links = TL_NEW_ARRAY(arena, int, machine->link_count + 1);
+  for (int i = 0; i < a->core_count * a->bank_count; i++) {
+    int ends[] = {machine->offchip.bank_nodes[i % a->bank_count],
+                  machine->core_nodes[cores[i / a->bank_count]]};
+    int length = tl_route(machine, network, ends[writes], ends[!writes], links);
+    a->routes[i] = (route){
+        memcpy(TL_NEW_ARRAY(arena, int, length + 1), links, length * sizeof *links), length};
+  }
+}
+
+static void take_shortest_routes(tl_arena *arena, assigner *a) {
+  int *taken = TL_NEW_ARRAY(arena, int, a->core_count);
+  int *given = TL_NEW_ARRAY(arena, int, a->bank_count);
+  int left = a->core_count * a->lanes, room = left / a->bank_count;
+  for (int length = 0; left; length++)
+    for (int core = 0; core < a->core_count; core++)
+      for (int bank = 0; bank < a->bank_count && taken[core] < a->lanes; bank++)
+        while (a->routes[core * a->bank_count + bank].length == length && taken[core] < a->lanes &&
+               given[bank] < room) {
+          int lane = core * a->lanes + taken[core]++;
+          load_route(a, lane, a->banks[lane] = bank, 1);
+          given[bank]++;
+          left--;
+        }
+}
+
+static double sum_along(const route *way, const double *by_link) {
+  double sum = 0;
+  for (int i = 0; i < way->length; i++)
+    sum += by_link[way->links[i]];
+  return sum;
+}
+
+static void find_best_moves(assigner *a) {
+  for (int link = 0; link < a->machine->link_count; link++) {
+    double now = link_cost(a, link, a->users[link]);
+    a->rises[link] = link_cost(a, link, a->users[link] + 1) - now;
+    a->falls[link] = now - link_cost(a, link, a->users[link] - 1);
+  }
+  for (int i = 0; i < a->bank_count * a->bank_count; i++)
+    a->gains[i] = -INFINITY;
+  for (int lane = 0; lane < a->core_count * a->lanes; lane++) {
+    for (int bank = 0; lane % a->lanes == 0 && bank < a->bank_count; bank++)
+      a->joining[bank] = sum_along(route_of(a, lane, bank), a->rises);
+    double leaving = sum_along(route_of(a, lane, a->banks[lane]), a->falls);
+    for (int bank = 0, move = a->banks[lane] * a->bank_count; bank < a->bank_count; bank++, move++)
+      if (leaving - a->joining[bank] > a->gains[move]) {
+        a->gains[move] = leaving - a->joining[bank];
+        a->movers[move] = lane;
+      }
+  }
+}
+
+static bool make_trades(assigner *a) {
+  bool improved = false;
+  for (int first = 0; first < a->bank_count; first++)
+    for (int second = 0; second < first; second++) {
+      int one = a->movers[first * a->bank_count + second];
+      int other = a->movers[second * a->bank_count + first];
+      // A core's other lanes on the same bank are as good to trade.
+      for (int step = 0; step < a->lanes; step++) {
+        int mine = one - one % a->lanes, theirs = other - other % a->lanes;
+        int mine_end = mine + a->lanes, theirs_end = theirs + a->lanes;
+        while (mine < mine_end && a->banks[mine] != first)
+          mine++;
+        while (theirs < theirs_end && a->banks[theirs] != second)
+          theirs++;
+        if (mine == mine_end || theirs == theirs_end)
+          break;
+        if (trade(a, mine, theirs) > -1e-6) {
+          trade(a, mine, theirs);
+          break;
+        }
+        improved = true;
+      }
+    }
+  return improved;
+}
+
+tl_bank_assignment tl_assign_banks(tl_arena *arena, const tl_machine *machine, int network,
+                                   bool writes, const int *cores, int core_count) {
+  int banks = machine->offchip.bank_count, links = machine->link_count;
+  int lanes = banks / (int)tl_gcd(banks, core_count);
+  tl_arena *scratch = tl_arena_create();
+  assigner a = {machine,
+                core_count,
+                banks,
+                lanes,
+                .routes = TL_NEW_ARRAY(scratch, route, core_count * banks),
+                .banks = TL_NEW_ARRAY(scratch, int, core_count *lanes),
+                .users = TL_NEW_ARRAY(scratch, int, links),
+                .weights = TL_NEW_ARRAY(scratch, double, links),
+                .rises = TL_NEW_ARRAY(scratch, double, links),
+                .falls = TL_NEW_ARRAY(scratch, double, links),
+                .gains = TL_NEW_ARRAY(scratch, double, banks *banks),
+                .movers = TL_NEW_ARRAY(scratch, int, banks *banks),
+                .joining = TL_NEW_ARRAY(scratch, double, banks)};
+  for (int link = 0; link < links; link++)
+    a.weights[link] =
+        pow(machine->links[0].bytes_per_cycle / machine->links[link].bytes_per_cycle, 4);
+  int *sorted = memcpy(TL_NEW_ARRAY(scratch, int, core_count), cores, core_count * sizeof *cores);
+  qsort(sorted, core_count, sizeof *sorted, by_number);
+  find_routes(scratch, &a, network, writes, sorted);
+  take_shortest_routes(scratch, &a);
+  for (int round = 0; round < MOST_ROUNDS; round++) {
+    find_best_moves(&a);
+    if (!make_trades(&a))
+      break;
+  }
+  double busiest = 0;
+  for (int link = 0; link < links; link++)
+    busiest = fmax(busiest, a.users[link] / (lanes * machine->links[link].bytes_per_cycle));
+  int *chosen = TL_NEW_ARRAY(arena, int, (size_t)core_count *lanes);
+  for (int i = 0; i < core_count; i++) {
+    const int *place = bsearch(&cores[i], sorted, core_count, sizeof *sorted, by_number);
+    memcpy(chosen + i * lanes, a.banks + (place - sorted) * lanes, lanes * sizeof *chosen);
+  }
+  tl_arena_destroy(scratch);
+  return (tl_bank_assignment){lanes, chosen, busiest};
+}
