@@ -15,10 +15,14 @@ class Df_InProgramOp<string mnemonic, list<Trait> traits = []>
 
 def Df_TensorOp : Df_InProgramOp<"tensor"> {
   let summary = "A storage of the launch: a flat array of elements, viewed in a shape";
-  let description = [{ `expected` is its likely contents, which guide cost and never results. }];
+  let description = [{
+    `expected` is its likely contents, which guide cost and never results. `local` is its home in
+    the cores' memories, as the words of a `tl_local_home`.
+  }];
   let arguments = (ins SymbolNameAttr:$sym_name, TypeAttr:$element, DenseI64ArrayAttr:$shape,
                        OptionalAttr<StrAttr>:$store_as, OptionalAttr<StrAttr>:$sharding,
-                       OptionalAttr<DenseI64ArrayAttr>:$expected);
+                       OptionalAttr<DenseI64ArrayAttr>:$expected,
+                       OptionalAttr<DenseI64ArrayAttr>:$local);
   let assemblyFormat = "$sym_name $shape `of` $element attr-dict";
 }
 

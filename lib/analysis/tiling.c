@@ -10,6 +10,7 @@ enum {
   SHORTEST_PAGE_ELEMENTS = 16,
   LONGEST_PAGE_ELEMENTS = 32768,
   FLAT_PAGE_ELEMENTS = 1024,
+  SHARD_COLUMNS = 32, // an even share of a row is a multiple of this
 };
 
 static bool is_matrix_product(const tl_node *node, tl_axes axes) {
@@ -59,8 +60,33 @@ static tl_view view_in_rows(const tl_storage *storage, int64_t pitch) {
   return (tl_view){false, 1, tl_ceil_divide(elements, pitch), pitch};
 }
 
+// The launch has then said what a row is.
+static bool has_given_shards(const tl_storage *storage) {
+  return storage->local.cut && !storage->local.follows_view;
+}
+
 tl_view tl_shared_view(const tl_storage *storage) {
+  if (has_given_shards(storage)) {
+    int64_t pitch =
+        tl_home_width(&storage->local, storage->shape[storage->rank - 1], SHARD_COLUMNS);
+    return (tl_view){false, 1, tl_ceil_divide(storage->elements, pitch), pitch};
+  }
   return view_in_rows(storage, storage->rank > 1 ? storage->shape[storage->rank - 1] : 0);
+}
+
+// In tiles over the tensor's last two dimensions, if shards and accesses all fall on those.
+static tl_view view_of_shards(tl_arena *arena, const tl_analysis *analysis, int storage,
+                              tl_pattern *patterns) {
+  const tl_storage *stored = &analysis->program->storages.items[storage];
+  int64_t tile = analysis->tile_size, columns = stored->shape[stored->rank - 1];
+  int64_t rows = stored->rank > 1 ? stored->shape[stored->rank - 2] : 1;
+  rows = rows % tile ? rows : stored->elements / columns;
+  tl_view view = {true, stored->elements / columns / rows, rows, columns};
+  bool may_tile = stored->rank > 1 && tl_dtype_is_float(stored->type) &&
+                  !analysis->storages[storage].steers &&
+                  (stored->local.shard[0] | stored->local.shard[1]) % tile == 0;
+  return may_tile && adopt_view(arena, analysis, storage, view, patterns) ? view
+                                                                          : tl_shared_view(stored);
 }
 
 static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int storage,
@@ -68,6 +94,8 @@ static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int sto
   const tl_storage *stored = &analysis->program->storages.items[storage];
   if (stored->is_shared)
     return tl_shared_view(stored);
+  if (has_given_shards(stored))
+    return view_of_shards(arena, analysis, storage, patterns);
   int64_t pitch = 0;
   bool all_adjoin = true;
   for (int i = 0; i < analysis->accesses.count; i++) {

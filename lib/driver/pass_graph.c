@@ -95,6 +95,23 @@ static tl_options parts_of(tl_arena *arena, const char *value) {
   return parts;
 }
 
+// By its name, or as #N, counted from 0.
+static bool names_kernel(tl_arena *arena, const char *key, MlirOperation module) {
+  int number = 0;
+  MlirOperation op = mlirBlockGetFirstOperation(mlirOperationGetBlock(module));
+  for (; !mlirOperationEqual(op, module); op = mlirOperationGetNextInBlock(op))
+    number += tl_op_is(op, "builtin.module");
+  const char *names[] = {kernel_name(arena, module), tl_format(arena, "#%d", number)};
+  return tl_find_name(names, TL_LENGTH(names), key) >= 0;
+}
+
+static bool has_kernel(const tl_compilation *compilation, const char *key) {
+  TL_EACH_OP (op, body_of_graph(compilation))
+    if (tl_op_is(op, "builtin.module") && names_kernel(compilation->job->arena, key, op))
+      return true;
+  return false;
+}
+
 static bool check_kernel_names(const tl_compilation *compilation, const tl_options *options) {
   tl_arena *arena = compilation->job->arena;
   TL_LIST(const char *) names = {0};
@@ -104,7 +121,7 @@ static bool check_kernel_names(const tl_compilation *compilation, const tl_optio
   TL_EACH (option, *options) {
     tl_options parts = is_for_one_kernel(option) ? parts_of(arena, option->value) : (tl_options){0};
     TL_EACH (part, parts)
-      if (tl_find_name(names.items, names.count, part->key) < 0)
+      if (!has_kernel(compilation, part->key))
         return TL_FAIL(compilation->job, TL_NOWHERE,
                        "in a graph, --%s needs a kernel's name first, as in 'NAME: block=k:64'; "
                        "use %s",
@@ -113,13 +130,13 @@ static bool check_kernel_names(const tl_compilation *compilation, const tl_optio
   return true;
 }
 
-static tl_options options_for_kernel(tl_arena *arena, const tl_options *options, const char *name,
-                                     bool with_strategy) {
+static tl_options options_for_kernel(tl_arena *arena, const tl_options *options,
+                                     MlirOperation module, bool with_strategy) {
   tl_options own = {0};
   TL_EACH (option, *options) {
     tl_options parts = is_for_one_kernel(option) ? parts_of(arena, option->value) : (tl_options){0};
     TL_EACH (part, parts)
-      if (tl_find_name(&name, 1, part->key) == 0)
+      if (names_kernel(arena, part->key, module))
         TL_APPEND(arena, own, (tl_option){option->key, part->value});
     if (!is_for_one_kernel(option) && (with_strategy || strcmp(option->key, "strategy") != 0))
       TL_APPEND(arena, own, *option);
@@ -133,7 +150,7 @@ static const tl_ranking *plan_kernel(tl_job *job, MlirOperation module, const tl
   const char *name = kernel_name(job->arena, module);
   tl_job trial = {job->arena};
   tl_compilation kernel = {&trial, module};
-  tl_options own = options_for_kernel(job->arena, options, name, true);
+  tl_options own = options_for_kernel(job->arena, options, module, true);
   if (tl_pass_plan(&kernel, &own) || trial.status != TL_BAD_INPUT ||
       !tl_option_value(options, "strategy")) {
     tl_job_adopt(job, &trial);
@@ -142,7 +159,7 @@ static const tl_ranking *plan_kernel(tl_job *job, MlirOperation module, const tl
   TL_REMARK(job, tl_op_location(job->arena, module), "%s is searched for, because %s", name,
             tl_job_error(&trial));
   kernel.job = job;
-  own = options_for_kernel(job->arena, options, name, false);
+  own = options_for_kernel(job->arena, options, module, false);
   return tl_pass_plan(&kernel, &own) ? kernel.ranking : NULL;
 }
 

@@ -10,6 +10,7 @@
 enum { EXECUTABLE_VERSION = 1 };
 
 const char *const tl_page_layout_names[4] = {"tiles", "rows", "scratch", "temporaries"};
+const char *const tl_holder_names[2] = {"holder column", "holder row"};
 
 const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable,
                                             const char *name) {
@@ -63,6 +64,15 @@ static int64_t tile_bytes(const tl_machine *machine, tl_dtype format) {
   return tl_dtype_bytes(format, machine->matrix.tile_rows * machine->matrix.tile_columns);
 }
 
+static bool read_local_shards(tl_job *job, const tl_machine *machine, tl_storage_info *storage) {
+  int count = tl_get_integers(storage->op, "df.local", (int64_t *)&storage->local, TL_SHARDS_WORDS);
+  return count < 0 ||
+         (count == TL_SHARDS_WORDS && tl_shards_are_valid(&storage->local) &&
+          !machine->is_single_threaded) ||
+         TL_FAIL_AT(job, storage->op, "'df.local' gives no shards that '%s' can hold",
+                    machine->name);
+}
+
 static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperation op) {
   tl_storage_info storage = {op, tl_get_string(job->arena, op, "sym_name"),
                              .page_bytes = tl_get_integer(op, "page_bytes", 0)};
@@ -73,7 +83,8 @@ static bool read_storage(tl_job *job, tl_executable_info *executable, MlirOperat
       !read_choice(job, op, "layout", tl_page_layout_names, TL_IN_SCRATCH, &layout))
     return false;
   storage.layout = layout;
-  if (!tl_read_sharding(job, executable->machine, &storage))
+  if (!tl_read_sharding(job, executable->machine, &storage) ||
+      !read_local_shards(job, executable->machine, &storage))
     return false;
   int64_t needed = layout == TL_IN_TILES ? tile_bytes(executable->machine, storage.format)
                                          : tl_dtype_bytes(storage.format, storage.view[2]);
@@ -175,14 +186,28 @@ static bool pass_used(tl_job *job, tl_executable_info *executable, tl_kernel_inf
   return addresses_cores;
 }
 
+// Every row and column of cores that may hold a shard of the kernel's storages.
+static void pass_holders(tl_job *job, const tl_executable_info *executable,
+                         tl_kernel_info *kernel) {
+  for (int d = 0; d < 2; d++) {
+    int64_t cores = 0;
+    TL_EACH (argument, kernel->arguments)
+      if (argument->what == TL_ARGUMENT_STORAGE)
+        cores = tl_max(cores, tl_find_storage_info(executable, argument->name)->local.cores[d]);
+    for (int i = 0; i < cores; i++)
+      TL_APPEND(job->arena, kernel->arguments,
+                (tl_argument_info){TL_ARGUMENT_NETWORK_POSITION, tl_holder_names[d], d, i, true});
+  }
+}
+
 static void choose_arguments(tl_job *job, tl_executable_info *executable, tl_kernel_info *kernel) {
   const tl_machine *machine = executable->machine;
   for (int d = 0; d < machine->dimension_count; d++)
     TL_APPEND(job->arena, kernel->arguments,
               (tl_argument_info){TL_ARGUMENT_COORDINATE, machine->dimensions[d].name, d});
-  if (!pass_used(job, executable, kernel, kernel->op))
-    return;
-  for (int d = 0; d < machine->dimension_count; d++)
+  bool addresses_cores = pass_used(job, executable, kernel, kernel->op);
+  pass_holders(job, executable, kernel);
+  for (int d = 0; addresses_cores && d < machine->dimension_count; d++)
     for (int i = 0; i < kernel->cores[d]; i++)
       TL_APPEND(
           job->arena, kernel->arguments,

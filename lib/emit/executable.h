@@ -5,6 +5,7 @@
 #include "ir/ir.h"
 #include "machine/machine.h"
 #include "support/files.h"
+#include "support/local_home.h"
 
 typedef enum { TL_IN_TILES, TL_IN_ROWS, TL_IN_SCRATCH, TL_IN_TEMPORARIES } tl_page_layout;
 
@@ -29,6 +30,7 @@ typedef struct {
   tl_dtype format;
   tl_page_layout layout;
   int64_t view[3], page_bytes;
+  tl_local_shards local;
   bool is_sharded;
   int64_t sharding[TL_MAX_DIMENSIONS]; // the side of the view that each dimension cuts, or -1
   // Whether kernels address the shard or, with a ring, the window, and not a copy of the whole.
@@ -72,6 +74,7 @@ typedef struct {
   tl_argument_kind what;
   const char *name; // of the storage, the parameter or the dimension
   int dimension, index;
+  bool of_holders; // a position that counts from the chip's first core, and not the kernel's
 } tl_argument_info;
 
 typedef struct {
@@ -95,6 +98,8 @@ typedef struct {
 } tl_executable_info;
 
 extern const char *const tl_page_layout_names[4];
+// Of the arguments that give the positions of the cores that hold shards.
+extern const char *const tl_holder_names[2];
 
 bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *machine,
                         tl_executable_info *executable);

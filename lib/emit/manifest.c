@@ -40,17 +40,34 @@ static json_t *shards_json(const tl_storage_info *storage) {
                    storage->has_shard ? sides_json(storage->window_shape) : NULL, "chips", chips);
 }
 
+static json_t *pair_json(const int64_t *pair) {
+  return json_pack("[II]", (json_int_t)pair[0], (json_int_t)pair[1]);
+}
+
+static json_t *local_json(const tl_storage_info *storage) {
+  const tl_local_shards *shards = &storage->local;
+  if (!shards->cut)
+    return NULL;
+  int64_t offset = tl_get_integer(storage->op, "df.offset", -1);
+  return json_pack("{ss so ss so so so*}", "strategy", tl_local_cut_names[shards->cut - 1], "cores",
+                   pair_json(shards->cores), "orientation",
+                   tl_orientation_names[shards->column_major], "pages", pair_json(shards->pages),
+                   "shard", pair_json(shards->shard), "offset",
+                   offset < 0 ? NULL : json_integer(offset));
+}
+
 static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {
   MlirOperation op = storage->op;
   return json_pack(
-      "{ss ss sI so ss ss so sI sb sb sb so* so*}", "name", storage->name, "dtype",
+      "{ss ss sI so ss ss so sI sb sb sb so* so* so* ss*}", "name", storage->name, "dtype",
       tl_get_string(arena, op, "dtype"), "elements", (json_int_t)tl_get_integer(op, "elements", 0),
       "shape", integers_json(arena, op, "shape"), "format", tl_dtype_name(storage->format),
       "layout", tl_page_layout_names[storage->layout], "view", integers_json(arena, op, "view"),
       "page_bytes", (json_int_t)storage->page_bytes, "read", tl_has_attribute(op, "read"),
       "written", tl_has_attribute(op, "written"), "steers", tl_has_attribute(op, "steers"),
       "tiling", storage->in_lanes ? json_pack("[ii]", 8, 128) : NULL, "shards",
-      shards_json(storage));
+      shards_json(storage), "local", local_json(storage), "file",
+      tl_get_string(arena, op, "df.file"));
 }
 
 static json_t *parameter_json(const tl_parameter_info *parameter) {
@@ -74,7 +91,9 @@ static json_t *argument_json(const tl_argument_info *argument) {
   case TL_ARGUMENT_COORDINATE: return json_pack("{si}", "coordinate", argument->dimension);
   case TL_ARGUMENT_STORAGE: return json_pack("{ss}", "storage", argument->name);
   case TL_ARGUMENT_PARAMETER: return json_pack("{ss}", "parameter", argument->name);
-  default: return json_pack("{s[ii]}", "network_position", argument->dimension, argument->index);
+  default:
+    return json_pack("{s[ii]}", argument->of_holders ? "holder_position" : "network_position",
+                     argument->dimension, argument->index);
   }
 }
 
@@ -99,9 +118,10 @@ static json_t *kernel_json(tl_arena *arena, const tl_machine *machine,
     append(&threads, thread_json(machine, thread));
   json_t *origin =
       tl_has_attribute(kernel->op, "origin") ? integers_json(arena, kernel->op, "origin") : NULL;
-  return json_pack("{ss ss so so* ss sb sb so so so so}", "name", kernel->name, "plan",
+  return json_pack("{ss ss so so* so* ss sb sb so so so so}", "name", kernel->name, "plan",
                    kernel->plan, "cores", integers_json(arena, kernel->op, "cores"), "origin",
-                   origin, "fidelity", tl_fidelity_names[kernel->fidelity], "approximate",
+                   origin, "beside", tl_has_attribute(kernel->op, "df.beside") ? json_true() : NULL,
+                   "fidelity", tl_fidelity_names[kernel->fidelity], "approximate",
                    kernel->approximate, "wide_accumulator", kernel->wide_accumulator, "buffers",
                    buffers, "semaphores", semaphores, "arguments", arguments, "threads", threads);
 }

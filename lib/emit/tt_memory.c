@@ -86,12 +86,26 @@ bool tl_tt_declare_scratch(tl_tt_thread *thread, tl_code *code) {
   return true;
 }
 
+static const char *open_tensor(tl_tt_thread *thread, const tl_storage_info *storage, int argument) {
+  const tl_local_shards *shards = &storage->local;
+  if (!shards->cut)
+    return tl_format(thread->arena, "tl_dram(tl_arg(%d), %" PRId64 ")", argument,
+                     storage->page_bytes);
+  return tl_format(
+      thread->arena,
+      "tl_sharded(tl_arg(%d), %" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 ", %s, %" PRId64
+      ", %d, %d)",
+      argument, storage->page_bytes, shards->pages[1], shards->shard[0], shards->shard[1],
+      shards->column_major ? "TL_ALONG_Y" : "TL_ALONG_X", shards->cores[shards->column_major],
+      tl_find_argument(thread->kernel, TL_ARGUMENT_NETWORK_POSITION, tl_holder_names[0]),
+      tl_find_argument(thread->kernel, TL_ARGUMENT_NETWORK_POSITION, tl_holder_names[1]));
+}
+
 bool tl_tt_declare_storage(tl_tt_thread *thread, tl_code *code, int argument) {
   const tl_storage_info *storage =
       tl_find_storage_info(thread->executable, thread->kernel->arguments.items[argument].name);
   const char *name = thread->arguments[argument].name;
-  const char *tensor =
-      tl_format(thread->arena, "tl_dram(tl_arg(%d), %" PRId64 ")", argument, storage->page_bytes);
+  const char *tensor = open_tensor(thread, storage, argument);
   if (storage->layout == TL_IN_TILES) {
     tl_code_line(code, "const tl_tensor %s = %s;", name, tensor);
     return true;

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
   tl_job *job;
   tl_builder b; // in the new executable
-  tl_table modules, storages;
+  tl_table modules, storages, constants;
   TL_LIST(MlirNamedAttribute) renamed; // the launch's storages, under the kernel's names for them
   bool steers_itself;                  // a kernel's result reaches a later one's addresses
 } linker;
@@ -62,6 +62,8 @@ static bool add_storage(linker *link, MlirOperation own, const char *name, MlirO
     return !is_used(own) || merge_storage(link, (MlirOperation){*known}, own, name, launch);
   MlirOperation copy = mlirOperationClone(own);
   tl_set_attribute(copy, tl_label(&link->b, "sym_name", name));
+  if (*slot_of(&link->constants, name))
+    tl_set_attribute(copy, tl_label(&link->b, "df.file", tl_format(arena, "%s.npy", name)));
   mlirBlockAppendOwnedOperation(link->b.block, copy);
   link->steers_itself |= tl_has_attribute(own, "steers") && tl_has_attribute(own, "written");
   *known = copy.ptr;
@@ -117,7 +119,7 @@ bool tl_link_graph(tl_job *job, MlirOperation graph) {
       tl_build(&top, "df.executable", .region_count = 1,
                TL_ATTRIBUTES(tl_named(&top, "sym_name", tl_attribute(graph, "sym_name")),
                              tl_integer(&top, "version", 1)));
-  linker link = {job, tl_builder_in(whole, 0), {arena}, {arena}};
+  linker link = {job, tl_builder_in(whole, 0), {arena}, {arena}, {arena}};
   TL_EACH_OP (op, tl_op_block(graph, 0)) {
     MlirOperation executable = tl_find_child(op, "df.executable");
     if (!mlirOperationIsNull(executable)) {
@@ -125,6 +127,8 @@ bool tl_link_graph(tl_job *job, MlirOperation graph) {
       module->executable = executable;
       *slot_of(&link.modules, tl_get_string(arena, executable, "sym_name")) = module;
       tl_set_attribute(whole, tl_named(&top, "version", tl_attribute(executable, "version")));
+    } else if (tl_op_is(op, "df.data")) {
+      *slot_of(&link.constants, tl_get_string(arena, op, "sym_name")) = op.ptr;
     } else if (tl_op_is(op, "df.launch") && !link_launch(&link, op)) {
       return false;
     }

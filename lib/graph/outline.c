@@ -29,6 +29,8 @@ static void add_home(outliner *out, const tl_graph_tensor *tensor) {
       storage->rank, tensor->rank,  home->offset};
   for (int i = 0; i < TL_LENGTH(words); i++)
     add_word(out, words[i]);
+  for (int i = 0; i < TL_HOME_WORDS; i++)
+    add_word(out, ((const int64_t *)&storage->local)[i]);
   for (int d = 0; d < storage->rank; d++)
     add_word(out, storage->shape[d]);
   for (int d = 0; d < tensor->rank; d++) {

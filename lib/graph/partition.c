@@ -35,7 +35,9 @@ bool tl_can_take_donor(const tl_partition *partition, const tl_graph_tensor *res
     viewers +=
         argument->kind == TL_ARGUMENT_TENSOR &&
         (argument->storage == donor->storage || argument->storage == result->result->storage);
-  return viewers == 2 && storage->store_as == result->type && storage->type == result->type &&
+  const tl_storage *own = &partition->launch->storages.items[result->result->storage];
+  return viewers == 2 && !memcmp(&storage->local, &own->local, sizeof own->local) &&
+         storage->store_as == result->type && storage->type == result->type &&
          storage->elements == result->elements && tl_argument_is_dense(donor) &&
          tl_argument_is_dense(result->result);
 }

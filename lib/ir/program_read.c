@@ -54,6 +54,17 @@ static bool read_expected_contents(reader *in, tl_storage *storage) {
   return true;
 }
 
+static bool read_local_home(reader *in, tl_storage *storage) {
+  tl_local_home *home = &storage->local;
+  int count = tl_get_integers(in->op, "local", (int64_t *)home, TL_HOME_WORDS);
+  bool valid = count == TL_HOME_WORDS && home->cut > TL_OFF_CHIP && home->cut < TL_CUT_COUNT &&
+               !(home->column_major & ~1) && storage->rank && storage->elements;
+  for (int i = 0; i < 2; i++)
+    valid = valid && home->cores[i] >= 1 && home->cores[i] <= TL_MOST_HOLDERS &&
+            home->shard[i] >= 0 && home->shard[i] <= INT32_MAX;
+  return count < 0 || valid || FAIL(in, "'local' is no home that '%s' can have", storage->name);
+}
+
 static bool read_storage(reader *in) {
   tl_storage storage = {.name = string_of(in, "sym_name"), .elements = 1};
   if (find_storage(in->program, storage.name) >= 0)
@@ -73,6 +84,8 @@ static bool read_storage(reader *in) {
   if (storage.rank > TL_MAX_RANK || storage.elements < 0 || storage.elements > MAX_POINTS)
     return FAIL(in, "'%s' needs at most %d extents, none negative, and at most 2^48 elements",
                 storage.name, TL_MAX_RANK);
+  if (!read_local_home(in, &storage))
+    return false;
   return read_expected_contents(in, TL_APPEND(in->job->arena, in->program->storages, storage));
 }
 

@@ -18,6 +18,9 @@ static void write_storage(const tl_builder *b, const tl_storage *storage) {
                     tl_named(b, "element", mlirTypeAttrGet(tl_type_of(b->context, storage->type))),
                     tl_integers(b, "shape", storage->shape, storage->rank),
                     tl_label(b, "store_as", store_as), tl_label(b, "sharding", storage->sharding)));
+  if (storage->local.cut)
+    tl_set_attribute(tensor,
+                     tl_integers(b, "local", (const int64_t *)&storage->local, TL_HOME_WORDS));
   if (storage->expected)
     tl_set_attribute(tensor, tl_integers(b, "expected", storage->expected, storage->elements));
 }

@@ -3,6 +3,7 @@
 
 #include "ir/scalar_code.h"
 #include "lower/thread.h"
+#include "mapping/local_homes.h"
 #include "mapping/sharding.h"
 #include "mapping/spelling.h"
 
@@ -53,6 +54,9 @@ static void declare_storage(const tl_builder *b, const tl_schedule *const *sched
                     tl_integer(b, "page_bytes", tl_page_bytes(problem, schedule->tiling, index)),
                     tl_flag(b, "read", facts.read), tl_flag(b, "written", facts.written),
                     tl_flag(b, "steers", facts.steers)));
+  tl_local_shards shards = tl_shards_of(schedule, index);
+  if (shards.cut)
+    tl_set_attribute(op, tl_integers(b, "df.local", (const int64_t *)&shards, TL_SHARDS_WORDS));
   if (schedule->shardings)
     tl_describe_sharding(b, schedule, index, op);
 }

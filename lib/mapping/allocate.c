@@ -1,5 +1,6 @@
 // When each buffer is last used, which buffers can share a queue, and where they all lie.
 #include "mapping/expander.h"
+#include "mapping/local_homes.h"
 #include "support/integer.h"
 
 // `path[d]` is the step of the loop at depth d that the walk is inside.
@@ -116,7 +117,8 @@ void tl_allocate_buffers(tl_schedule *schedule) {
   share_buffers(schedule);
   int64_t tile = problem->analysis->tile_size;
   int64_t alignment = tl_max(machine->local.alignment_bytes, tl_offchip_alignment(machine));
-  int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes), end = base;
+  int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes);
+  int64_t end = tl_add(base, tl_resident_bytes(schedule));
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     buffer->tile_bytes = tl_dtype_bytes(buffer->format, tile * tile);
     if (buffer->lender) {

@@ -2,6 +2,7 @@
 
 #include "ir/scalar_code.h"
 #include "mapping/limits.h"
+#include "mapping/local_homes.h"
 #include "mapping/sharding.h"
 #include "support/integer.h"
 #include "support/text.h"
@@ -55,6 +56,8 @@ static const tl_tiling *view_as_rows(tl_arena *arena, const tl_program *program)
     int64_t elements = tl_max(program->storages.items[i].elements, 1);
     int64_t pitch = tl_min(elements, PAGE_ELEMENTS);
     views[i] = (tl_view){false, 1, tl_ceil_divide(elements, pitch), pitch};
+    if (program->storages.items[i].local.cut)
+      views[i] = tl_shared_view(&program->storages.items[i]);
   }
   tl_tiling *tiling = TL_NEW(arena, tl_tiling);
   tiling->views = views;
@@ -94,7 +97,8 @@ static int64_t choose_memory(const tl_problem *problem, tl_scalar_plan *plan) {
   int64_t line_bytes = tl_max(SMALLEST_LINE_BYTES, tl_max(machine->offchip.read_alignment_bytes,
                                                           machine->offchip.write_alignment_bytes));
   int64_t alignment = tl_max(machine->local.alignment_bytes, line_bytes);
-  int64_t first_free = machine->local.size_bytes - tl_usable_local_bytes(problem);
+  int64_t first_free = machine->local.size_bytes - tl_usable_local_bytes(problem) +
+                       tl_resident_bytes(&plan->schedule);
   plan->mover = roomiest_mover(machine);
   plan->address = tl_round_up(first_free, alignment);
   plan->tile_bytes = (int64_t)WORD_BYTES * machine->matrix.tile_rows * machine->matrix.tile_columns;
@@ -118,6 +122,8 @@ bool tl_plan_scalar_code(tl_job *job, tl_program *program, MlirOperation code, t
     return false;
   plan->schedule.problem = problem;
   plan->schedule.tiling = view_as_rows(job->arena, program);
+  if (!tl_check_local_homes(job, &plan->schedule))
+    return false;
   choose_cores(problem->machine, plan);
   tl_shard_storages(job->arena, &plan->schedule);
   int64_t room = choose_memory(problem, plan);

@@ -160,6 +160,7 @@ static bool copy_earlier(divider *d, int storage, tl_location location) {
   tl_program *program = d->program;
   program->here = location;
   tl_storage original = program->storages.items[storage];
+  original.local = (tl_local_home){0};
   int storages[] = {
       storage,
       add_storage(program, tl_format(program->arena, "%s_before", original.name), original)};

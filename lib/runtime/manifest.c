@@ -140,8 +140,23 @@ static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage)
   }
 }
 
+static void read_local(reader *r, json_t *local, tl_manifest_storage *storage) {
+  tl_local_shards *shards = &storage->local;
+  shards->cut =
+      TL_BY_HEIGHT + choice_at(r, local, "strategy", tl_local_cut_names, TL_CUT_COUNT - 1);
+  shards->column_major = choice_at(r, local, "orientation", tl_orientation_names, 2);
+  sizes_at(r, local, "cores", 2, 2, shards->cores);
+  sizes_at(r, local, "pages", 2, 2, shards->pages);
+  sizes_at(r, local, "shard", 2, 2, shards->shard);
+  if (json_object_get(local, "offset"))
+    storage->local_offset = integer_at(r, local, "offset", 0, INT32_MAX);
+  if (!tl_shards_are_valid(shards) || storage->layout.in_lanes ||
+      shards->pages[0] * shards->pages[1] != tl_layout_pages(&storage->layout))
+    refuse(r, "local", "shards that cover its pages, with a core for each");
+}
+
 static tl_manifest_storage read_storage(reader *r, json_t *object) {
-  tl_manifest_storage storage = {.name = enter(r, object, "storage")};
+  tl_manifest_storage storage = {.name = enter(r, object, "storage"), .local_offset = -1};
   int64_t view[3] = {0};
   storage.dtype = dtype_at(r, object, "dtype");
   storage.format = dtype_at(r, object, "format");
@@ -161,6 +176,9 @@ static tl_manifest_storage read_storage(reader *r, json_t *object) {
     refuse(r, "layout", tl_format(r->job->arena, "possible, but %s", problem));
   else if (storage.layout.in_lanes && json_object_get(object, "shards"))
     read_shards(r, json_object_get(object, "shards"), &storage);
+  if (!problem && json_object_get(object, "local"))
+    read_local(r, json_object_get(object, "local"), &storage);
+  storage.file = json_object_get(object, "file") ? string_at(r, object, "file") : NULL;
   return storage;
 }
 
@@ -191,7 +209,8 @@ static tl_manifest_argument read_argument(reader *r, json_t *object) {
   const tl_manifest *manifest = r->manifest;
   const char *storage = json_string_value(json_object_get(object, "storage"));
   const char *parameter = json_string_value(json_object_get(object, "parameter"));
-  json_t *position = json_object_get(object, "network_position");
+  json_t *holder = json_object_get(object, "holder_position");
+  json_t *position = holder ? holder : json_object_get(object, "network_position");
   for (int i = 0; storage && i < manifest->storages.count; i++)
     if (strcmp(manifest->storages.items[i].name, storage) == 0)
       return (tl_manifest_argument){TL_PASS_STORAGE, .index = i};
@@ -205,7 +224,7 @@ static tl_manifest_argument read_argument(reader *r, json_t *object) {
     refuse(r, "arguments", "coordinates, network positions, and declared storages and parameters");
   json_t *dimension = json_array_get(position, 0), *index = json_array_get(position, 1);
   return (tl_manifest_argument){
-      TL_PASS_NETWORK_POSITION,
+      holder ? TL_PASS_HOLDER_POSITION : TL_PASS_NETWORK_POSITION,
       (int)as_integer(r, dimension, "network_position", 0, TL_MAX_DIMENSIONS - 1),
       (int)as_integer(r, index, "network_position", 0, UINT16_MAX)};
 }
@@ -238,6 +257,9 @@ static tl_manifest_kernel read_kernel(reader *r, json_t *object) {
     kernel.cores[d] = (int)cores[d];
     kernel.origin[d] = (int)origin[d];
   }
+  int earlier = r->manifest->kernels.count;
+  if (earlier)
+    kernel.step = r->manifest->kernels.items[earlier - 1].step + !flag_at(r, object, "beside");
   kernel.fidelity = choice_at(r, object, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT);
   kernel.approximate = flag_at(r, object, "approximate");
   kernel.wide_accumulator = flag_at(r, object, "wide_accumulator");
@@ -276,8 +298,10 @@ static void read_root(reader *r, json_t *root) {
     TL_APPEND(arena, manifest->storages, read_storage(r, item));
   json_array_foreach (parameters, i, item)
     TL_APPEND(arena, manifest->parameters, read_parameter(r, item));
-  json_array_foreach (kernels, i, item)
-    TL_APPEND(arena, manifest->kernels, read_kernel(r, item));
+  json_array_foreach (kernels, i, item) {
+    tl_manifest_kernel kernel = read_kernel(r, item);
+    TL_APPEND(arena, manifest->kernels, kernel);
+  }
 }
 
 bool tl_manifest_read(tl_job *job, const tl_files *files, tl_manifest *manifest) {

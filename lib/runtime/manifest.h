@@ -22,6 +22,11 @@ typedef struct {
   // What a chip holds besides. Zero if the kernels work on the shard itself.
   int64_t window_shape[3];
   TL_LIST(const int64_t *) shard_origins;
+  tl_local_shards local;
+  // A local storage that only passes between kernels lies so far into the room that such storages
+  // share, from the first step that uses it to the last. Otherwise -1.
+  int64_t local_offset;
+  const char *file; // of the folder, which holds a constant's contents; or NULL
 } tl_manifest_storage;
 
 typedef struct {
@@ -48,7 +53,8 @@ typedef enum {
   TL_PASS_COORDINATE,
   TL_PASS_STORAGE,
   TL_PASS_PARAMETER,
-  TL_PASS_NETWORK_POSITION
+  TL_PASS_NETWORK_POSITION,
+  TL_PASS_HOLDER_POSITION
 } tl_manifest_argument_kind;
 
 typedef struct {
@@ -66,6 +72,7 @@ typedef struct {
   const char *name, *plan;
   int dimension_count, cores[TL_MAX_DIMENSIONS]; // 1 beyond the count
   int origin[TL_MAX_DIMENSIONS];
+  int step; // the kernels of one step are neighbours in the list, and may run at once
   tl_fidelity fidelity;
   bool approximate, wide_accumulator;
   TL_LIST(tl_manifest_buffer) buffers;
@@ -86,7 +93,8 @@ bool tl_manifest_read(tl_job *job, const tl_files *files, tl_manifest *manifest)
 // Checks it against a machine: cores, threads, limits, and room in both memories.
 bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine *machine);
 
-// The most that any one kernel uses. Local bytes count buffers, and not what the machine reserves.
+// The most that any one kernel uses. Local bytes count buffers and shards, and not what the machine
+// reserves.
 int tl_manifest_cores(const tl_manifest *manifest);
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest);
 // What a storage, with its shard, takes in each bank. Its pages are padded to the machine's

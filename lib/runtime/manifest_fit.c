@@ -22,11 +22,49 @@ int tl_manifest_cores(const tl_manifest *manifest) {
   return (int)tl_min(most, INT32_MAX);
 }
 
+// The steps in which a storage holds its place.
+typedef struct {
+  int first, last;
+} life;
+
+static life *find_lives(tl_arena *arena, const tl_manifest *manifest) {
+  life *lives = TL_NEW_ARRAY(arena, life, manifest->storages.count);
+  for (int i = 0; i < manifest->storages.count; i++)
+    lives[i] = (life){INT32_MAX, -1};
+  TL_EACH (kernel, manifest->kernels)
+    TL_EACH (argument, kernel->arguments)
+      if (argument->kind == TL_PASS_STORAGE)
+        lives[argument->index] =
+            (life){(int)tl_min(lives[argument->index].first, kernel->step), kernel->step};
+  return lives;
+}
+
+static int64_t shard_bytes(const tl_manifest_storage *storage) {
+  return tl_held_bytes(&storage->local, storage->layout.page_bytes);
+}
+
+static int64_t local_bytes_of(const tl_manifest *manifest, const life *lives,
+                              const tl_manifest_kernel *kernel) {
+  int64_t lasting = 0, passing = 0, buffers = 0;
+  for (int i = 0; i < manifest->storages.count; i++) {
+    const tl_manifest_storage *storage = &manifest->storages.items[i];
+    if (storage->local_offset < 0)
+      lasting = tl_add(lasting, shard_bytes(storage));
+    else if (lives[i].first <= kernel->step && kernel->step <= lives[i].last)
+      passing = tl_max(passing, tl_add(storage->local_offset, shard_bytes(storage)));
+  }
+  TL_EACH (buffer, kernel->buffers)
+    buffers = buffer_end(buffer) - kernel->buffers.items[0].address;
+  return tl_add(tl_add(lasting, passing), buffers);
+}
+
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest) {
+  tl_arena *arena = tl_arena_create();
+  const life *lives = find_lives(arena, manifest);
   int64_t most = 0;
   TL_EACH (kernel, manifest->kernels)
-    TL_EACH (buffer, kernel->buffers)
-      most = tl_max(most, buffer_end(buffer) - kernel->buffers.items[0].address);
+    most = tl_max(most, local_bytes_of(manifest, lives, kernel));
+  tl_arena_destroy(arena);
   return most;
 }
 
@@ -42,6 +80,8 @@ static int64_t pages_of(const tl_manifest_storage *storage, const int64_t *shape
 }
 
 int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
+  if (storage->local.cut)
+    return 0;
   int64_t pages = storage->shard_origins.count ? tl_add(pages_of(storage, storage->shard_shape),
                                                         pages_of(storage, storage->window_shape))
                                                : tl_layout_pages(&storage->layout);
@@ -112,6 +152,48 @@ static bool kernel_fits(tl_job *job, const tl_manifest_kernel *kernel, const tl_
          buffers_fit(job, kernel, local) && threads_fit(job, kernel, machine);
 }
 
+static bool shards_fit(tl_job *job, const tl_manifest *manifest, const tl_machine *machine) {
+  const life *lives = find_lives(job->arena, manifest);
+  const tl_manifest_storage *storages = manifest->storages.items;
+  for (int i = 0; i < manifest->storages.count; i++) {
+    const tl_manifest_storage *own = &storages[i];
+    if (own->local.cores[0] > cores_along(machine, 0) ||
+        own->local.cores[1] > cores_along(machine, 1))
+      return TL_FAIL(job, MANIFEST, "`%s` is sharded over more cores than %s has", own->name,
+                     machine->name);
+    for (int j = 0; j < i && own->local_offset >= 0; j++)
+      if (storages[j].local_offset >= 0 && lives[i].first <= lives[j].last &&
+          lives[j].first <= lives[i].last &&
+          own->local_offset < tl_add(storages[j].local_offset, shard_bytes(&storages[j])) &&
+          storages[j].local_offset < tl_add(own->local_offset, shard_bytes(own)))
+        return TL_FAIL(job, MANIFEST, "`%s` and `%s` are in the same local memory at once",
+                       storages[j].name, own->name);
+  }
+  TL_EACH (kernel, manifest->kernels)
+    if (!within_limit(
+            job, kernel, "bytes of local memory, with the shards",
+            tl_add(machine->local.reserved_bytes, local_bytes_of(manifest, lives, kernel)),
+            machine->local.size_bytes))
+      return false;
+  return true;
+}
+
+static bool share_cores(const tl_manifest_kernel *a, const tl_manifest_kernel *b) {
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    if (a->origin[d] + a->cores[d] <= b->origin[d] || b->origin[d] + b->cores[d] <= a->origin[d])
+      return false;
+  return true;
+}
+
+static bool steps_fit(tl_job *job, const tl_manifest *manifest) {
+  TL_EACH (kernel, manifest->kernels)
+    for (const tl_manifest_kernel *other = manifest->kernels.items; other < kernel; other++)
+      if (other->step == kernel->step && share_cores(kernel, other))
+        return TL_FAIL(job, MANIFEST, "kernel `%s` cannot run beside `%s`, whose cores it uses",
+                       kernel->name, other->name);
+  return true;
+}
+
 bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine *machine) {
   if (strcmp(manifest->target, machine->target) != 0)
     return TL_FAIL(job, MANIFEST, "these kernels are for a %s chip, which %s is not",
@@ -131,5 +213,5 @@ bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine
   TL_EACH (kernel, manifest->kernels)
     if (!kernel_fits(job, kernel, machine))
       return false;
-  return true;
+  return shards_fit(job, manifest, machine) && steps_fit(job, manifest);
 }

@@ -4,6 +4,7 @@
 
 #include "support/dtype.h"
 #include "support/job.h"
+#include "support/local_home.h"
 
 #include <stdint.h>
 
@@ -48,6 +49,7 @@ typedef struct {
   const int64_t *expected; // the integers that the launch lists for it, if they are few; or NULL
   bool is_shared;          // several kernels use it, so none of them chooses its layout
   bool is_handed_on;       // several use it, in a layout that they have agreed on
+  tl_local_home local;
 } tl_storage;
 
 typedef struct {

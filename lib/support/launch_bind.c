@@ -280,9 +280,10 @@ static bool add_storage(binder *b, tl_given_argument *owner) {
     memcpy(storage.shape, tensor->shape, sizeof storage.shape);
   }
   storage.sharding = owner->sharding;
-  if (storage.sharding && storage.rank != tensor->rank)
-    return TL_FAIL(b->job, tensor->location, "'%s' has a 'sharding', so it must be dense",
-                   tensor->name);
+  storage.local = owner->local;
+  if ((storage.sharding || storage.local.cut) && tensor->rank && storage.rank != tensor->rank)
+    return TL_FAIL(b->job, tensor->location, "'%s' has a '%s', so it must be dense", tensor->name,
+                   storage.sharding ? "sharding" : "local");
   tensor->storage = b->launch->storages.count;
   TL_APPEND(b->arena, b->launch->storages, storage);
   return true;

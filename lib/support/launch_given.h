@@ -9,6 +9,7 @@ typedef struct {
   tl_argument value; // its name is NULL in a list
   const char *base, *sharding;
   tl_dtype store_as;
+  tl_local_home local;
   bool has_strides, has_offset;
 } tl_given_argument;
 

@@ -157,7 +157,20 @@ static bool read_dtype(const reader *r, node at, tl_dtype *type, bool *is_unsign
                  tl_join_names(r->job->arena, names, TL_DTYPE_COUNT));
 }
 
-enum { DTYPE, SHAPE, STRIDES, OFFSET, BASE, STORE_AS, INIT, RANGE, VALUES, SHARDING, TENSOR_KEYS };
+enum {
+  DTYPE,
+  SHAPE,
+  STRIDES,
+  OFFSET,
+  BASE,
+  STORE_AS,
+  INIT,
+  RANGE,
+  VALUES,
+  SHARDING,
+  LOCAL,
+  TENSOR_KEYS
+};
 
 static bool flatten_values(const json_t *value, const tl_argument *tensor, tl_text *bytes) {
   if (json_is_array(value)) {
@@ -288,10 +301,46 @@ static bool read_sharding(const reader *r, node at, tl_given_argument *given) {
                  given->value.rank);
 }
 
+static bool read_choice(const reader *r, node at, const char *const *names, int count,
+                        int64_t *choice) {
+  *choice = json_is_string(at.value) ? tl_find_name(names, count, json_string_value(at.value)) : -1;
+  return *choice >= 0 || TL_FAIL(r->job, locate(r, at), "'%s' must be %s", at.key,
+                                 tl_join_names(r->job->arena, names, count));
+}
+
+static bool read_local_home(const reader *r, node at, tl_given_argument *given) {
+  enum { STRATEGY, CORES, ORIENTATION, SHARD, KEYS };
+  static const char *const keys[KEYS] = {"strategy", "cores", "orientation", "shard"};
+  node fields[KEYS] = {0};
+  tl_local_home *home = &given->local;
+  if (!at.value || json_is_null(at.value))
+    return true;
+  if (json_is_object(at.value) && !sort_members(r, at, keys, KEYS, fields))
+    return false;
+  if (!fields[STRATEGY].value || !fields[CORES].value || given->base)
+    return TL_FAIL(r->job, locate(r, at),
+                   "'local' belongs to a tensor without a base, and needs a strategy and cores, as "
+                   "in {\"strategy\": \"block\", \"cores\": [8, 8]}");
+  if (!read_choice(r, fields[STRATEGY], tl_local_cut_names, TL_CUT_COUNT - 1, &home->cut) ||
+      (fields[ORIENTATION].value &&
+       !read_choice(r, fields[ORIENTATION], tl_orientation_names, 2, &home->column_major)))
+    return false;
+  home->cut += TL_BY_HEIGHT;
+  if (read_integers(fields[CORES].value, home->cores, 2, 1) != 2 ||
+      tl_max(home->cores[0], home->cores[1]) > TL_MOST_HOLDERS)
+    return TL_FAIL(r->job, locate(r, fields[CORES]), "'cores' must be [x, y], each from 1 to %d",
+                   TL_MOST_HOLDERS);
+  return !fields[SHARD].value ||
+         (read_integers(fields[SHARD].value, home->shard, 2, 1) == 2 &&
+          tl_max(home->shard[0], home->shard[1]) <= INT32_MAX) ||
+         TL_FAIL(r->job, locate(r, fields[SHARD]),
+                 "'shard' must be [rows, columns] of elements, each from 1 to 2^31 - 1");
+}
+
 static bool read_tensor(const reader *r, node at, tl_given_argument *given) {
   static const char *const keys[TENSOR_KEYS] = {"dtype",  "shape",    "strides", "offset",
                                                 "base",   "store_as", "init",    "range",
-                                                "values", "sharding"};
+                                                "values", "sharding", "local"};
   node fields[TENSOR_KEYS] = {0};
   tl_argument *tensor = &given->value;
   bool ignored;
@@ -316,7 +365,7 @@ static bool read_tensor(const reader *r, node at, tl_given_argument *given) {
     return TL_FAIL(r->job, locate(r, fields[STORE_AS]),
                    "'store_as' can only change one floating-point format for another");
   return read_layout(r, fields, given) && read_sharding(r, fields[SHARDING], given) &&
-         read_initializer(r, fields, tensor);
+         read_local_home(r, fields[LOCAL], given) && read_initializer(r, fields, tensor);
 }
 
 static bool read_argument(const reader *r, node at) {

@@ -15,6 +15,9 @@
 //   get_write_ptr(cb)  get_read_ptr(cb)          the address of the back, and of the front
 //   tl_address_ahead(cb, tiles)                  of what will be the back after that push
 //   tl_tensor tl_dram(base, page_bytes)          a struct; pages are dealt to the banks in turn
+//   tl_tensor tl_sharded(base, page_bytes, columns, shard_rows, shard_columns, WAY, cores, xs, ys)
+//       a matrix of pages in L1. Its shards go to lines of `cores`, TL_ALONG_X or TL_ALONG_Y, whose
+//       network positions are the arguments from `xs` and from `ys` on
 //   tl_page_address(tensor, page, offset_bytes)  a noc address
 //   noc_async_read(noc, address, bytes)          both congruent to the chip's read alignment
 //   tl_read_zeros(address, bytes)                a read of up to 512 zeros; both multiples of 16
@@ -98,6 +101,8 @@
 
 #ifndef __cplusplus
 #include "tileloom_sim.h"
+// The simulator takes the shards from the manifest.
+#define tl_sharded(base, page_bytes, ...) tl_dram(base, page_bytes)
 #else
 
 // The branches for later releases follow their headers, but have not been compiled.
@@ -119,13 +124,35 @@
 #include "api/dataflow/dataflow_api.h"
 #endif
 
-typedef InterleavedAddrGen<true> tl_tensor;
+enum { TL_ALONG_X, TL_ALONG_Y };
+
+// Without `columns`, it is in DRAM.
+struct tl_tensor {
+  uint32_t base, page_bytes;
+  uint32_t columns, shard_rows, shard_columns, way, cores, xs, ys;
+};
+
+#define tl_sharded(...) (tl_tensor{__VA_ARGS__})
 
 FORCE_INLINE tl_tensor tl_dram(uint32_t base, uint32_t page_bytes) {
   return {base, page_bytes};
 }
 
-#define tl_page_address(tensor, page, offset_bytes) (tensor).get_noc_addr(page, offset_bytes)
+FORCE_INLINE uint64_t tl_page_address(const tl_tensor &tensor, uint32_t page,
+                                      uint32_t offset_bytes) {
+  if (!tensor.columns)
+    return InterleavedAddrGen<true>{tensor.base, tensor.page_bytes}.get_noc_addr(page,
+                                                                                 offset_bytes);
+  uint32_t row = page / tensor.columns, column = page % tensor.columns;
+  uint32_t across = (tensor.columns + tensor.shard_columns - 1) / tensor.shard_columns;
+  uint32_t shard = row / tensor.shard_rows * across + column / tensor.shard_columns;
+  uint32_t place = row % tensor.shard_rows * tensor.shard_columns + column % tensor.shard_columns;
+  uint32_t along = shard % tensor.cores, line = shard / tensor.cores;
+  return get_noc_addr(tl_arg(tensor.xs + (tensor.way == TL_ALONG_X ? along : line)),
+                      tl_arg(tensor.ys + (tensor.way == TL_ALONG_X ? line : along)),
+                      tensor.base + place * tensor.page_bytes + offset_bytes);
+}
+
 #define tl_read_zeros(address, bytes) noc_async_read(get_noc_addr(MEM_ZEROS_BASE), address, bytes)
 #define tl_semaphore(index) ((volatile tt_l1_ptr uint32_t *)get_semaphore(index))
 

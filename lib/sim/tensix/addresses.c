@@ -9,6 +9,8 @@ enum { KIND_SHIFT = 62, OFFSET_BITS = 48, LOCAL_BITS = 31, BOX_BITS = KIND_SHIFT
 enum { STORAGE_SPACING = 4096, STORAGE_LIMIT = 1 << (KIND_SHIFT - OFFSET_BITS) };
 // Positions have gaps, as on a real chip, so that arithmetic on them does not pass.
 enum { FIRST_POSITION = 1001, POSITION_SPACING = 4 };
+// An estimate: a shard's page takes four divisions and two look-ups, and a bank's one of each.
+enum { SHARD_LOOKUPS = 3 };
 
 static uint64_t low_bits(uint64_t value, int bits) {
   return value & ((UINT64_C(1) << bits) - 1);
@@ -63,7 +65,7 @@ uint64_t tl_tensix_page_address(tl_tensix_thread *thread, tl_tensor tensor, uint
   if (offset >= paged->pitch_bytes)
     tl_violation(thread, "goes outside a page of tensor `%s`: byte %d of %lld", storage->name,
                  (int32_t)offset, (long long)paged->pitch_bytes);
-  thread->mover.clock += thread->costs->address_cycles;
+  thread->mover.clock += thread->costs->address_cycles * (storage->local.cut ? SHARD_LOOKUPS : 1);
   return (uint64_t)TL_NOC_PAGE << KIND_SHIFT | (uint64_t)index << OFFSET_BITS |
          (uint64_t)(page * paged->pitch_bytes + offset);
 }
@@ -86,7 +88,12 @@ tl_page_place tl_resolve_page(const tl_tensix_thread *thread, uint64_t noc, uint
                  "goes outside tensor `%s`, past its %lld elements; check the indices and sizes "
                  "that lead here",
                  paged->storage->name, (long long)layout->elements);
-  return (tl_page_place){paged, (int)(page % thread->chip->machine->offchip.bank_count), offset};
+  const tl_machine *machine = thread->chip->machine;
+  if (!paged->storage->local.cut)
+    return (tl_page_place){paged, (int)(page % machine->offchip.bank_count), -1, offset};
+  int holder[TL_MAX_DIMENSIONS] = {0};
+  tl_holder_of(&paged->storage->local, page, holder);
+  return (tl_page_place){paged, -1, tl_core_at(machine, holder), offset};
 }
 
 //===--- Cores ---===//

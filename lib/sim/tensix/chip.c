@@ -1,14 +1,15 @@
-// Builds the chip for one kernel, and runs it.
+// Builds a part of the chip for each kernel of a step, and runs them together.
 #include "sim/tensix/chip.h"
 
+#include "sim/tensix/recorded.h"
 #include "sim/tensix/tensix.h"
 
 #include <string.h>
 
 static tl_tensix_thread *enter(const tl_sim_calls *calls, const char *site, tl_sim_role role) {
   const tl_tensix_chip *chip = (const tl_tensix_chip *)calls;
-  tl_tensix_thread *thread = (tl_tensix_thread *)chip->engine.running;
-  chip->engine.whereabouts->site = site;
+  tl_tensix_thread *thread = (tl_tensix_thread *)chip->engine->running;
+  chip->engine->whereabouts->site = site;
   if (role == (thread->computes ? TL_SIM_MOVER : TL_SIM_COMPUTE))
     tl_violation(thread, "makes a call that only %s can make",
                  thread->computes ? "a mover" : "the compute thread");
@@ -51,7 +52,7 @@ static void build_thread(tl_tensix_chip *chip, tl_tensix_core *core, int index,
   } else {
     thread->costs = &chip->machine->movers[declared->mover];
   }
-  if (!tl_task_start(&chip->engine, &thread->task, run_thread))
+  if (!tl_task_start(chip->engine, &thread->task, run_thread))
     tl_trial_stop(chip->trial, "this computer has too little memory for the chip's threads");
 }
 
@@ -90,8 +91,8 @@ static void build_core(tl_tensix_chip *chip, int index, uint8_t *memory,
     build_thread(chip, core, i, entries[i]);
 }
 
-static tl_tensix_chip *build_chip(tl_arena *arena, tl_trial *trial,
-                                  const tl_manifest_kernel *kernel) {
+static tl_tensix_chip *build_chip(tl_arena *arena, tl_trial *trial, tl_engine *engine,
+                                  tl_fabric *fabric, const tl_manifest_kernel *kernel) {
   const tl_machine *machine = trial->run->machine;
   const tl_matrix_unit *unit = &machine->matrix;
   tl_tensix_chip *chip = TL_NEW(arena, tl_tensix_chip);
@@ -100,8 +101,9 @@ static tl_tensix_chip *build_chip(tl_arena *arena, tl_trial *trial,
   chip->arena = arena;
   chip->machine = machine;
   chip->kernel = kernel;
-  chip->engine.whereabouts = &trial->whereabouts;
-  chip->fabric = tl_fabric_create(arena, machine, &chip->engine);
+  chip->engine = engine;
+  chip->fabric = fabric;
+  tl_tensix_record(chip, &calls);
   chip->arithmetic = tl_fastest_tile_arithmetic();
   chip->with_data = trial->with_data;
   chip->delay_state = trial->run->options.seed;
@@ -128,26 +130,45 @@ static int64_t used_local_bytes(const tl_manifest_kernel *kernel) {
   return (end + 63) / 64 * 64;
 }
 
-double tl_tensix_run(tl_trial *trial, const tl_manifest_kernel *kernel,
-                     tl_thread_entry *const *entries) {
-  const tl_matrix_unit *unit = &trial->run->machine->matrix;
-  int64_t local_bytes = used_local_bytes(kernel);
-  trial->whereabouts = (tl_whereabouts){0};
-  if (unit->tile_rows != TL_TILE_SIDE || unit->tile_columns != TL_TILE_SIDE)
-    tl_trial_stop(trial, "the simulated Tenstorrent chip has only 32x32 tiles");
-  if (trial->run->machine->chip_count > 1 || trial->run->machine->is_single_threaded)
-    tl_trial_stop(trial, "the simulated Tenstorrent machine is one chip, whose movers are threads");
+static void build_cores(tl_tensix_chip *chip, tl_thread_entry *const *entries) {
+  int64_t local_bytes = used_local_bytes(chip->kernel);
   if (local_bytes > TL_LOCAL_ADDRESS_LIMIT)
-    tl_trial_stop(trial, "the simulated Tenstorrent chip addresses 1 GiB of local memory at most");
-  tl_arena *arena = tl_arena_create();
-  tl_tensix_chip *chip = build_chip(arena, trial, kernel);
-  uint8_t *memory = tl_trial_memory(trial, chip->core_count * local_bytes);
+    tl_trial_stop(chip->trial,
+                  "the simulated Tenstorrent chip addresses 1 GiB of local memory at most");
+  uint8_t *memory = tl_trial_memory(chip->trial, chip->core_count * local_bytes);
   for (int i = 0; i < chip->core_count; i++)
     build_core(chip, i, memory + i * local_bytes, entries);
-  tl_engine_run(&chip->engine);
-  tl_check_kernel_end(chip);
-  double cycles = chip->end_time;
-  tl_trial_release(memory, chip->core_count * local_bytes);
+}
+
+double tl_tensix_run_step(tl_trial *trial, const tl_manifest_kernel *kernels, int count,
+                          tl_thread_entry **const *entries) {
+  const tl_machine *machine = trial->run->machine;
+  trial->whereabouts = (tl_whereabouts){0};
+  if (machine->matrix.tile_rows != TL_TILE_SIDE || machine->matrix.tile_columns != TL_TILE_SIDE)
+    tl_trial_stop(trial, "the simulated Tenstorrent chip has only 32x32 tiles");
+  if (machine->chip_count > 1 || machine->is_single_threaded)
+    tl_trial_stop(trial, "the simulated Tenstorrent machine is one chip, whose movers are threads");
+  tl_arena *arena = tl_arena_create();
+  tl_engine *engine = TL_NEW(arena, tl_engine);
+  engine->whereabouts = &trial->whereabouts;
+  tl_fabric *fabric = tl_fabric_create(arena, machine, engine);
+  tl_tensix_chip **parts = TL_NEW_ARRAY(arena, tl_tensix_chip *, count);
+  for (int k = 0; k < count; k++) {
+    parts[k] = build_chip(arena, trial, engine, fabric, &kernels[k]);
+    build_cores(parts[k], entries[k]);
+  }
+  tl_engine_run(engine);
+  double cycles = 0;
+  for (int k = 0; k < count; k++) {
+    tl_check_kernel_end(parts[k]);
+    cycles = tl_later(cycles, parts[k]->end_time);
+    tl_trial_release(parts[k]->cores->memory, parts[k]->core_count * used_local_bytes(&kernels[k]));
+  }
   tl_arena_destroy(arena);
   return cycles;
+}
+
+double tl_tensix_run(tl_trial *trial, const tl_manifest_kernel *kernel,
+                     tl_thread_entry *const *entries) {
+  return tl_tensix_run_step(trial, kernel, 1, &(tl_thread_entry **){(tl_thread_entry **)entries});
 }

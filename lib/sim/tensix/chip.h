@@ -86,11 +86,12 @@ typedef struct {
   tl_tally reads, departures, writes, increments;
   int64_t open_reads, open_writes, open_increments; // started since the last barrier
   int64_t sent_sequence, flushed_sequence;
-  tl_moves read_moves, bank_moves, core_moves;
-  int staged_moves; // the leading `bank_moves` were flushed, and own a copy of their source
+  tl_moves read_moves, page_moves, core_moves;
+  int staged_moves; // the leading `page_moves` were flushed, and own a copy of their source
   TL_LIST(tl_destinations *) destinations;
-  const tl_path *linked_path; // that the next transfer must take
-  const tl_path *own_path;    // from the core to itself, once used
+  const tl_path *linked_path;   // that the next transfer must take
+  const tl_path *own_path;      // from the core to itself, once used
+  const tl_path **holder_paths; // from each core and to it, once used
   tl_queue *last_queue;
 } tl_mover_state;
 
@@ -148,7 +149,7 @@ struct tl_tensix_chip {
   tl_event *spare_signals;
   uint64_t delay_state, landing_state; // apart, so that a run without data has the same delays
   double end_time;
-  tl_engine engine;
+  tl_engine *engine; // with the fabric, that of all the kernels that run at once
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): this is a declaration.
@@ -201,8 +202,8 @@ typedef enum { TL_NOC_INVALID, TL_NOC_PAGE, TL_NOC_CORE, TL_NOC_BOX } tl_noc_kin
 
 typedef struct {
   const tl_paged_storage *storage;
-  int bank;
-  int64_t offset; // in the storage's bytes
+  int bank, holder; // one of them is -1
+  int64_t offset;   // in the storage's bytes
 } tl_page_place;
 
 tl_noc_kind tl_noc_kind_of(uint64_t noc);

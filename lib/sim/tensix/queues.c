@@ -33,7 +33,7 @@ static void hold(tl_tensix_thread *thread, uint32_t cb, uint32_t tiles, bool at_
   while (available(queue, at_back) < tiles) {
     thread->need = (tl_need){queue, at_back, .amount = tiles};
     end->asleep = true;
-    tl_task_sleep(&thread->chip->engine);
+    tl_task_sleep(thread->chip->engine);
     thread->need.queue = NULL;
   }
   double *clock = clock_at(thread, at_back);
@@ -81,7 +81,7 @@ static void hand_over(tl_tensix_thread *thread, uint32_t cb, uint32_t tiles, boo
   queue->filled = at_back ? queue->filled + tiles : queue->filled - tiles;
   if (other->asleep && available(queue, !at_back) >= other->thread->need.amount) {
     other->asleep = false;
-    tl_schedule(&thread->chip->engine, &other->thread->task.wake, 0);
+    tl_schedule(thread->chip->engine, &other->thread->task.wake, 0);
   }
 }
 

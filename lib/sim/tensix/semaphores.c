@@ -33,7 +33,7 @@ static const char *name_of(const tl_tensix_thread *thread, uint32_t index) {
 }
 
 static tl_core_semaphore *visit(tl_tensix_thread *thread, uint32_t index) {
-  tl_task_sleep_until(&thread->chip->engine, thread->mover.clock);
+  tl_task_sleep_until(thread->chip->engine, thread->mover.clock);
   return &thread->core->semaphores[index];
 }
 
@@ -51,7 +51,7 @@ static void change(tl_tensix_thread *by, tl_tensix_core *core, uint32_t index, u
     if (waiter->need.semaphore == semaphore && waiter->need.amount == value) {
       waiter->need.semaphore = NULL;
       waiter->mover.clock = tl_later(waiter->mover.clock, time);
-      tl_schedule(&by->chip->engine, &waiter->task.wake, time);
+      tl_schedule(by->chip->engine, &waiter->task.wake, time);
     }
   }
 }
@@ -60,7 +60,7 @@ void tl_tensix_semaphore_wait(tl_tensix_thread *thread, uint32_t address, uint32
   tl_core_semaphore *semaphore = visit(thread, index_at(thread, address));
   while (semaphore->value != value) {
     thread->need = (tl_need){.semaphore = semaphore, .amount = value};
-    tl_task_sleep(&thread->chip->engine);
+    tl_task_sleep(thread->chip->engine);
   }
   thread->mover.clock += thread->chip->machine->scalar.queue_cycles;
 }

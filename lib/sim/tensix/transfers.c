@@ -59,6 +59,26 @@ static void check_transfer(const tl_tensix_thread *thread, const tl_queue *queue
 
 //===--- Starting ---===//
 
+// Between the thread's core and a page. Only bytes of a bank count as off-chip traffic.
+static const tl_path *path_of_page(tl_tensix_thread *thread, tl_page_place place, uint32_t bytes,
+                                   bool writes) {
+  tl_tensix_chip *chip = thread->chip;
+  tl_mover_state *mover = &thread->mover;
+  int core = thread->core->number;
+  if (place.holder < 0) {
+    chip->trial->dram_bytes += bytes;
+    return writes ? tl_path_to_bank(chip->fabric, mover->network, core, place.bank)
+                  : tl_path_from_bank(chip->fabric, mover->network, place.bank, core);
+  }
+  if (!mover->holder_paths)
+    mover->holder_paths = TL_NEW_ARRAY(chip->arena, const tl_path *, 2 * chip->machine->core_count);
+  const tl_path **path = &mover->holder_paths[2 * place.holder + writes];
+  if (!*path)
+    *path = writes ? tl_path_to_core(chip->fabric, mover->network, core, place.holder)
+                   : tl_path_from_core(chip->fabric, mover->network, place.holder, core);
+  return *path;
+}
+
 void tl_tensix_read(tl_tensix_thread *thread, uint64_t noc, uint32_t address, uint32_t bytes) {
   tl_tensix_chip *chip = thread->chip;
   tl_mover_state *mover = &thread->mover;
@@ -77,10 +97,8 @@ void tl_tensix_read(tl_tensix_thread *thread, uint64_t noc, uint32_t address, ui
         thread, &mover->read_moves,
         (tl_move){thread->core->memory + address, place.storage->bytes + place.offset, bytes});
   }
-  chip->trial->dram_bytes += bytes;
   mover->open_reads++;
-  const tl_path *path =
-      tl_path_from_bank(chip->fabric, mover->network, place.bank, thread->core->number);
+  const tl_path *path = path_of_page(thread, place, bytes, false);
   tl_issue(thread, (tl_transfer){path, bytes, .completed = &mover->reads});
 }
 
@@ -116,7 +134,7 @@ static void send(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, ui
                          .acknowledged = true, .linked = linked});
 }
 
-static void write_to_bank(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint64_t noc,
+static void write_to_page(tl_tensix_thread *thread, tl_queue *queue, uint32_t address, uint64_t noc,
                           uint32_t bytes) {
   tl_tensix_chip *chip = thread->chip;
   tl_page_place place = tl_resolve_page(thread, noc, bytes);
@@ -128,12 +146,9 @@ static void write_to_bank(tl_tensix_thread *thread, tl_queue *queue, uint32_t ad
                  queue->declared->name, place.storage->storage->name);
   if (place.storage->bytes)
     plan_move(
-        thread, &thread->mover.bank_moves,
+        thread, &thread->mover.page_moves,
         (tl_move){place.storage->bytes + place.offset, thread->core->memory + address, bytes});
-  chip->trial->dram_bytes += bytes;
-  send(thread, queue, address, bytes,
-       tl_path_to_bank(chip->fabric, thread->mover.network, thread->core->number, place.bank),
-       false);
+  send(thread, queue, address, bytes, path_of_page(thread, place, bytes, true), false);
 }
 
 // Data may land at once, so the receiver must have made room before the transfer starts.
@@ -176,7 +191,7 @@ static void write_to_cores(tl_tensix_thread *thread, tl_queue *queue, uint32_t a
 void tl_tensix_write(tl_tensix_thread *thread, uint32_t address, uint64_t noc, uint32_t bytes) {
   tl_queue *queue = tl_access_local(thread, address, bytes, TL_LOOKS, "writes from");
   if (tl_noc_kind_of(noc) == TL_NOC_PAGE)
-    write_to_bank(thread, queue, address, noc, bytes);
+    write_to_page(thread, queue, address, noc, bytes);
   else
     write_to_cores(thread, queue, address, noc, bytes,
                    tl_resolve_core(thread, noc, queue->declared->name), false);
@@ -192,7 +207,7 @@ void tl_tensix_multicast(tl_tensix_thread *thread, uint32_t address, uint64_t no
 //===--- Waiting ---===//
 
 static void pass_barrier(tl_tensix_thread *thread, tl_tally *tally) {
-  double time = tl_tally_await(&thread->chip->engine, tally);
+  double time = tl_tally_await(thread->chip->engine, tally);
   thread->mover.clock = tl_later(thread->mover.clock, time);
   thread->mover.clock += thread->chip->machine->scalar.word_cycles; // the poll that succeeds
 }
@@ -217,8 +232,8 @@ static void release_sources(tl_tensix_thread *thread) {
 void tl_tensix_flush_writes(tl_tensix_thread *thread) {
   tl_mover_state *mover = &thread->mover;
   pass_barrier(thread, &mover->departures);
-  for (; mover->staged_moves < mover->bank_moves.count; mover->staged_moves++) {
-    tl_move *move = &mover->bank_moves.items[mover->staged_moves];
+  for (; mover->staged_moves < mover->page_moves.count; mover->staged_moves++) {
+    tl_move *move = &mover->page_moves.items[mover->staged_moves];
     uint8_t *copy = malloc(move->bytes);
     if (!copy)
       tl_violation(thread, "has more writes under way than this computer has memory for");
@@ -230,9 +245,9 @@ void tl_tensix_flush_writes(tl_tensix_thread *thread) {
 void tl_tensix_await_writes(tl_tensix_thread *thread) {
   tl_mover_state *mover = &thread->mover;
   pass_barrier(thread, &mover->writes);
-  make_moves(&mover->bank_moves);
+  make_moves(&mover->page_moves);
   while (mover->staged_moves > 0)
-    free((void *)mover->bank_moves.items[--mover->staged_moves].from);
+    free((void *)mover->page_moves.items[--mover->staged_moves].from);
   release_sources(thread);
   TL_EACH (to, mover->destinations) {
     for (int i = 0; (*to)->has_claims && i < (*to)->count; i++)

@@ -21,6 +21,14 @@ inline std::shared_ptr<Buffer> allocate(Device &device, uint64_t bytes, uint64_t
   return Buffer::create(distributed::ReplicatedBufferConfig{.size = bytes}, pages, &device);
 }
 
+inline std::shared_ptr<Buffer> allocate(Device &device, uint64_t bytes, uint64_t page_bytes,
+                                        TensorMemoryLayout cut, const ShardSpecBuffer &shards) {
+  distributed::DeviceLocalBufferConfig pages{.page_size = page_bytes,
+                                             .buffer_type = BufferType::L1,
+                                             .sharding_args = BufferShardingArgs(shards, cut)};
+  return Buffer::create(distributed::ReplicatedBufferConfig{.size = bytes}, pages, &device);
+}
+
 inline const tt::tt_metal::Buffer &on_one_chip(const Buffer &buffer) {
   return *buffer.get_reference_buffer();
 }
@@ -72,6 +80,11 @@ inline std::shared_ptr<Device> open(int id) {
 
 inline std::shared_ptr<Buffer> allocate(Device &device, uint64_t bytes, uint64_t page_bytes) {
   return CreateBuffer(InterleavedBufferConfig{&device, bytes, page_bytes, BufferType::DRAM});
+}
+
+inline std::shared_ptr<Buffer> allocate(Device &device, uint64_t bytes, uint64_t page_bytes,
+                                        TensorMemoryLayout cut, const ShardSpecBuffer &shards) {
+  return CreateBuffer(ShardedBufferConfig{&device, bytes, page_bytes, BufferType::L1, cut, shards});
 }
 
 inline const Buffer &on_one_chip(const Buffer &buffer) {

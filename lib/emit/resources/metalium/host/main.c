@@ -108,6 +108,8 @@ static bool load_tensors(const options *given, const tensor *tensors) {
     const tl_host_storage *storage = tensors[i].storage;
     char path[PATH_MAX];
     name_file(path, given, given->inputs, tensors, i);
+    if (storage->file && !given->raw)
+      snprintf(path, PATH_MAX, "%s/%s", given->folder, storage->file);
     bool needed = storage->read && (storage->steers || !given->timing_only);
     if ((needed || !access(path, F_OK)) &&
         !tl_host_load_tensor(path, given->raw, storage, tensors[i].values))
@@ -121,7 +123,7 @@ static bool save_tensors(const options *given, const tensor *tensors) {
   for (int i = 0; tensors[i].storage; i++) {
     char path[PATH_MAX];
     name_file(path, given, given->outputs, tensors, i);
-    if (tensors[i].storage->written &&
+    if (tensors[i].storage->written && (given->raw || !tensors[i].storage->is_passing) &&
         !tl_host_save_tensor(path, given->raw, tensors[i].storage, tensors[i].values))
       return false;
   }

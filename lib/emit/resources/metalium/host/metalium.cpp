@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <tt-metalium/allocator.hpp>
 
 namespace tileloom {
 namespace {
@@ -46,6 +47,9 @@ tl_host_storage storage_of(const json &entry) {
                              .read = entry.at("read"),
                              .written = entry.at("written"),
                              .steers = entry.at("steers")};
+  storage.is_passing = entry.contains("local") && entry.at("local").contains("offset");
+  if (entry.contains("file"))
+    storage.file = entry.at("file").get_ref<const string &>().c_str();
   const char *problem = tl_layout_problem(&storage.layout);
   require(!problem, "storage `" + name + "`: " + (problem ? problem : ""));
   require(storage.rank <= TL_HOST_MAX_RANK, "storage `" + name + "` has too many dimensions");
@@ -58,11 +62,40 @@ uint64_t device_bytes(const tl_host_storage &storage) {
   return tl_layout_pages(&storage.layout) * storage.layout.page_bytes;
 }
 
+// A storage's `local`, in Metalium's terms.
+struct Shards {
+  TensorMemoryLayout cut;
+  ShardSpecBuffer spec;
+  uint64_t offset, core_bytes;
+};
+
+Shards shards_of(const json &local, const tl_layout &layout) {
+  using Pair = std::array<uint32_t, 2>;
+  const std::map<string, TensorMemoryLayout> cuts = {{"height", TensorMemoryLayout::HEIGHT_SHARDED},
+                                                     {"width", TensorMemoryLayout::WIDTH_SHARDED},
+                                                     {"block", TensorMemoryLayout::BLOCK_SHARDED}};
+  const std::map<string, ShardOrientation> orientations = {
+      {"row_major", ShardOrientation::ROW_MAJOR}, {"column_major", ShardOrientation::COL_MAJOR}};
+  Pair cores = local.at("cores"), shard = local.at("shard"), pages = local.at("pages");
+  Pair page = layout.tiled ? Pair{TL_TILE_SIDE, TL_TILE_SIDE}
+                           : Pair{1, static_cast<uint32_t>(layout.columns)};
+  return {look_up(cuts, local.at("strategy"), "strategy"),
+          {CoreRangeSet(CoreRange({0, 0}, {cores[0] - 1, cores[1] - 1})),
+           {shard[0] * page[0], shard[1] * page[1]},
+           look_up(orientations, local.at("orientation"), "orientation"),
+           page,
+           pages},
+          local.value("offset", uint64_t{0}),
+          uint64_t{shard[0]} * shard[1] * layout.page_bytes};
+}
+
 struct Folder {
   std::filesystem::path path;
   json manifest; // owns the storages' names
   string architecture;
   std::vector<tl_host_storage> storages;
+  std::map<string, Shards> shards;
+  std::vector<std::vector<const json *>> steps; // the kernels of each run at once
   Parameters parameters;
 
   explicit Folder(const std::filesystem::path &folder) : path(std::filesystem::absolute(folder)) {
@@ -72,8 +105,16 @@ struct Folder {
     require(manifest.at("format") == "tileloom-manifest" && manifest.at("version") == 1,
             "this host program reads version 1 of TileLoom's manifest");
     architecture = manifest.at("architecture");
-    for (const json &entry : manifest.at("storages"))
+    for (const json &entry : manifest.at("storages")) {
       storages.push_back(storage_of(entry));
+      if (entry.contains("local"))
+        shards.emplace(entry.at("name"), shards_of(entry.at("local"), storages.back().layout));
+    }
+    for (const json &kernel : manifest.at("kernels")) {
+      if (steps.empty() || !kernel.value("beside", false))
+        steps.emplace_back();
+      steps.back().push_back(&kernel);
+    }
     for (const json &entry : manifest.at("parameters")) {
       const json &value = entry.at("value");
       parameters[entry.at("name")] =
@@ -81,6 +122,11 @@ struct Folder {
     }
   }
   Folder(const Folder &) = delete;
+
+  const Shards *shards_of_storage(const tl_host_storage &storage) const {
+    auto found = shards.find(storage.name);
+    return found == shards.end() ? nullptr : &found->second;
+  }
 
   void set_parameter(const string &name, float value) {
     look_up(parameters, name, "parameter");
@@ -115,20 +161,61 @@ void check_device(const Folder &folder, Device &device) {
   }
 }
 
-uint32_t checked_address(const tl_host_storage &storage, const Buffers &buffers) {
+bool is_placed(const metal::Buffer &buffer, const Shards *shards) {
+  if (!shards)
+    return buffer.is_dram() && buffer.buffer_layout() == TensorMemoryLayout::INTERLEAVED;
+  return buffer.is_l1() && buffer.buffer_layout() == shards->cut &&
+         buffer.shard_spec().grid().bounding_box() == shards->spec.grid().bounding_box() &&
+         buffer.shard_spec().orientation() == shards->spec.orientation() &&
+         buffer.shard_spec().shape_in_pages() == shards->spec.shape_in_pages();
+}
+
+uint32_t checked_address(const tl_host_storage &storage, const Shards *shards,
+                         const Buffers &buffers) {
   if (!device_bytes(storage))
     return 0;
   const auto &given = look_up(buffers, storage.name, "buffer for the storage");
   require(given != nullptr, string("the buffer for `") + storage.name + "` is null");
   const metal::Buffer &buffer = dispatch::on_one_chip(*given);
-  require(buffer.buffer_type() == BufferType::DRAM &&
-              buffer.buffer_layout() == TensorMemoryLayout::INTERLEAVED &&
+  require(is_placed(buffer, shards) &&
               buffer.page_size() == static_cast<uint64_t>(storage.layout.page_bytes) &&
               buffer.size() >= device_bytes(storage),
-          string("the buffer for `") + storage.name + "` must be interleaved in DRAM, with " +
+          string("the buffer for `") + storage.name + "` must be " +
+              (shards ? "sharded in L1 as the manifest says" : "interleaved in DRAM") + ", with " +
               to_string(tl_layout_pages(&storage.layout)) + " pages of " +
               to_string(storage.layout.page_bytes) + " bytes");
   return given->address();
+}
+
+// Metalium allocates buffers from the top of L1, and circular buffers from the bottom. Passing
+// storages lie between them. They are not allocated, so that a kernel's circular buffers can take
+// the room of those that are dead.
+uint32_t passing_address(const Folder &folder, Device &device, const string &name) {
+  const Shards &shards = folder.shards.at(name);
+  int64_t address =
+      device.lowest_occupied_compute_l1_address().value_or(device.l1_size_per_core()) -
+      shards.offset - shards.core_bytes;
+  int64_t since_first_use = 0, while_live = 0;
+  bool is_used = false;
+  for (const auto &step : folder.steps) {
+    bool uses = false;
+    int64_t most = 0;
+    for (const json *kernel : step) {
+      int64_t bytes = 0;
+      for (const json &buffer : kernel->at("buffers"))
+        bytes += buffer.at("tiles").get<int64_t>() * buffer.at("tile_bytes").get<int64_t>();
+      most = std::max(most, bytes);
+      for (const json &argument : kernel->at("arguments"))
+        uses |= argument.contains("storage") && argument.at("storage") == name;
+    }
+    is_used |= uses;
+    since_first_use = is_used ? std::max(since_first_use, most) : 0;
+    while_live = uses ? since_first_use : while_live;
+  }
+  int64_t first_free = device.allocator()->get_base_allocator_addr(HalMemType::L1) + while_live;
+  require(address >= first_free, "L1 lacks " + to_string(first_free - address) + " bytes for `" +
+                                     name + "`; compile with --reserve for what else it holds");
+  return address;
 }
 
 void add_circular_buffer(Program &program, const CoreRange &cores, const json &buffer) {
@@ -171,9 +258,15 @@ public:
       : folder(folder), device(device) {
     check_device(folder, device);
     for (const tl_host_storage &storage : folder.storages)
-      addresses[storage.name] = checked_address(storage, buffers);
-    for (const json &kernel : folder.manifest.at("kernels"))
-      workloads.push_back(dispatch::prepare(device, program_of(kernel)));
+      addresses[storage.name] =
+          storage.is_passing ? passing_address(folder, device, storage.name)
+                             : checked_address(storage, folder.shards_of_storage(storage), buffers);
+    for (const auto &step : folder.steps) {
+      Program program = CreateProgram();
+      for (const json *kernel : step)
+        add_kernel(program, *kernel);
+      workloads.push_back(dispatch::prepare(device, std::move(program)));
+    }
   }
 
   void launch(int times) {
@@ -193,14 +286,15 @@ private:
       return std::bit_cast<uint32_t>(
           look_up(folder.parameters, argument.at("parameter"), "parameter"));
     // Only the runtime knows which rows or columns of this chip are switched off.
-    const json &position = argument.at("network_position");
+    bool of_holder = argument.contains("holder_position");
+    const json &position = argument.at(of_holder ? "holder_position" : "network_position");
+    origin = of_holder ? CoreCoord{0, 0} : origin;
     size_t index = position.at(1);
     return position.at(0) == 0 ? device.worker_core_from_logical_core({origin.x + index, 0}).x
                                : device.worker_core_from_logical_core({0, origin.y + index}).y;
   }
 
-  Program program_of(const json &kernel) const {
-    Program program = CreateProgram();
+  void add_kernel(Program &program, const json &kernel) const {
     CoreRange cores = cores_of(kernel);
     for (const json &buffer : kernel.at("buffers"))
       add_circular_buffer(program, cores, buffer);
@@ -216,7 +310,6 @@ private:
       for (KernelHandle thread : threads)
         SetRuntimeArgs(program, thread, core, values);
     }
-    return program;
   }
 
   const Folder &folder;
@@ -224,6 +317,14 @@ private:
   std::map<string, uint32_t> addresses;
   std::vector<dispatch::Workload> workloads;
 };
+
+std::shared_ptr<Buffer> allocate(const Folder &folder, Device &device,
+                                 const tl_host_storage &storage) {
+  uint64_t bytes = device_bytes(storage), page_bytes = storage.layout.page_bytes;
+  const Shards *shards = folder.shards_of_storage(storage);
+  return shards ? dispatch::allocate(device, bytes, page_bytes, shards->cut, shards->spec)
+                : dispatch::allocate(device, bytes, page_bytes);
+}
 
 // No exception may reach C.
 template <typename Action> bool attempt(Action action) {
@@ -290,9 +391,8 @@ bool tl_host_open(tl_host *host, int device) {
   return attempt([&] {
     host->device = dispatch::open(device);
     for (const tl_host_storage &storage : host->folder.storages)
-      if (uint64_t bytes = tileloom::device_bytes(storage))
-        host->buffers[storage.name] =
-            dispatch::allocate(*host->device, bytes, storage.layout.page_bytes);
+      if (tileloom::device_bytes(storage) && !storage.is_passing)
+        host->buffers[storage.name] = tileloom::allocate(host->folder, *host->device, storage);
     host->executable =
         std::make_unique<tileloom::Executable>(host->folder, *host->device, host->buffers);
   });

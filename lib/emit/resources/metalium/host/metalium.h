@@ -16,6 +16,8 @@ typedef struct {
   int rank;
   int64_t shape[TL_HOST_MAX_RANK];
   bool read, written, steers;
+  bool is_passing;  // it is in L1 for some kernels only, and the host cannot reach it
+  const char *file; // of the folder, which holds a constant; or NULL
 } tl_host_storage;
 
 typedef struct tl_host tl_host;
@@ -32,7 +34,7 @@ const char *tl_host_architecture(const tl_host *host);
 const tl_host_storage *tl_host_storages(const tl_host *host, int *count);
 bool tl_host_set_parameter(tl_host *host, const char *name, float value);
 
-// Opens the device, allocates the storages in its DRAM and sets up the kernels.
+// Opens the device, allocates the storages in its DRAM or L1, and sets up the kernels.
 bool tl_host_open(tl_host *host, int device);
 bool tl_host_write(tl_host *host, int storage, const void *pages);
 bool tl_host_read(tl_host *host, int storage, void *pages);

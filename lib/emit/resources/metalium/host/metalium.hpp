@@ -29,7 +29,8 @@ using Buffers = std::map<std::string, std::shared_ptr<Buffer>>;
 using Parameters = std::map<std::string, float>;
 
 // Runs every kernel in order, and waits. `buffers` holds one for each storage of the manifest, by
-// name: interleaved in DRAM, in the storage's format and layout. `parameters` override the
+// name, in the storage's format and layout: interleaved in DRAM, or sharded in L1 as its `local`
+// says. One with an `offset` needs none. `parameters` override the
 // manifest's. Throws if anything does not match.
 void run(const std::filesystem::path &folder, Device &device, const Buffers &buffers,
          const Parameters &parameters = {});
