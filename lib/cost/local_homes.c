@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLES = 384, FEWEST_SAMPLES = 3 }; // in all, and of one core
 
@@ -156,10 +157,14 @@ static tl_holder_load trace(const tl_schedule *schedule, const tl_stream *stream
 tl_holder_load tl_load_on_holders(tl_table *known, const tl_schedule *schedule,
                                   const tl_stream *stream) {
   const tl_plan *plan = schedule->plan;
-  int64_t key[8 + TL_MAX_DIMENSIONS * (TL_MAX_SPREADS + 1) + TL_MAX_AXES] = {
+  int64_t key[5 + TL_HOME_WORDS + TL_MAX_DIMENSIONS * (TL_MAX_SPREADS + 1) + TL_MAX_AXES] = {
       (intptr_t)stream->access, schedule->tiling->axes, stream->mover,
       stream->reading == TL_READ_IN_TURNS, plan->first_core_sends};
   int count = 5;
+  memcpy(key + count,
+         &schedule->problem->analysis->program->storages.items[stream->access->storage].local,
+         sizeof(tl_local_home));
+  count += TL_HOME_WORDS;
   for (int d = 0; d < schedule->problem->machine->dimension_count; d++) {
     key[count++] = (int64_t)stream->group[d] << 8 | plan->origin[d];
     for (const tl_spread *part = plan->spreads[d]; part < plan->spreads[d] + TL_MAX_SPREADS; part++)

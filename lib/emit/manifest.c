@@ -26,6 +26,10 @@ static json_t *integers_json(tl_arena *arena, MlirOperation op, const char *name
   return array;
 }
 
+static json_t *optional_integers_json(tl_arena *arena, MlirOperation op, const char *name) {
+  return tl_has_attribute(op, name) ? integers_json(arena, op, name) : NULL;
+}
+
 static json_t *sides_json(const int64_t *sides) {
   return json_pack("[III]", (json_int_t)sides[0], (json_int_t)sides[1], (json_int_t)sides[2]);
 }
@@ -59,7 +63,7 @@ static json_t *local_json(const tl_storage_info *storage) {
 static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {
   MlirOperation op = storage->op;
   return json_pack(
-      "{ss ss sI so ss ss so sI sb sb sb so* so* so* ss*}", "name", storage->name, "dtype",
+      "{ss ss sI so ss ss so sI sb sb sb so* so* so* ss* so* so*}", "name", storage->name, "dtype",
       tl_get_string(arena, op, "dtype"), "elements", (json_int_t)tl_get_integer(op, "elements", 0),
       "shape", integers_json(arena, op, "shape"), "format", tl_dtype_name(storage->format),
       "layout", tl_page_layout_names[storage->layout], "view", integers_json(arena, op, "view"),
@@ -67,7 +71,9 @@ static json_t *storage_json(tl_arena *arena, const tl_storage_info *storage) {
       "written", tl_has_attribute(op, "written"), "steers", tl_has_attribute(op, "steers"),
       "tiling", storage->in_lanes ? json_pack("[ii]", 8, 128) : NULL, "shards",
       shards_json(storage), "local", local_json(storage), "file",
-      tl_get_string(arena, op, "df.file"));
+      tl_get_string(arena, op, "df.file"), "page_sides",
+      optional_integers_json(arena, op, "page_sides"), "page_places",
+      optional_integers_json(arena, op, "page_places"));
 }
 
 static json_t *parameter_json(const tl_parameter_info *parameter) {
@@ -116,8 +122,7 @@ static json_t *kernel_json(tl_arena *arena, const tl_machine *machine,
     append(&arguments, argument_json(argument));
   TL_EACH (thread, kernel->threads)
     append(&threads, thread_json(machine, thread));
-  json_t *origin =
-      tl_has_attribute(kernel->op, "origin") ? integers_json(arena, kernel->op, "origin") : NULL;
+  json_t *origin = optional_integers_json(arena, kernel->op, "origin");
   return json_pack("{ss ss so so* so* ss sb sb so so so so}", "name", kernel->name, "plan",
                    kernel->plan, "cores", integers_json(arena, kernel->op, "cores"), "origin",
                    origin, "beside", tl_has_attribute(kernel->op, "df.beside") ? json_true() : NULL,

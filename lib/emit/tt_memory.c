@@ -1,6 +1,7 @@
 // A mover's operations on off-chip and local memory.
 #include "emit/tt.h"
 
+#include "emit/tt_page_order.h"
 #include "support/integer.h"
 #include "support/number.h"
 
@@ -108,7 +109,7 @@ bool tl_tt_declare_storage(tl_tt_thread *thread, tl_code *code, int argument) {
   const char *tensor = open_tensor(thread, storage, argument);
   if (storage->layout == TL_IN_TILES) {
     tl_code_line(code, "const tl_tensor %s = %s;", name, tensor);
-    return true;
+    return tl_tt_declare_page_order(thread, code, storage, name);
   }
   if (tl_multiply(tl_multiply(storage->view[0], storage->view[1]), storage->view[2]) > UINT32_MAX)
     return TL_FAIL_AT(thread->job, storage->op, "@%s has too many elements for 32-bit offsets",
@@ -150,6 +151,7 @@ static bool print_tiles(tl_tt_thread *thread, MlirOperation op) {
                                    tl_c_sum(arena, tl_tt_operand(thread, op, ROW), r));
   tl_c_expression page = tl_c_index(arena, row, tl_ceil_divide(storage->view[2], TL_TT_TILE_SIDE),
                                     tl_c_sum(arena, tl_tt_operand(thread, op, COLUMN), c));
+  page = tl_tt_place_of_page(thread, storage, storage_name(thread, storage), page);
   const char *remote =
       tl_format(arena, "tl_page_address(%s, %s, 0)", storage_name(thread, storage), page.text);
   const char *local =

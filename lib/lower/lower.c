@@ -2,6 +2,7 @@
 #include "lower/lower.h"
 
 #include "ir/scalar_code.h"
+#include "lower/page_order.h"
 #include "lower/thread.h"
 #include "mapping/local_homes.h"
 #include "mapping/sharding.h"
@@ -59,6 +60,7 @@ static void declare_storage(const tl_builder *b, const tl_schedule *const *sched
     tl_set_attribute(op, tl_integers(b, "df.local", (const int64_t *)&shards, TL_SHARDS_WORDS));
   if (schedule->shardings)
     tl_describe_sharding(b, schedule, index, op);
+  tl_describe_page_order(b, schedule, index, op);
 }
 
 static bool is_taken(const tl_schedule *schedule, const tl_buffer *until, const char *name) {

@@ -140,6 +140,16 @@ static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage)
   }
 }
 
+static tl_page_order read_page_order(reader *r, json_t *object) {
+  enum { MOST_PLACES = 1 << 16 };
+  int64_t sides[3 * TL_MOST_PAGE_SIDES];
+  int64_t *places =
+      TL_NEW_ARRAY(r->job->arena, int64_t, json_array_size(json_object_get(object, "page_places")));
+  int side_numbers = sizes_at(r, object, "page_sides", 3, TL_LENGTH(sides), sides);
+  return tl_page_order_of(sides, side_numbers, places,
+                          sizes_at(r, object, "page_places", 1, MOST_PLACES, places));
+}
+
 static void read_local(reader *r, json_t *local, tl_manifest_storage *storage) {
   tl_local_shards *shards = &storage->local;
   shards->cut =
@@ -171,6 +181,8 @@ static tl_manifest_storage read_storage(reader *r, json_t *object) {
   storage.layout.elements = integer_at(r, object, "elements", 0, INT64_C(1) << 48);
   storage.layout.page_bytes = integer_at(r, object, "page_bytes", 1, INT32_MAX);
   storage.layout.in_lanes = read_tiling(r, object);
+  if (json_object_get(object, "page_sides"))
+    storage.layout.order = read_page_order(r, object);
   const char *problem = tl_layout_problem(&storage.layout);
   if (problem)
     refuse(r, "layout", tl_format(r->job->arena, "possible, but %s", problem));

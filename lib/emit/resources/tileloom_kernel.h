@@ -38,6 +38,7 @@
 //   tl_l1_load(address, bytes)  tl_l1_store(address, value, bytes)    1, 2 or 4 aligned bytes
 //   tl_l1_copy(to, from, bytes)                  any alignment, no overlap
 //   tl_l1_fill(address, word, bytes)             any alignment; as if aligned words were stored
+//   tl_work(integers, floats)                    tells a simulator how many operations follow
 //
 // COMPUTE: scalars
 //   tl_front_word(cb)                  the first word of the tiles waited for
@@ -153,6 +154,7 @@ FORCE_INLINE uint64_t tl_page_address(const tl_tensor &tensor, uint32_t page,
                       tensor.base + place * tensor.page_bytes + offset_bytes);
 }
 
+#define tl_work(integers, floats)
 #define tl_read_zeros(address, bytes) noc_async_read(get_noc_addr(MEM_ZEROS_BASE), address, bytes)
 #define tl_semaphore(index) ((volatile tt_l1_ptr uint32_t *)get_semaphore(index))
 

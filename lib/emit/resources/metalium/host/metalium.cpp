@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdio>
 #include <fstream>
+#include <list>
 #include <nlohmann/json.hpp>
 #include <tt-metalium/allocator.hpp>
 
@@ -35,7 +36,8 @@ tl_encoding encoding_of(const string &name) {
   return encoding;
 }
 
-tl_host_storage storage_of(const json &entry) {
+// The layout points into `places`.
+tl_host_storage storage_of(const json &entry, std::vector<int64_t> &places) {
   const string &name = entry.at("name").get_ref<const string &>();
   const json &view = entry.at("view"), &shape = entry.at("shape");
   tl_host_storage storage = {.name = name.c_str(),
@@ -50,6 +52,12 @@ tl_host_storage storage_of(const json &entry) {
   storage.is_passing = entry.contains("local") && entry.at("local").contains("offset");
   if (entry.contains("file"))
     storage.file = entry.at("file").get_ref<const string &>().c_str();
+  if (entry.contains("page_sides")) {
+    std::vector<int64_t> sides = entry.at("page_sides");
+    entry.at("page_places").get_to(places);
+    storage.layout.order = tl_page_order_of(sides.data(), static_cast<int>(sides.size()),
+                                            places.data(), static_cast<int>(places.size()));
+  }
   const char *problem = tl_layout_problem(&storage.layout);
   require(!problem, "storage `" + name + "`: " + (problem ? problem : ""));
   require(storage.rank <= TL_HOST_MAX_RANK, "storage `" + name + "` has too many dimensions");
@@ -94,6 +102,7 @@ struct Folder {
   json manifest; // owns the storages' names
   string architecture;
   std::vector<tl_host_storage> storages;
+  std::list<std::vector<int64_t>> page_places;
   std::map<string, Shards> shards;
   std::vector<std::vector<const json *>> steps; // the kernels of each run at once
   Parameters parameters;
@@ -106,7 +115,7 @@ struct Folder {
             "this host program reads version 1 of TileLoom's manifest");
     architecture = manifest.at("architecture");
     for (const json &entry : manifest.at("storages")) {
-      storages.push_back(storage_of(entry));
+      storages.push_back(storage_of(entry, page_places.emplace_back()));
       if (entry.contains("local"))
         shards.emplace(entry.at("name"), shards_of(entry.at("local"), storages.back().layout));
     }
