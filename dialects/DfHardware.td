@@ -70,7 +70,8 @@ def Df_CoreOp : Df_ScopeOp<"core", [HasParent<"SystemOp">]> {
 def Df_MoverOp : Df_PartOp<"mover", "CoreOp"> {
   let summary = "A thread that starts transfers and runs scalar code";
   let arguments = (ins SymbolNameAttr:$sym_name, FlatSymbolRefAttr:$network, F64Attr:$issue_cycles,
-                       OptionalAttr<F64Attr>:$address_cycles, OptionalAttr<I64Attr>:$code_bytes);
+                       OptionalAttr<F64Attr>:$address_cycles, OptionalAttr<I64Attr>:$code_bytes,
+                       OptionalAttr<I64Attr>:$workers, OptionalAttr<F64Attr>:$latency_cycles);
 }
 
 def Df_MatOp : Df_Op<"mat", [HasParent<"CoreOp">]> {

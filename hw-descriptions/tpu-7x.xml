@@ -17,9 +17,15 @@
        latency: fitted to [tokamax]. -->
   <offchip_memory bank_size="206 GB" bank_bandwidth="7400 GB/s" latency="928.6 ns"/>
 
+  <!-- Each core has two SparseCores of 16 vector subcores [jax].
+       The times are estimates, not measured: a subcore starts a copy as fast as a TensorCore does,
+       and the latency is that of reading the indices from HBM, and of a signal each way. -->
+  <mover name="sparsecore" network="bus" workers="32" issue="20 cycles" latency="1 us"/>
+
   <!-- Two 256x256 MXUs [jax]; product follows from the peak. fill and weight_load are estimates:
-       the array's two sides, and the time that 256 rows take to stream. So are the two stores a
-       cycle: with one, our attention could not reach [tokamax]'s times. exposed is fitted to them. -->
+       the array's two sides, and the time that 256 rows take to stream. exposed is fitted to [tokamax].
+       No source gives the stores a cycle. Two were chosen by hand, as on tpu-v6e, since with one our
+       attention could not reach [tokamax]'s times, so agreeing with those proves little. -->
   <matrix_unit array_tiles="2" product="8 cycles" fill="512 cycles" weight_load="16 cycles"
                pack_bandwidth="8192 B/cycle" exposed="0.01346"/>
 

@@ -16,6 +16,11 @@
   <!-- Size: [jax], for both cores. Bandwidth: [cloud]; [jax] has 2460 GB/s. -->
   <offchip_memory bank_size="103 GB" bank_bandwidth="2765 GB/s"/>
 
+  <!-- Four SparseCores of 16 vector subcores [jax], half of them for each core.
+       The times are estimates, not measured: a subcore starts a copy as fast as a TensorCore does,
+       and the latency is that of reading the indices from HBM, and of a signal each way. -->
+  <mover name="sparsecore" network="bus" workers="32" issue="20 cycles" latency="1 us"/>
+
   <!-- Fitted to [tokamax]. -->
   <matrix_unit exposed="0.003295"/>
 

@@ -59,6 +59,18 @@ static bool add_limits(tl_arena *arena, const tl_node *predicate, tl_pattern *pa
   return true;
 }
 
+static void find_pitch(tl_arena *arena, const tl_access *access, tl_pattern *by_rows) {
+  TL_EACH (given, by_rows->limits) {
+    tl_limit limit;
+    if (!limit_along(given->condition, by_rows->row_axis, &limit) ||
+        (given->axis >= 0 && limit.axis >= 0))
+      return;
+    if (given->axis < 0)
+      TL_APPEND(arena, by_rows->row_limits, limit);
+  }
+  by_rows->pitch = tl_max(stride_along(access->offset, by_rows->row_axis), 0);
+}
+
 tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tiled) {
   tl_axes axes = access->axes & tiled;
   tl_pattern pattern = {.row_axis = -1, .column_axis = -1};
@@ -70,22 +82,17 @@ tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tile
   bool contiguous = pattern.column_axis >= 0 || !axes;
   pattern.granularity =
       contiguous && add_limits(arena, access->predicate, &pattern) ? TL_BY_ROWS : TL_BY_ELEMENTS;
+  if (pattern.granularity == TL_BY_ROWS && pattern.row_axis >= 0)
+    find_pitch(arena, access, &pattern);
   return pattern;
 }
 
 void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                   tl_pattern *by_rows) {
-  if (by_rows->granularity != TL_BY_ROWS || by_rows->row_axis < 0 ||
-      stride_along(access->offset, by_rows->row_axis) !=
-          analysis->program->axes.items[by_rows->column_axis].extent)
-    return;
-  TL_EACH (given, by_rows->limits) {
-    tl_limit limit;
-    if (given->axis >= 0 || !limit_along(given->condition, by_rows->row_axis, &limit))
-      return;
-    TL_APPEND(arena, by_rows->row_limits, limit);
-  }
-  by_rows->rows_adjoin = true;
+  (void)arena, (void)access;
+  by_rows->rows_adjoin =
+      by_rows->pitch && by_rows->row_limits.count == by_rows->limits.count &&
+      by_rows->pitch == analysis->program->axes.items[by_rows->column_axis].extent;
 }
 
 bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,

@@ -34,17 +34,18 @@ typedef struct {
   tl_granularity granularity;
   int row_axis, column_axis; // -1 where there is none; columns are contiguous in memory
   TL_LIST(tl_limit) limits;
-  // By rows: whole rows follow each other in memory, and the live ones are those within these
-  // limits along the row axis. A block of whole rows is then one span.
-  bool rows_adjoin;
+  // By rows, unless `pitch` is 0: rows start so far apart, and the live ones are those within these
+  // limits along the row axis, all with the same live columns.
+  int64_t pitch;
   TL_LIST(tl_limit) row_limits;
+  bool rows_adjoin; // and are live throughout, so that a block of whole rows is one span
   // By tiles: where the access is when its tile axes are zero, in batches, tiles and tiles.
   tl_terms batch, row, column;
 } tl_pattern;
 
 // The pattern by rows, or else by elements.
 tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tiled);
-// Sets `rows_adjoin` and `row_limits`.
+// Sets `rows_adjoin`.
 void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                   tl_pattern *by_rows);
 // A truth value as one span of each row; false unless it is bounds along `column_axis`.

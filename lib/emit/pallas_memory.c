@@ -74,7 +74,9 @@ static bool is_in_phase(MlirOperation op, const char *phase) {
 }
 
 static bool waits_for_span(MlirOperation op) {
-  return (tl_op_is(op, "df.read_span") || tl_op_is(op, "df.write_span")) && is_in_phase(op, "wait");
+  bool moves_spans = tl_op_is(op, "df.read_span") || tl_op_is(op, "df.write_span") ||
+                     tl_has_attribute(op, "pitch");
+  return tl_op_is(op, "df.shift_rows") || (moves_spans && is_in_phase(op, "wait"));
 }
 
 // Whether anything from `op` to the end of its block may use a selected block.
@@ -157,16 +159,26 @@ static void print_tiles(tl_pallas_kernel *kernel, MlirOperation op) {
 }
 
 static void print_span(tl_pallas_kernel *kernel, MlirOperation op) {
-  bool writes = tl_op_is(op, "df.write_span");
+  bool writes = tl_op_is(op, "df.write_span") || tl_op_is(op, "df.write_rows");
   const tl_pallas_storage *storage = accessed_storage(kernel, op, TL_IN_ROWS, writes);
   const tl_pallas_buffer *buffer = other_end(kernel, op, storage);
   if (!buffer)
     return;
   kernel->longest_span = tl_max(kernel->longest_span, buffer->info->block[1] * TL_PALLAS_TILE_SIDE);
-  tl_python_line(&kernel->code, "%s.%s_span(%s, %s, %s, %s)", storage->name,
+  const char *rows = tl_has_attribute(op, "pitch") ? operand(kernel, op, 3) : "1";
+  const char *more = strcmp(rows, "1") ? tl_format(kernel->arena, ", rows=%s, pitch=%" PRId64, rows,
+                                                   tl_get_integer(op, "pitch", 0))
+                                       : "";
+  tl_python_line(&kernel->code, "%s.%s_span(%s, %s, %s, %s%s)", storage->name,
                  writes ? "write" : "read", offset_of(kernel, op),
                  tl_pallas_block(kernel, op, "buffer", 0, 0), operand(kernel, op, 1),
-                 operand(kernel, op, 2));
+                 operand(kernel, op, 2), more);
+}
+
+static void print_hand_over(tl_pallas_kernel *kernel, MlirOperation op) {
+  if (tl_get_integer(op, "mover", 0))
+    TL_REMARK(kernel->job, tl_op_location(kernel->arena, op),
+              "in Pallas form the TensorCore moves these rows itself, and not a SparseCore");
 }
 
 static void print_fill(tl_pallas_kernel *kernel, MlirOperation op) {
@@ -292,13 +304,15 @@ bool tl_pallas_print_memory(tl_pallas_kernel *kernel, MlirOperation op) {
       {"df.select_block", print_selection},   {"df.select_strip", print_strip},
       {"df.read_tiles", print_tiles},         {"df.write_tiles", print_tiles},
       {"df.read_span", print_span},           {"df.write_span", print_span},
-      {"df.fill_outside", print_fill},        {"df.fill_span", print_fill},
-      {"df.load_element", print_load},        {"df.store_element", print_store},
-      {"df.get_element", print_get},          {"df.set_element", print_set},
-      {"df.all_gather", print_exchange},      {"df.collect", print_exchange},
-      {"df.greet_neighbours", print_on_ring}, {"df.await_neighbours", print_on_ring},
-      {"df.advance_ring", print_on_ring},     {"df.signal_chip", print_signal},
-      {"df.await_chip", print_signal},        {"df.send_block", print_send},
+      {"df.read_rows", print_span},           {"df.write_rows", print_span},
+      {"df.hand_over", print_hand_over},      {"df.fill_outside", print_fill},
+      {"df.fill_span", print_fill},           {"df.load_element", print_load},
+      {"df.store_element", print_store},      {"df.get_element", print_get},
+      {"df.set_element", print_set},          {"df.all_gather", print_exchange},
+      {"df.collect", print_exchange},         {"df.greet_neighbours", print_on_ring},
+      {"df.await_neighbours", print_on_ring}, {"df.advance_ring", print_on_ring},
+      {"df.signal_chip", print_signal},       {"df.await_chip", print_signal},
+      {"df.send_block", print_send},
   };
   for (int i = 0; i < TL_LENGTH(printers); i++)
     if (tl_op_is(op, printers[i].name)) {

@@ -56,7 +56,7 @@ typedef struct {
   TL_LIST(tl_tpu_selection) selections;
   MlirOperation strip; // the last `df.select_strip`
   int64_t smem_bytes;
-  bool exchanges, has_rings;
+  bool exchanges, has_rings, fetches_lines;
 } tl_tpu_thread;
 
 // One block of a buffer, as the nearest `df.select_block` picks it.
@@ -87,6 +87,9 @@ void tl_tpu_padded_shape(const tl_storage_info *storage, int64_t shape[3]);
 int tl_tpu_cut_side(const tl_storage_info *storage, int dimension);
 // The kernel's buffer of layout "scratch", or NULL.
 const tl_buffer_info *tl_tpu_scratch(const tl_kernel_info *kernel);
+// Where the lines around a buffer's rows land, block for block; NULL if they have no room.
+const tl_buffer_info *tl_tpu_landing(tl_arena *arena, const tl_kernel_info *kernel,
+                                     const tl_buffer_info *buffer);
 
 // tpu_thread.c. `shape`, unless NULL, is what the block must be in tiles.
 bool tl_tpu_find_block(tl_tpu_thread *thread, MlirOperation op, const char *key,

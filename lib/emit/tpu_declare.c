@@ -130,20 +130,19 @@ static const char *staging_of(const tl_tpu_thread *thread, const tl_tpu_storage_
 static void declare_flat(tl_tpu_thread *thread, tl_code *code, const tl_storage_info *storage,
                          const tl_tpu_storage_names *names) {
   tl_text fields = {thread->arena};
-  bool may_change = tl_has_attribute(storage->op, "written") || names->is_written;
   if (names->has_spans)
     tl_text_print(&fields, ", .vmem = tl_bitcast(%s, %s)", staging_of(thread, names),
                   names->hbm.name);
   if (names->loads_elements)
     add_smem(thread, &fields, storage, "window",
-             may_change ? TL_TPU_LINE_BYTES : TL_TPU_PAGE_BYTES);
+             names->is_written ? TL_TPU_LINE_BYTES : TL_TPU_PAGE_BYTES);
   if (names->stores_elements) {
     add_smem(thread, &fields, storage, "run", TL_TPU_LINE_BYTES);
     add_smem(thread, &fields, storage, "line", TL_TPU_LINE_BYTES);
   }
   tl_code_line(code, "tl_flat %s = {.staging = &%s, .hbm = %s%s%s};", names->flat.name,
                thread->staging.name, names->hbm.name, tl_text_string(&fields),
-               may_change ? ", .is_written = true" : "");
+               names->is_written ? ", .is_written = true" : "");
 }
 
 static void declare_sharded(const tl_tpu_thread *thread, tl_code *code,

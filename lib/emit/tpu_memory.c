@@ -100,23 +100,80 @@ static bool print_tiles(tl_tpu_thread *thread, MlirOperation op) {
   return true;
 }
 
-static bool print_span(tl_tpu_thread *thread, MlirOperation op) {
-  transfer x;
-  if (!begin_transfer(thread, op, TL_IN_ROWS, NULL, &x))
-    return false;
-  bool reads = tl_op_is(op, "df.read_span");
-  tl_tpu_storage_names *names = use_flat(thread, x.storage);
+// The block's side of a span or of rows.
+static const char *near_end(tl_tpu_thread *thread, MlirOperation op, const transfer *x) {
+  const char *position = operand_text(thread, op, 1), *count = operand_text(thread, op, 2);
+  if (!tl_has_attribute(op, "pitch"))
+    return tl_format(thread->arena, "tl_ds(%s, %s, %s)", x->block.ref, position, count);
+  return tl_format(thread->arena, "tl_rows(%s, %s, %s, %" PRId64 ", %s)", x->block.ref, position,
+                   operand_text(thread, op, 3), x->block.buffer->block[1] * TL_TPU_TILE_SIDE,
+                   count);
+}
+
+// The arguments that every helper for spans or for rows takes.
+static const char *both_ends(tl_tpu_thread *thread, MlirOperation op, const transfer *x) {
+  const char *pitch = tl_has_attribute(op, "pitch") ? tl_format(thread->arena, "%" PRId64 ", ",
+                                                                tl_get_integer(op, "pitch", 0))
+                                                    : "";
+  return tl_format(thread->arena, "%s, %s%s", operand_text(thread, op, 0), pitch,
+                   near_end(thread, op, x));
+}
+
+static void print_phases(tl_tpu_thread *thread, const transfer *x, const char *call) {
+  if (x->starts)
+    tl_code_line(thread->code, "tl_start_%s, %s);", call, x->semaphore);
+  if (x->waits)
+    tl_code_line(thread->code, "tl_wait_%s, %s);", call, x->semaphore);
+}
+
+static void print_staged(tl_tpu_thread *thread, MlirOperation op, const transfer *x) {
+  bool reads = tl_op_is(op, "df.read_span") || tl_op_is(op, "df.read_rows");
+  tl_tpu_storage_names *names = use_flat(thread, x->storage);
   names->has_spans = true;
   names->is_written |= !reads;
   tl_tpu_use(&thread->buffers[tl_tpu_scratch(thread->kernel)->index].array);
-  const char *call =
-      tl_format(thread->arena, "%s(&%s, %s, tl_ds(%s, %s, %s), %s)", reads ? "read" : "write",
-                names->flat.name, operand_text(thread, op, 0), x.block.ref,
-                operand_text(thread, op, 1), operand_text(thread, op, 2), x.semaphore);
-  if (x.starts)
-    tl_code_line(thread->code, "tl_start_%s;", call);
-  if (x.waits)
-    tl_code_line(thread->code, "tl_wait_%s;", call);
+  print_phases(thread, x,
+               tl_format(thread->arena, "%s%s(&%s, %s", reads ? "read" : "write",
+                         tl_has_attribute(op, "pitch") ? "_rows" : "", names->flat.name,
+                         both_ends(thread, op, x)));
+}
+
+static void print_landed(tl_tpu_thread *thread, MlirOperation op, const transfer *x,
+                         const tl_buffer_info *landing) {
+  const char *lines = tl_tpu_use(&thread->buffers[landing->index].array);
+  if (tl_tpu_block_count(landing) > 1)
+    lines = tl_format(thread->arena, "tl_at(%s, %s)", lines, x->block.index.text);
+  const char *arguments =
+      tl_format(thread->arena, "%s, %s, %s", use_storage(thread, x->storage)->hbm.name,
+                both_ends(thread, op, x), lines);
+  thread->fetches_lines = true;
+  if (tl_op_is(op, "df.shift_rows"))
+    tl_code_line(thread->code, "tl_shift_rows(%s);", arguments);
+  else
+    print_phases(thread, x, tl_format(thread->arena, "fetch(%s", arguments));
+}
+
+static bool print_spans(tl_tpu_thread *thread, MlirOperation op) {
+  transfer x;
+  if (!begin_transfer(thread, op, TL_IN_ROWS, NULL, &x))
+    return false;
+  const tl_buffer_info *landing = tl_tpu_landing(thread->arena, thread->kernel, x.block.buffer);
+  bool shifts = tl_op_is(op, "df.shift_rows");
+  if (landing && (shifts || tl_op_is(op, "df.read_rows")))
+    print_landed(thread, op, &x, landing);
+  else if (!shifts)
+    print_staged(thread, op, &x);
+  return true;
+}
+
+static bool print_hand_over(tl_tpu_thread *thread, MlirOperation op) {
+  const tl_machine *machine = thread->executable->machine;
+  int64_t mover = tl_get_integer(op, "mover", 0);
+  if (mover > machine->helper_count)
+    return TL_FAIL_AT(thread->job, op, "'%s' has only %d movers", machine->name,
+                      1 + machine->helper_count);
+  tl_code_line(thread->code, "tl_hand_over(%" PRId64 "); // %s", mover,
+               machine->movers[mover].name);
   return true;
 }
 
@@ -262,8 +319,12 @@ static bool print_exchange(tl_tpu_thread *thread, MlirOperation op) {
 const tl_tpu_rule tl_tpu_memory_rules[] = {
     {"df.read_tiles", print_tiles},
     {"df.write_tiles", print_tiles},
-    {"df.read_span", print_span},
-    {"df.write_span", print_span},
+    {"df.read_span", print_spans},
+    {"df.write_span", print_spans},
+    {"df.read_rows", print_spans},
+    {"df.write_rows", print_spans},
+    {"df.shift_rows", print_spans},
+    {"df.hand_over", print_hand_over},
     {"df.fill_outside", print_fill_outside},
     {"df.fill_span", print_fill_span},
     {"df.get_element", print_block_element},

@@ -116,15 +116,16 @@ static bool contains(MlirOperation op, const char *name) {
 static int64_t end_of_buffers(const tl_machine *machine, const tl_kernel_info *kernel) {
   int64_t end = machine->local.reserved_bytes;
   TL_EACH (buffer, kernel->buffers)
-    end = tl_add(buffer->address, buffer->tiles * buffer->tile_bytes);
+    end = tl_max(end, tl_add(buffer->address, buffer->tiles * buffer->tile_bytes));
   return end;
 }
 
 // Spans pass through the scratch buffer, and `df.collect` merges in it a block from each chip.
 static void add_scratch(tl_job *job, const tl_machine *machine, tl_kernel_info *kernel) {
   bool collects = contains(kernel->op, "df.collect");
-  if (tl_tpu_scratch(kernel) ||
-      !(collects || contains(kernel->op, "df.read_span") || contains(kernel->op, "df.write_span")))
+  bool stages = contains(kernel->op, "df.read_span") || contains(kernel->op, "df.write_span") ||
+                contains(kernel->op, "df.read_rows") || contains(kernel->op, "df.write_rows");
+  if (tl_tpu_scratch(kernel) || !(collects || stages))
     return;
   int64_t address = tl_round_up(end_of_buffers(machine, kernel), TL_TPU_PAGE_BYTES);
   int64_t blocks = collects ? machine->chip_count + 1 : 1;
@@ -133,6 +134,48 @@ static void add_scratch(tl_job *job, const tl_machine *machine, tl_kernel_info *
   TL_APPEND(job->arena, kernel->buffers,
             (tl_buffer_info){"scratch", kernel->buffers.count, TL_FP32, TL_IN_SCRATCH, blocks,
                              tl_max(bytes / TL_TPU_PAGE_BYTES, 1) * TL_TPU_PAGE_BYTES, address});
+}
+
+static const char *landing_name(tl_arena *arena, const tl_buffer_info *buffer) {
+  return tl_format(arena, "%s.lines", buffer->name);
+}
+
+const tl_buffer_info *tl_tpu_landing(tl_arena *arena, const tl_kernel_info *kernel,
+                                     const tl_buffer_info *buffer) {
+  return tl_find_buffer_info(kernel, landing_name(arena, buffer));
+}
+
+// Each row gets its whole lines and one more, out of the memory that the plan has left.
+static void add_landing(tl_job *job, const tl_machine *machine, tl_kernel_info *kernel,
+                        MlirOperation shift) {
+  const tl_buffer_info *rows =
+      tl_find_buffer_info(kernel, tl_get_string(job->arena, shift, "buffer"));
+  if (!rows || rows->layout != TL_IN_ROWS || tl_tpu_landing(job->arena, kernel, rows))
+    return;
+  int64_t row_bytes = tl_dtype_bytes(rows->format, rows->block[1] * TL_TPU_TILE_SIDE);
+  int64_t bytes = tl_multiply(tl_round_up(row_bytes, TL_TPU_LINE_BYTES) + TL_TPU_LINE_BYTES,
+                              tl_max(tl_get_integer(shift, "df.most_rows", 1), 1));
+  int64_t tiles = tl_ceil_divide(bytes, rows->tile_bytes);
+  tl_buffer_info landing = {landing_name(job->arena, rows),
+                            kernel->buffers.count,
+                            rows->format,
+                            TL_IN_ROWS,
+                            tl_multiply(tiles, tl_tpu_block_count(rows)),
+                            rows->tile_bytes,
+                            tl_round_up(end_of_buffers(machine, kernel), TL_TPU_PAGE_BYTES),
+                            {1, tiles}};
+  if (tl_add(landing.address, tl_multiply(landing.tiles, landing.tile_bytes)) <=
+      machine->local.size_bytes)
+    TL_APPEND(job->arena, kernel->buffers, landing);
+}
+
+static void add_landings(tl_job *job, const tl_machine *machine, tl_kernel_info *kernel,
+                         MlirOperation op) {
+  if (tl_op_is(op, "df.shift_rows"))
+    add_landing(job, machine, kernel, op);
+  for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
+    TL_EACH_OP (child, tl_op_block(op, region))
+      add_landings(job, machine, kernel, child);
 }
 
 static bool check_buffer(tl_job *job, const tl_kernel_info *kernel, const tl_buffer_info *buffer) {
@@ -154,6 +197,7 @@ static bool prepare_kernel(tl_job *job, const tl_machine *machine, tl_kernel_inf
     if (!check_buffer(job, kernel, buffer))
       return false;
   add_scratch(job, machine, kernel);
+  add_landings(job, machine, kernel, kernel->op);
   return end_of_buffers(machine, kernel) <= machine->local.size_bytes ||
          TL_FAIL_AT(job, kernel->op, "@%s needs %" PRId64 " bytes of VMEM, and a core has %" PRId64,
                     kernel->name, end_of_buffers(machine, kernel), machine->local.size_bytes);

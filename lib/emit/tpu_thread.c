@@ -131,6 +131,8 @@ static void print_heading(tl_tpu_thread *thread, tl_code *code, tl_files *files)
     include(code, files, "tileloom_scalar.h");
   if (thread->printer.is_scalar_code)
     include(code, files, "tileloom_scalar_code.h");
+  if (thread->staging.is_used || thread->fetches_lines)
+    include(code, files, "tileloom_tpu_rows.h");
   if (thread->staging.is_used)
     include(code, files, "tileloom_tpu_spans.h");
   if (thread->exchanges)

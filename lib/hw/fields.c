@@ -120,6 +120,10 @@ static const tl_field mover[] = {
     {"address", "time to find a page's bank and offset", DELAY, HELD(tl_mover, address_cycles),
      .fallback = "0", THREADED},
     {"code_size", "room for its code", CODE_SIZE, HELD(tl_mover, code_bytes), UNLIMITED_CODE},
+    {"workers", "processors that take rows off each core; 0 for the core's own DMA engine",
+     COUNT(0, 4096), HELD(tl_mover, workers), .fallback = "0", SINGLE_THREADED},
+    {"latency", "what passing through those processors adds to a transfer", DELAY,
+     HELD(tl_mover, latency_cycles), .fallback = "0", SINGLE_THREADED},
 };
 
 static const tl_field matrix[] = {

@@ -247,15 +247,22 @@ static bool read_banks(reader *reader, MlirOperation mux) {
 
 static bool read_mover(reader *reader, MlirOperation op) {
   tl_machine *machine = reader->machine;
-  const char *networks[TL_MAX_NETWORKS];
-  for (int i = 0; i < machine->network_count; i++)
-    networks[i] = machine->networks[i].name;
-  tl_mover *mover = &machine->movers[machine->mover_count++];
+  bool is_helper = machine->is_single_threaded && machine->mover_count;
+  tl_mover *mover = &machine->movers[machine->mover_count + machine->helper_count];
+  ++*(is_helper ? &machine->helper_count : &machine->mover_count);
   mover->name = text_of(reader, op, "sym_name");
   if (!strcmp(mover->name, "compute"))
     return FAIL_AT(reader, op, "'compute' names the compute thread; give this mover another name");
-  return read_fields(reader, op, TL_PART_MOVER, mover) &&
-         choose(reader, op, "network", networks, machine->network_count,
+  if (!read_fields(reader, op, TL_PART_MOVER, mover))
+    return false;
+  if (is_helper ? !mover->workers : mover->workers || mover->latency_cycles)
+    return FAIL_AT(reader, op,
+                   "a core with one thread has one DMA engine, its first mover; every other needs "
+                   "'workers', and only those have a 'latency'");
+  const char *networks[TL_MAX_NETWORKS];
+  for (int i = 0; i < machine->network_count; i++)
+    networks[i] = machine->networks[i].name;
+  return choose(reader, op, "network", networks, machine->network_count,
                 text_of(reader, op, "network"), &mover->network);
 }
 
@@ -310,8 +317,7 @@ static bool read_core(reader *reader, MlirOperation core) {
   place_cores(reader);
   return check_attributes(reader, core,
                           &(tl_part_schema){.op = "df.core", .other_attributes = {"memory"}}) &&
-         read_each(reader, core, "df.mover", 1,
-                   reader->machine->is_single_threaded ? 1 : TL_MAX_MOVERS, read_mover) &&
+         read_each(reader, core, "df.mover", 1, TL_MAX_MOVERS, read_mover) &&
          read_each(reader, core, "df.mat", 1, 1, read_matrix_unit) &&
          read_each(reader, core, "df.vec", 1, 1, read_vector_unit) &&
          read_each(reader, core, "df.scalar", 1, 1, read_scalar_unit);

@@ -1,6 +1,8 @@
-// Transfers on a core with one thread. A load starts one block ahead of its use, and a store is
-// waited for one block late, both across the boundaries of loops.
+// Transfers on a core with one thread. A load starts ahead of its use, and a store is waited for
+// late, by as many blocks as their buffers can spare and across the boundaries of loops.
 #include "lower/thread.h"
+#include "mapping/lines.h"
+#include "support/integer.h"
 
 #include <string.h>
 
@@ -95,11 +97,15 @@ void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
     tl_select_block(t, buffer, number);
     transfer(t, step, TL_START);
   }
-  if (tl_sequence_length(buffer) > 1) {
-    tl_begin_if(b, tl_binary_with(b, TL_FN_NE, number, loads ? tl_sequence_length(buffer) - 1 : 0),
+  int64_t length = tl_sequence_length(buffer);
+  int64_t distance = tl_blocks_in_flight(t->schedule, step->stream);
+  if (length > distance) {
+    tl_begin_if(b,
+                loads ? tl_binary_with(b, TL_FN_LT, number, length - distance)
+                      : tl_binary(b, TL_FN_LT, tl_int(b, distance - 1), number),
                 NULL);
     transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
-                      tl_binary_with(b, loads ? TL_FN_ADD : TL_FN_SUB, number, 1));
+                      tl_binary_with(b, loads ? TL_FN_ADD : TL_FN_SUB, number, distance));
     tl_end_region(b, NULL);
   }
   if (loads) {
@@ -108,15 +114,22 @@ void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
   }
 }
 
+static void lower_end(tl_thread *t, const tl_step *step) {
+  tl_builder *b = &t->builder;
+  bool loads = step->kind == TL_STEP_LOAD;
+  int64_t length = tl_sequence_length(step->stream->buffer);
+  int64_t count = tl_min(tl_blocks_in_flight(t->schedule, step->stream), length);
+  MlirValue number = count > 1 ? tl_begin_loop(b, tl_int(b, count), "turn") : tl_int(b, 0);
+  transfer_numbered(t, step, loads ? TL_START : TL_FINISH,
+                    tl_binary_with(b, TL_FN_ADD, number, loads ? 0 : length - count));
+  if (count > 1)
+    tl_end_region(b, NULL);
+}
+
 void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind) {
-  for (const tl_step *step = loop->first; step; step = step->next) {
+  for (const tl_step *step = loop->first; step; step = step->next)
     if (step->kind == TL_STEP_LOOP)
       tl_lower_pipeline_ends(t, step->loop, kind);
-    if (step->kind != kind || step->stream->timing == TL_TIMING_WHOLE)
-      continue;
-    bool loads = kind == TL_STEP_LOAD;
-    transfer_numbered(
-        t, step, loads ? TL_START : TL_FINISH,
-        tl_int(&t->builder, loads ? 0 : tl_sequence_length(step->stream->buffer) - 1));
-  }
+    else if (step->kind == kind && step->stream->timing != TL_TIMING_WHOLE)
+      lower_end(t, step);
 }

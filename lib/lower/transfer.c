@@ -1,5 +1,6 @@
 // Moving one block, by tiles, by rows or by elements.
 #include "lower/thread.h"
+#include "mapping/lines.h"
 #include "mapping/timing.h"
 
 #include <assert.h>
@@ -19,6 +20,8 @@ typedef struct {
   const tl_stream *stream;
   bool writes;
   side row, column;
+  bool lands;  // in whole lines, from which a second pass over the rows shifts them
+  bool shifts; // this is that pass
 } transfer;
 
 static MlirValue clamp(tl_builder *b, MlirValue value, MlirValue most) {
@@ -87,7 +90,8 @@ static MlirNamedAttribute burst_of(const transfer *x) {
 
 // Whether this is the part of a read after which the block must be complete.
 static bool completes_read(const transfer *x) {
-  return !x->writes && x->thread->phase != TL_START && x->thread->phase != TL_START_AHEAD;
+  return !x->writes && x->thread->phase != TL_START && x->thread->phase != TL_START_AHEAD &&
+         x->lands == x->shifts;
 }
 
 static bool is_filled(const transfer *x, const side *along) {
@@ -248,17 +252,38 @@ static void find_span(const transfer *x, MlirValue *from, MlirValue *to) {
     *from = tl_binary(x->b, TL_FN_MIN, *from, *to);
 }
 
-static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
-  tl_builder *b = x->b;
+static MlirValue offset_ahead(const transfer *x, MlirValue rows, MlirValue columns) {
   MlirValue offset =
       tl_scalar_offset(x->thread, x->stream->access->storage, x->stream->access->offset);
   tl_dtype type;
   tl_dtype_of(mlirValueGetType(offset), &type);
-  offset = tl_binary(b, TL_FN_ADD, offset, tl_convert(b, from, type));
+  offset = tl_binary(x->b, TL_FN_ADD, offset, tl_convert(x->b, columns, type));
+  return tl_scale_add(x->b, tl_convert(x->b, rows, type), x->stream->pattern->pitch, offset);
+}
+
+static void move_spans(const transfer *x, MlirValue offset, MlirValue position, MlirValue count,
+                       MlirValue rows) {
+  tl_builder *b = x->b;
+  const char *name = x->shifts ? "df.shift_rows" : x->writes ? "df.write_rows" : "df.read_rows";
+  int64_t pitch = x->stream->pattern->pitch;
+  MlirOperation op =
+      tl_build(b, name, TL_OPERANDS(offset, position, count, rows),
+               TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
+                             tl_integer(b, "pitch", pitch ? pitch : x->column.size)));
+  if (x->shifts)
+    tl_set_attribute(op, tl_integer(b, "df.most_rows", x->row.axis < 0 ? 1 : x->row.size));
+}
+
+static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
+  tl_builder *b = x->b;
+  MlirValue offset = offset_ahead(x, tl_int(b, 0), from);
   MlirValue position = tl_binary(b, TL_FN_ADD, base, from);
-  tl_build(b, x->writes ? "df.write_span" : "df.read_span",
-           TL_OPERANDS(offset, position, tl_binary(b, TL_FN_SUB, to, from)),
-           TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x)));
+  MlirValue count = tl_binary(b, TL_FN_SUB, to, from);
+  if (x->lands)
+    move_spans(x, offset, position, count, tl_int(b, 1));
+  else
+    tl_build(b, x->writes ? "df.write_span" : "df.read_span", TL_OPERANDS(offset, position, count),
+             TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x)));
 }
 
 static void store_element(const transfer *x, MlirValue position) {
@@ -290,7 +315,7 @@ static void move_elements(const transfer *x, MlirValue base) {
   else
     tl_build(
         x->b, "df.set_element", TL_ATTRIBUTES(buffer_symbol(x)),
-        TL_OPERANDS(position, tl_convert(x->b, tl_scalar(x->thread, x->stream->value), TL_FP32)));
+        TL_OPERANDS(position, tl_convert(x->b, tl_made_element(x->thread, x->stream), TL_FP32)));
   tl_end_region(x->b, NULL);
 }
 
@@ -330,29 +355,75 @@ static void slide_window(tl_thread *t, const tl_stream *stream) {
   tl_end_region(b, NULL);
 }
 
-static void move_joined_rows(const transfer *x) {
-  tl_builder *b = x->b;
-  MlirValue zero = tl_int(b, 0), from = zero, to = x->row.length;
+// The rows [from, to) that the limits along the row axis leave.
+typedef struct {
+  MlirValue from, to;
+} live_rows;
+
+static live_rows find_live_rows(const transfer *x) {
+  live_rows live = {tl_int(x->b, 0), x->row.length};
   TL_EACH (limit, x->stream->pattern->row_limits)
-    narrow(x, limit, &x->row, &from, &to);
-  bool is_masked = !mlirValueEqual(to, x->row.length), fills_rest = is_filled(x, &x->row);
-  if (!tl_is_constant(from, 0))
-    from = tl_binary_with(b, TL_FN_MUL, tl_binary(b, TL_FN_MIN, from, to), x->column.size);
-  to = tl_binary_with(b, TL_FN_MUL, to, x->column.size);
-  move_span(x, zero, from, to);
+    narrow(x, limit, &x->row, &live.from, &live.to);
+  if (!tl_is_constant(live.from, 0))
+    live.from = tl_binary(x->b, TL_FN_MIN, live.from, live.to);
+  return live;
+}
+
+static MlirValue row_position(const transfer *x, MlirValue row) {
+  return tl_binary_with(x->b, TL_FN_MUL, row, x->column.size);
+}
+
+static void fill_other_rows(const transfer *x, live_rows live) {
+  MlirValue zero = tl_int(x->b, 0);
+  MlirValue end = is_filled(x, &x->row) ? tl_int(x->b, x->row.size) : x->row.length;
+  fill_between(x, zero, zero, row_position(x, live.from), x->stream->fill);
+  if (!mlirValueEqual(live.to, end))
+    fill_between(x, zero, row_position(x, live.to), row_position(x, end), x->stream->fill);
+}
+
+// Fills what the span [from, to) leaves of the row that starts at `base`.
+static void fill_around_span(const transfer *x, MlirValue base, MlirValue from, MlirValue to) {
+  MlirValue end = is_filled(x, &x->column) ? tl_int(x->b, x->column.size) : x->column.length;
+  fill_between(x, base, tl_int(x->b, 0), from, x->stream->fill);
+  if (!mlirValueEqual(to, end))
+    fill_between(x, base, to, end, x->stream->fill);
+}
+
+static void move_joined_rows(const transfer *x) {
+  live_rows live = find_live_rows(x);
+  move_span(x, tl_int(x->b, 0), row_position(x, live.from), row_position(x, live.to));
   if (!completes_read(x))
     return;
-  MlirValue rows = fills_rest ? tl_int(b, x->row.size) : x->row.length;
-  fill_between(x, zero, zero, from, x->stream->fill);
-  if (is_masked || fills_rest)
-    fill_between(x, zero, to, tl_binary_with(b, TL_FN_MUL, rows, x->column.size), x->stream->fill);
+  fill_other_rows(x, live);
   if (x->thread->phase == TL_WHOLE)
-    tl_build(b, "df.await_reads");
+    tl_build(x->b, "df.await_reads");
+}
+
+static void move_strided_rows(const transfer *x) {
+  tl_builder *b = x->b;
+  live_rows live = find_live_rows(x);
+  MlirValue from = tl_int(b, 0), to = x->column.length;
+  TL_EACH (limit, x->stream->pattern->limits)
+    if (limit->axis >= 0)
+      narrow(x, limit, &x->column, &from, &to);
+  if (!tl_is_constant(from, 0))
+    from = tl_binary(b, TL_FN_MIN, from, to);
+  move_spans(x, offset_ahead(x, live.from, from), tl_scale_add(b, live.from, x->column.size, from),
+             tl_binary(b, TL_FN_SUB, to, from), tl_binary(b, TL_FN_SUB, live.to, live.from));
+  if (!completes_read(x))
+    return;
+  fill_other_rows(x, live);
+  fill_around_span(x, row_position(x, tl_begin_loop(b, live.to, "row")), from, to);
+  tl_end_region(b, NULL);
 }
 
 static void move_rows(const transfer *x) {
   if (tl_moves_as_one_span(x->thread->schedule, x->stream)) {
     move_joined_rows(x);
+    return;
+  }
+  if (tl_moves_strided(x->thread->schedule, x->stream)) {
+    move_strided_rows(x);
     return;
   }
   tl_builder *b = x->b;
@@ -369,12 +440,8 @@ static void move_rows(const transfer *x) {
     move_elements(x, base);
   else
     fill_between(x, base, from, to, stream->constant);
-  if (completes_read(x)) {
-    MlirValue end = is_filled(x, &x->column) ? width : x->column.length;
-    fill_between(x, base, zero, from, stream->fill);
-    if (!mlirValueEqual(to, end))
-      fill_between(x, base, to, end, stream->fill);
-  }
+  if (completes_read(x))
+    fill_around_span(x, base, from, to);
   tl_end_region(b, NULL);
   if (completes_read(x) && is_filled(x, &x->row))
     fill_between(x, zero, tl_binary(b, TL_FN_MUL, x->row.length, width),
@@ -383,11 +450,34 @@ static void move_rows(const transfer *x) {
     tl_build(b, "df.await_reads");
 }
 
+static void hand_over(const transfer *x, int mover) {
+  if (tl_is_helped(x->thread->schedule->problem->machine, x->stream))
+    tl_build(x->b, "df.hand_over", TL_ATTRIBUTES(tl_integer(x->b, "mover", mover)));
+}
+
+static void move_rows_by_mover(const transfer *x) {
+  hand_over(x, x->stream->mover);
+  move_rows(x);
+  hand_over(x, 0);
+}
+
+static void read_rows(transfer *x) {
+  tl_thread *t = x->thread;
+  x->lands = tl_is_only_thread(t) && tl_moves_by_rows(x->stream) &&
+             tl_line_path_of(t->schedule, x->stream) == TL_LINES_LANDED;
+  move_rows_by_mover(x);
+  if (!x->lands || t->phase != TL_FINISH)
+    return;
+  transfer again = begin_transfer(t, x->stream, false);
+  again.lands = again.shifts = true;
+  move_rows(&again);
+}
+
 void tl_lower_read(tl_thread *t, const tl_stream *stream) {
   bool is_conditional = tl_begin_live_read(t, stream);
   transfer x = begin_transfer(t, stream, false);
   if (stream->buffer->holds == TL_HOLDS_ROWS) {
-    move_rows(&x);
+    read_rows(&x);
   } else if (stream->access) {
     move_tiles(&x);
   } else {
@@ -405,5 +495,5 @@ void tl_lower_write(tl_thread *t, const tl_stream *stream) {
   if (stream->pattern->granularity == TL_BY_TILES)
     move_tiles(&x);
   else
-    move_rows(&x);
+    move_rows_by_mover(&x);
 }

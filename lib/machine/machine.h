@@ -44,13 +44,16 @@ typedef struct {
   double multicast_setup_cycles, multicast_hop_cycles;
 } tl_network;
 
-// A thread of each core that starts transfers and runs scalar code.
+// A thread of each core that starts transfers and runs scalar code. A helper is a set of processors
+// beside a core with one thread, which share out the rows of a block that the core leaves to them.
 typedef struct {
   const char *name;
   int network;
   double issue_cycles;   // to start one transfer
   double address_cycles; // to find a page's bank and offset
   int64_t code_bytes;
+  int workers;           // of a helper
+  double latency_cycles; // that a helper adds to a transfer
 } tl_mover;
 
 typedef struct {
@@ -119,6 +122,7 @@ typedef struct tl_machine {
   const int *core_nodes;
 
   int node_count, link_count, network_count, mover_count;
+  int helper_count; // they follow the others in `movers`
   int chip_network; // the one that joins the chips; -1 if there is one chip
   const tl_network_node *nodes;
   const tl_link *links; // of all networks

@@ -64,8 +64,8 @@ static const char prelude[] =
     "#line 1\n";
 
 static inline tl_files files_for(tl_arena *arena, const tl_machine *machine, const char *body) {
-  static const char *const headers[] = {"tileloom_tpu.h", "tileloom_tpu_spans.h",
-                                        "tileloom_tpu_slice.h"};
+  static const char *const headers[] = {"tileloom_tpu.h", "tileloom_tpu_rows.h",
+                                        "tileloom_tpu_spans.h", "tileloom_tpu_slice.h"};
   bool is_slice = machine->chip_count > 1;
   const char *shards = is_slice ? matrix_shards : "";
   char *manifest = tl_format(arena, manifest_text, shards, shards, is_slice ? flat_shards : "",

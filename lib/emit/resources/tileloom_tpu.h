@@ -25,8 +25,9 @@ enum { TL_TPU_TILE = 128, TL_LINE_BYTES = 512 };
 // A window of an array in HBM, VMEM or SMEM. An array is a stack of matrices, or of flat runs
 // (which have one row). Matrices lie in tiles of 8 x 128 words, and a word holds the narrow
 // elements of neighbouring rows. A flat run lies as a matrix of 128 columns would.
+// A window of one may have several rows, which start `pitch` elements apart.
 typedef struct {
-  int64_t batch, batches, row, rows, column, columns;
+  int64_t batch, batches, row, rows, column, columns, pitch;
   int32_t array, format, element_bytes;
   bool is_flat, is_outside;
 } tl_ref;
@@ -74,6 +75,10 @@ void tl_start(tl_dma copy);     // copy.start
 void tl_wait(tl_dma copy);      // copy.wait
 void tl_wait_send(tl_dma copy); // copy.wait_send
 void tl_wait_recv(tl_dma copy); // copy.wait_recv, for a copy into `target` from any chip
+
+// What follows reads elements, starts copies and waits for them on a helper's processors, as in the
+// body of a plsc.VectorSubcoreMesh. Mover 0 is the core itself, which still does any vector work.
+void tl_hand_over(int32_t mover);
 
 // pl.semaphore_signal and pl.semaphore_wait, which takes the amount away.
 void tl_semaphore_signal(tl_semaphore semaphore, int32_t amount, int32_t device, int32_t core);
@@ -137,6 +142,17 @@ static inline tl_ref tl_at(tl_ref ref, int64_t index) {
 static inline tl_ref tl_ds(tl_ref ref, int64_t first, int64_t count) {
   ref.is_outside |= tl_narrow(&ref.column, &ref.columns, first, count);
   return ref;
+}
+
+// flat.at[pl.ds(first, ...)].reshape(rows, pitch).at[:, :count]
+static inline tl_ref tl_rows(tl_ref flat, int64_t first, int64_t rows, int64_t pitch,
+                             int64_t count) {
+  bool is_empty = rows <= 0 || count <= 0;
+  flat = tl_ds(flat, first, is_empty ? 0 : (rows - 1) * pitch + count);
+  flat.rows = is_empty ? 1 : rows;
+  flat.columns = is_empty ? 0 : count;
+  flat.pitch = pitch;
+  return flat;
 }
 
 // ref.at[..., pl.ds(row, rows), pl.ds(column, columns)]

@@ -3,7 +3,7 @@
 #ifndef TILELOOM_TPU_SPANS_H
 #define TILELOOM_TPU_SPANS_H
 
-#include "tileloom_tpu.h"
+#include "tileloom_tpu_rows.h"
 
 enum { TL_FIRST_LINES = 32 };
 
@@ -26,23 +26,6 @@ typedef struct {
   int64_t held_start, held_size, changed_end;
   bool writes_directly;
 } tl_flat;
-
-static inline int64_t tl_least(int64_t a, int64_t b) {
-  return a < b ? a : b;
-}
-
-static inline int64_t tl_line_elements(tl_ref ref) {
-  return TL_LINE_BYTES / ref.element_bytes;
-}
-
-static inline int64_t tl_whole_lines(tl_ref ref, int64_t elements) {
-  return (elements + tl_line_elements(ref) - 1) / tl_line_elements(ref) * tl_line_elements(ref);
-}
-
-// How far into its line an element is.
-static inline int64_t tl_skew(tl_ref ref, int64_t offset) {
-  return offset & (tl_line_elements(ref) - 1);
-}
 
 static inline tl_staging tl_begin_staging(void) {
   tl_semaphore copies = tl_dma_semaphores("staging", 1);
@@ -117,78 +100,96 @@ static inline void tl_hold_lines(tl_flat *flat, int64_t start, int64_t needed) {
 
 // Neighbouring spans share a fetch. Written lines must follow each other with no gap, since another
 // core may be writing any line that this one leaves alone.
-static inline void tl_hold_span(tl_flat *flat, int64_t offset, tl_ref span, bool writes) {
-  int64_t start = offset - tl_skew(flat->hbm, offset);
-  int64_t end = start + tl_whole_lines(flat->hbm, offset - start + span.columns);
+static inline void tl_hold_spans(tl_flat *flat, tl_spans spans, bool writes) {
+  int64_t start = spans.offset - tl_skew(flat->hbm, spans.offset), end = start + tl_covered(spans);
   if (writes)
     tl_take_turn(flat->staging);
   if (start < flat->held_start || end > flat->held_start + flat->held_size ||
       (writes && start > flat->changed_end))
     tl_hold_lines(flat, start, end - start);
-  tl_ref held = tl_ds(flat->vmem, offset - flat->held_start, span.columns);
-  tl_move(writes ? held : span, writes ? span : held);
+  tl_ref held = tl_placed(spans, flat->vmem, spans.offset - flat->held_start);
+  tl_move(writes ? held : spans.block, writes ? spans.block : held);
   if (writes && end > flat->changed_end)
     flat->changed_end = end;
 }
 
-// Lines cannot be held where copies of this core's own may be changing them.
-static inline void tl_move_span(tl_flat *flat, int64_t offset, tl_ref span, bool writes) {
-  int64_t covered = tl_whole_lines(flat->hbm, tl_skew(flat->hbm, offset) + span.columns);
-  bool may_hold = writes ? span.columns < covered && !flat->writes_directly : !flat->is_written;
-  if (!span.columns)
-    return;
-  if (may_hold && covered <= flat->vmem.columns) {
-    tl_hold_span(flat, offset, span, writes);
+static inline void tl_stage_rows(tl_flat *flat, tl_spans spans, bool writes) {
+  if (writes)
+    tl_take_turn(flat->staging);
+  for (int64_t i = 0; i < tl_cover_count(spans); i++) {
+    tl_cover cover = tl_cover_of(flat->hbm, spans, flat->vmem, i);
+    tl_sync_copy(cover.far, cover.near, flat->staging->copies);
+    tl_move(writes ? cover.landed : cover.block, writes ? cover.block : cover.landed);
+    if (writes)
+      tl_sync_copy(cover.near, cover.far, flat->staging->copies);
+  }
+}
+
+// Lines cannot be held where copies of this core's own may be changing them. The staging buffer has
+// a slot for each row, unless there is only one.
+static inline void tl_move_few_spans(tl_flat *flat, tl_spans spans, bool writes) {
+  bool is_partial = spans.block.rows * spans.block.columns < tl_covered(spans);
+  bool may_hold = writes ? is_partial && !flat->writes_directly : !flat->is_written;
+  if (may_hold && tl_is_dense(spans) && tl_covered(spans) <= flat->vmem.columns) {
+    tl_hold_spans(flat, spans, writes);
     return;
   }
   tl_flush_elements(flat);
   flat->held_size = 0;
-  tl_stage_span(flat, offset, span, flat->vmem, writes);
+  if (spans.block.rows > 1)
+    tl_stage_rows(flat, spans, writes);
+  else
+    tl_stage_span(flat, spans.offset, spans.block, flat->vmem, writes);
 }
 
-// The part of a span that a DMA can move directly, as a window of the span.
-static inline tl_ref tl_aligned_part(const tl_flat *flat, int64_t offset, tl_ref span) {
-  int64_t head = tl_skew(flat->hbm, -offset), size = span.columns - head;
-  size -= tl_skew(flat->hbm, size);
-  bool agree = tl_skew(flat->hbm, offset) == tl_skew(span, span.column);
-  return agree && size > 0 ? tl_ds(span, head, size) : tl_ds(span, 0, 0);
+// Moves the columns from `first` up to `end` of every row.
+static inline void tl_move_spans(tl_flat *flat, tl_spans spans, int64_t first, int64_t end,
+                                 bool writes) {
+  spans.offset += first;
+  spans.block = tl_ds(spans.block, first, end - first);
+  int64_t slots = flat->vmem.columns / tl_slot(flat->hbm, end - first), most = slots ? slots : 1;
+  for (int64_t row = 0; first < end && row < spans.block.rows; row += most)
+    tl_move_few_spans(flat, tl_some_rows(spans, row, 1, tl_least(most, spans.block.rows - row)),
+                      writes);
 }
 
-static inline tl_dma tl_direct_copy(const tl_flat *flat, int64_t offset, tl_ref span,
-                                    tl_semaphore semaphore, bool writes) {
-  tl_ref part = tl_aligned_part(flat, offset, span);
-  tl_ref lines = tl_ds(flat->hbm, offset + part.column - span.column, part.columns);
+// The columns that a DMA can move directly, as a window of the block.
+static inline tl_ref tl_aligned_part(tl_spans spans) {
+  tl_ref block = spans.block;
+  int64_t head = tl_skew(block, -spans.offset), size = block.columns - head;
+  size -= tl_skew(block, size);
+  bool agree = tl_skew(block, spans.offset) == tl_skew(block, block.column) &&
+               (block.rows == 1 || !tl_skew(block, spans.pitch | block.pitch));
+  return agree && size > 0 ? tl_ds(block, head, size) : tl_ds(block, 0, 0);
+}
+
+static inline tl_dma tl_direct_copy(const tl_flat *flat, tl_spans spans, tl_semaphore semaphore,
+                                    bool writes) {
+  tl_ref part = tl_aligned_part(spans);
+  tl_ref lines = tl_rows(flat->hbm, spans.offset + part.column - spans.block.column, part.rows,
+                         spans.pitch, part.columns);
   return writes ? tl_async_copy(part, lines, semaphore) : tl_async_copy(lines, part, semaphore);
 }
 
-static inline void tl_start_span(tl_flat *flat, int64_t offset, tl_ref span, tl_semaphore semaphore,
-                                 bool writes) {
-  tl_ref part = tl_aligned_part(flat, offset, span);
-  int64_t head = part.column - span.column, end = head + part.columns;
+static inline void tl_start_spans(tl_flat *flat, tl_spans spans, tl_semaphore semaphore,
+                                  bool writes) {
+  tl_ref part = tl_aligned_part(spans);
+  int64_t head = part.column - spans.block.column;
   if (part.columns || flat->run_size)
     tl_flush_elements(flat);
   flat->writes_directly |= writes && part.columns;
-  tl_move_span(flat, offset, tl_ds(span, 0, head), writes);
-  tl_move_span(flat, offset + end, tl_ds(span, end, span.columns - end), writes);
-  tl_start(tl_direct_copy(flat, offset, span, semaphore, writes));
+  tl_move_spans(flat, spans, 0, head, writes);
+  tl_move_spans(flat, spans, head + part.columns, spans.block.columns, writes);
+  tl_start(tl_direct_copy(flat, spans, semaphore, writes));
 }
 
-static inline void tl_start_read(tl_flat *flat, int64_t offset, tl_ref to, tl_semaphore semaphore) {
-  tl_start_span(flat, offset, to, semaphore, false);
-}
-
-static inline void tl_wait_read(tl_flat *flat, int64_t offset, tl_ref to, tl_semaphore semaphore) {
-  tl_wait(tl_direct_copy(flat, offset, to, semaphore, false));
-}
-
-static inline void tl_start_write(tl_flat *flat, int64_t offset, tl_ref from,
-                                  tl_semaphore semaphore) {
-  tl_start_span(flat, offset, from, semaphore, true);
-}
-
-static inline void tl_wait_write(tl_flat *flat, int64_t offset, tl_ref from,
-                                 tl_semaphore semaphore) {
-  tl_wait(tl_direct_copy(flat, offset, from, semaphore, true));
+static inline void tl_move_rows(tl_flat *flat, int64_t offset, int64_t pitch, tl_ref block,
+                                tl_semaphore semaphore, bool writes, bool waits) {
+  tl_spans spans = {offset, pitch, block};
+  if (waits)
+    tl_wait(tl_direct_copy(flat, spans, semaphore, writes));
+  else
+    tl_start_spans(flat, spans, semaphore, writes);
 }
 
 // The place in `window` that holds the element, until the next fetch.
@@ -211,10 +212,14 @@ static inline int64_t tl_stage_element(tl_flat *flat, int64_t offset) {
 }
 
 // So that the simulator's errors name the kernel's line, and not the helper's.
-#define tl_start_read(...) (TL_HERE, tl_start_read(__VA_ARGS__))
-#define tl_wait_read(...) (TL_HERE, tl_wait_read(__VA_ARGS__))
-#define tl_start_write(...) (TL_HERE, tl_start_write(__VA_ARGS__))
-#define tl_wait_write(...) (TL_HERE, tl_wait_write(__VA_ARGS__))
+#define tl_start_read_rows(...) (TL_HERE, tl_move_rows(__VA_ARGS__, false, false))
+#define tl_wait_read_rows(...) (TL_HERE, tl_move_rows(__VA_ARGS__, false, true))
+#define tl_start_write_rows(...) (TL_HERE, tl_move_rows(__VA_ARGS__, true, false))
+#define tl_wait_write_rows(...) (TL_HERE, tl_move_rows(__VA_ARGS__, true, true))
+#define tl_start_read(flat, offset, ...) tl_start_read_rows(flat, offset, 0, __VA_ARGS__)
+#define tl_wait_read(flat, offset, ...) tl_wait_read_rows(flat, offset, 0, __VA_ARGS__)
+#define tl_start_write(flat, offset, ...) tl_start_write_rows(flat, offset, 0, __VA_ARGS__)
+#define tl_wait_write(flat, offset, ...) tl_wait_write_rows(flat, offset, 0, __VA_ARGS__)
 #define tl_flush_elements(...) (TL_HERE, tl_flush_elements(__VA_ARGS__))
 #define tl_pass_turn(...) (TL_HERE, tl_pass_turn(__VA_ARGS__))
 

@@ -9,7 +9,7 @@
 typedef struct tl_tpu_core tl_tpu_core;
 
 typedef struct {
-  int64_t batch, batches, row, rows, column, columns;
+  int64_t batch, batches, row, rows, column, columns, pitch;
   int32_t array, format, element_bytes;
   bool is_flat, is_outside;
 } tl_ref;
@@ -47,6 +47,7 @@ typedef struct {
   X(void, wait_send, (C, tl_dma copy))                                                             \
   X(void, wait_recv, (C, tl_dma copy))                                                             \
   X(void, wait, (C, tl_dma copy))                                                                  \
+  X(void, hand_over, (C, int32_t mover))                                                           \
   X(void, semaphore_signal, (C, tl_semaphore semaphore, int32_t amount, int32_t device,            \
                              int32_t target))                                                      \
   X(void, semaphore_wait, (C, tl_semaphore semaphore, int32_t amount))                             \
@@ -119,6 +120,7 @@ static const tl_tpu_calls *tl_calls;
 #define tl_wait(...) TL_CALL(wait, __VA_ARGS__)
 #define tl_wait_send(...) TL_CALL(wait_send, __VA_ARGS__)
 #define tl_wait_recv(...) TL_CALL(wait_recv, __VA_ARGS__)
+#define tl_hand_over(...) TL_CALL(hand_over, __VA_ARGS__)
 #define tl_semaphore_signal(...) TL_CALL(semaphore_signal, __VA_ARGS__)
 #define tl_semaphore_wait(...) TL_CALL(semaphore_wait, __VA_ARGS__)
 #define tl_load(...) TL_CALL(load, __VA_ARGS__)

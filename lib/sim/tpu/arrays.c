@@ -125,6 +125,8 @@ const char *tl_tpu_describe(const tl_tpu_core *core, const tl_ref *ref) {
   if (!ref->is_flat)
     describe_side(&text, ", ", ref->row, ref->rows);
   describe_side(&text, ", ", ref->column, ref->columns);
+  if (ref->is_flat && ref->rows > 1)
+    tl_text_print(&text, " and on, %" PRId64 " times, %" PRId64 " apart", ref->rows, ref->pitch);
   tl_text_print(&text, "]");
   return text.data;
 }
@@ -162,17 +164,44 @@ static tl_tpu_claim claim_of(const tl_tpu_array *array, const tl_ref *ref) {
   int64_t last = first + (ref->batches - 1) * array->batch_bytes;
   if (!ref->is_flat)
     return (tl_tpu_claim){.ref = *ref, .first_byte = first, .end_byte = last + array->batch_bytes};
+  int64_t end = ref->column + (ref->rows - 1) * ref->pitch + ref->columns;
   return (tl_tpu_claim){.ref = *ref,
                         .first_byte = first + ref->column * ref->element_bytes,
-                        .end_byte = last + (ref->column + ref->columns) * ref->element_bytes};
+                        .end_byte = last + end * ref->element_bytes};
+}
+
+// Whether a claim has any of the bytes from `first` up to `end`.
+static bool meets(const tl_tpu_claim *claim, int64_t first, int64_t end) {
+  const tl_ref *ref = &claim->ref;
+  if (first >= claim->end_byte || end <= claim->first_byte)
+    return false;
+  int64_t pitch = ref->pitch * ref->element_bytes, width = ref->columns * ref->element_bytes;
+  if (pitch <= width || ref->rows == 1 || ref->batches > 1)
+    return true;
+  int64_t passed = tl_max(first - claim->first_byte - width + pitch, 0) / pitch;
+  return claim->first_byte + passed * pitch < end;
+}
+
+static bool rows_overlap(const tl_tpu_claim *a, const tl_tpu_claim *b) {
+  const tl_ref *x = &a->ref;
+  if (!x->is_flat || x->rows == 1 || x->batches > 1)
+    return meets(b, a->first_byte, a->end_byte);
+  for (int64_t row = 0; row < x->rows; row++) {
+    int64_t first = a->first_byte + row * x->pitch * x->element_bytes;
+    if (meets(b, first, first + x->columns * x->element_bytes))
+      return true;
+  }
+  return false;
 }
 
 static bool overlap(const tl_tpu_claim *a, const tl_tpu_claim *b) {
   const tl_ref *x = &a->ref, *y = &b->ref;
-  return a->first_byte < b->end_byte && b->first_byte < a->end_byte &&
-         (x->is_flat || y->is_flat ||
-          (x->row < y->row + y->rows && y->row < x->row + x->rows &&
-           x->column < y->column + y->columns && y->column < x->column + x->columns));
+  if (a->first_byte >= b->end_byte || b->first_byte >= a->end_byte)
+    return false;
+  if (x->is_flat || y->is_flat)
+    return rows_overlap(a, b);
+  return x->row < y->row + y->rows && y->row < x->row + x->rows &&
+         x->column < y->column + y->columns && y->column < x->column + x->columns;
 }
 
 static void check_claims(const tl_tpu_core *core, const tl_tpu_claim *wanted, const char *verb,

@@ -50,6 +50,9 @@ struct tl_tpu_copy {
   tl_event arrival, landing;
   bool has_arrived, has_landed;
   const char *site;
+  const tl_tpu_core *sender;
+  const char *track; // in a recorded run
+  double started_at;
   tl_tpu_copy *next_spare;
 };
 
@@ -94,7 +97,9 @@ struct tl_tpu_core {
   int number, chip, index;           // in the machine, and within the chip
   double clock, busy[TL_UNIT_COUNT]; // the second is of the statement under way
   tl_tpu_stretch stretch;
-  double port_free_at[2]; // into and out of local memory
+  int mover;                             // that starts copies now
+  double helper_clock;                   // until which the helpers are busy
+  double port_free_at[TL_MAX_MOVERS][2]; // into and out of local memory
   int64_t used_bytes[TL_SPACE_COUNT];
   TL_LIST(tl_tpu_binding *) bindings; // storages, their shards, then what the kernel allocates
   TL_LIST(tl_tpu_semaphore *) semaphores;
@@ -138,6 +143,14 @@ tl_tpu_core *tl_tpu_find_core(const tl_tpu_core *asker, int32_t chip, int32_t in
 // Lets everything happen that does before the core's own time.
 void tl_tpu_catch_up(tl_tpu_core *core);
 
+// In a recorded run: the core has been doing this since it was last recorded.
+static inline void tl_tpu_record(const tl_tpu_core *core, tl_activity_kind kind, const char *verb,
+                                 const char *subject) {
+  if (core->slice->trial->recorder)
+    tl_record(core->slice->trial->recorder, core->number, (tl_doing){"core", kind, verb, subject},
+              0, core->clock);
+}
+
 // arrays.c
 tl_tpu_array tl_tpu_shape_array(const char *name, tl_tpu_space space, tl_dtype format, bool is_flat,
                                 int64_t batches, int64_t rows, int64_t columns);
@@ -169,7 +182,7 @@ static inline bool tl_tpu_is_empty(const tl_ref *ref) {
 // size, if that is more) up to the next multiple of 128 columns.
 static inline int64_t tl_tpu_offset(const tl_tpu_array *array, const tl_ref *ref, int64_t row,
                                     int64_t column) {
-  column += ref->column;
+  column += ref->column + (ref->is_flat ? row * ref->pitch : 0);
   return ref->batch * array->batch_bytes +
          (ref->is_flat
               ? tl_lane_offset(ref->element_bytes, TL_LANES, column / TL_LANES, column % TL_LANES)
@@ -193,6 +206,11 @@ void tl_tpu_check_semaphores(tl_tpu_core *core);
 // wires.c: the time that bytes take, and that a signal takes.
 void tl_tpu_send(tl_tpu_core *core, const tl_tpu_core *receiver, tl_tpu_copy *copy, double start);
 double tl_tpu_signal_cycles(tl_tpu_core *core, const tl_tpu_core *receiver);
+
+// helpers.c: scalar work, which a helper's processors share out while the core has handed over.
+void tl_tpu_spend(tl_tpu_core *core, double cycles);
+// Spends the time to start a copy, and returns when it sets out.
+double tl_tpu_issue(tl_tpu_core *core);
 
 // stretches.c. A statement ends with its store.
 void tl_tpu_end_statement(tl_tpu_core *core);

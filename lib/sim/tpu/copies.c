@@ -29,6 +29,11 @@ static void land_early(tl_engine *engine, tl_event *event) {
 
 static void arrive(tl_engine *engine, tl_event *event) {
   tl_tpu_copy *copy = COPY_OF(event, arrival);
+  tl_recorder *recorder = copy->sender->slice->trial->recorder;
+  if (recorder)
+    tl_record(recorder, copy->sender->number,
+              (tl_doing){copy->track, TL_TRANSFER_WORK, "copy into", copy->to->name},
+              copy->started_at, event->time);
   copy->has_arrived = true;
   for (int i = 0; i < TL_LENGTH(copy->waiters); i++)
     if (copy->waiters[i])
@@ -40,7 +45,8 @@ static void arrive(tl_engine *engine, tl_event *event) {
 static void check_alignment(const tl_tpu_core *core, const tl_ref *ref) {
   int rows = ref->is_flat ? 1 : tl_lane_tile_rows(ref->element_bytes);
   int columns = ref->is_flat ? TL_LINE_BYTES / ref->element_bytes : TL_LANES;
-  if ((ref->row | ref->rows) % rows || (ref->column | ref->columns) % columns)
+  int64_t pitch = ref->rows > 1 ? ref->pitch : 0;
+  if ((ref->row | ref->rows) % rows || (ref->column | ref->columns | pitch) % columns)
     tl_tpu_violation(core,
                      "starts a misaligned copy: %s is not whole tiles of (%d, %d), as %s needs",
                      tl_tpu_describe(core, ref), rows, columns, tl_dtype_name(ref->format));
@@ -87,11 +93,11 @@ static void issue_ticket(tl_tpu_semaphore *semaphore, tl_tpu_copy *copy, tl_tpu_
 }
 
 // The landing comes before the copy's first piece sets out, so it never outlives the copy.
-static double choose_start(tl_tpu_core *core, tl_tpu_copy *copy) {
+static double choose_start(tl_tpu_core *core, tl_tpu_copy *copy, double earliest) {
   tl_tpu_slice *slice = core->slice;
   if (!slice->trial->run->options.random_timing)
-    return core->clock;
-  double start = core->clock + (double)(next_random(slice) % RANDOM_DELAY_CYCLES);
+    return earliest;
+  double start = earliest + (double)(next_random(slice) % RANDOM_DELAY_CYCLES);
   if (next_random(slice) % 2)
     tl_schedule(&slice->engine, &copy->landing, start);
   return start;
@@ -100,8 +106,7 @@ static double choose_start(tl_tpu_core *core, tl_tpu_copy *copy) {
 void tl_tpu_start(tl_tpu_core *core, tl_dma copy) {
   if (is_nothing(core, &copy))
     return;
-  core->clock += core->slice->machine->movers[0].issue_cycles;
-  tl_tpu_catch_up(core);
+  double earliest = tl_tpu_issue(core);
   tl_tpu_core *receiver = copy.device < 0 ? core : tl_tpu_find_core(core, copy.device, core->index);
   check_ends(core, &copy.source, &copy.target);
   tl_tpu_copy *started = new_copy(core->slice);
@@ -110,8 +115,14 @@ void tl_tpu_start(tl_tpu_core *core, tl_dma copy) {
   started->to = tl_tpu_access(receiver, &copy.target, true,
                               receiver == core ? "starts a copy into" : "is sent a copy into");
   tl_tpu_lay_claim(receiver, &copy.target, true, started, &started->target);
+  started->sender = core;
+  started->started_at = earliest;
+  started->track = receiver != core               ? "copies to chips"
+                   : core->mover                  ? core->slice->machine->movers[core->mover].name
+                   : started->to->space == TL_HBM ? "copies out"
+                                                  : "copies in";
   issue_ticket(tl_tpu_semaphore_of(core, core, copy.semaphore, true), started, &started->sent);
-  tl_tpu_send(core, receiver, started, choose_start(core, started));
+  tl_tpu_send(core, receiver, started, choose_start(core, started, earliest));
   if (copy.device < 0)
     return;
   tl_tpu_semaphore *inbound = tl_tpu_semaphore_of(core, receiver, copy.receive_semaphore, true);
@@ -166,8 +177,9 @@ static void await_ticket(tl_tpu_core *core, tl_tpu_semaphore *semaphore, tl_tpu_
     copy->waiters[ticket == &copy->received] = core;
     tl_task_sleep(&core->slice->engine);
   }
-  core->clock =
-      tl_later(core->clock, copy->pieces.time) + core->slice->machine->scalar.queue_cycles;
+  core->clock = tl_later(core->clock, copy->pieces.time);
+  tl_tpu_spend(core, core->slice->machine->scalar.queue_cycles);
+  tl_tpu_record(core, TL_WAITING, "wait for a copy into", copy->to->name);
   if (semaphore->first_started)
     return;
   tl_tpu_catch_up(core);

@@ -84,6 +84,7 @@ void tl_tpu_semaphore_wait(tl_tpu_core *core, tl_semaphore semaphore, int32_t am
   counter->value -= amount;
   core->clock =
       tl_later(core->clock, counter->signalled_at) + core->slice->machine->scalar.queue_cycles;
+  tl_tpu_record(core, TL_WAITING, "wait for signal", counter->name);
 }
 
 // A core waits only for those before it, so the first that waits does so for another chip.

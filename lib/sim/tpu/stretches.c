@@ -9,15 +9,21 @@ void tl_tpu_end_stretch(tl_tpu_core *core) {
   const tl_matrix_unit *matrix = &core->slice->machine->matrix;
   if (core->stretch.busy[TL_MATRIX] > 0)
     core->stretch.busy[TL_MATRIX] += matrix->weight_load_cycles + matrix->fill_cycles;
+  static const char *const verbs[TL_UNIT_COUNT] = {"load", "multiply", "vector functions",
+                                                   "cross lanes", "store"};
   double busiest = 0, second = 0;
+  int leader = 0;
   for (int unit = 0; unit < TL_UNIT_COUNT; unit++) {
     double busy = core->stretch.busy[unit];
     second = tl_later(second, busy < busiest ? busy : busiest);
+    leader = busy > busiest ? unit : leader;
     busiest = tl_later(busiest, busy);
     core->stretch.busy[unit] = 0;
   }
   core->stretch.sites.count = 0;
+  tl_tpu_record(core, TL_OTHER_WORK, "scalar work", NULL);
   core->clock += busiest + matrix->exposed_share * second;
+  tl_tpu_record(core, leader == TL_MATRIX ? TL_MATRIX_WORK : TL_VECTOR_WORK, verbs[leader], NULL);
 }
 
 void tl_tpu_end_statement(tl_tpu_core *core) {

@@ -77,13 +77,21 @@ static int64_t units_touched(int64_t start, int64_t size, int64_t unit) {
   return tl_ceil_divide(start + size, unit) - start / unit;
 }
 
+// A strided load or store takes a line into each sublane.
+static int64_t flat_registers(const tl_ref *ref) {
+  int64_t line = TL_LINE_BYTES / ref->element_bytes;
+  int64_t length = (ref->rows - 1) * ref->pitch + ref->columns;
+  int64_t whole = units_touched(ref->column, length, TL_SUBLANES * line);
+  int64_t lines = ref->rows * units_touched(ref->column, ref->columns, line);
+  return ref->rows > 1 ? tl_min(whole, tl_ceil_divide(lines, TL_SUBLANES)) : whole;
+}
+
 // VMEM moves whole registers; SMEM is the scalar unit's.
 static const tl_tpu_array *access_window(tl_tpu_core *core, const tl_ref *ref, bool writes) {
   const tl_machine *machine = core->slice->machine;
   const tl_tpu_array *array = access_local(core, ref, writes);
   int rows = tl_lane_tile_rows(ref->element_bytes);
-  int64_t registers = ref->is_flat ? units_touched(ref->column, ref->columns,
-                                                   TL_LANE_TILE_BYTES / ref->element_bytes)
+  int64_t registers = ref->is_flat ? flat_registers(ref)
                                    : units_touched(ref->row, ref->rows, rows) *
                                          units_touched(ref->column, ref->columns, TL_LANES);
   if (array->space == TL_SMEM)
@@ -96,8 +104,9 @@ static const tl_tpu_array *access_window(tl_tpu_core *core, const tl_ref *ref, b
 }
 
 // How many elements from this column on are evenly spaced.
-static int run_length(const tl_ref *ref, int64_t column) {
-  return (int)tl_min(ref->columns - column, TL_LANES - (ref->column + column) % TL_LANES);
+static int run_length(const tl_ref *ref, int64_t row, int64_t column) {
+  int64_t place = ref->column + row * ref->pitch + column;
+  return (int)tl_min(ref->columns - column, TL_LANES - place % TL_LANES);
 }
 
 static int lane_bytes(const tl_ref *ref) {
@@ -137,9 +146,9 @@ tl_value tl_tpu_load(tl_tpu_core *core, tl_ref from) {
   value->is_flat = from.is_flat;
   value->is_narrow = from.element_bytes < TL_WORD_BYTES;
   for (int64_t row = 0; value->data && row < from.rows; row++)
-    for (int64_t column = 0; column < from.columns; column += run_length(&from, column))
+    for (int64_t column = 0; column < from.columns; column += run_length(&from, row, column))
       read_run(&from, array->bytes + tl_tpu_offset(array, &from, row, column),
-               run_length(&from, column), value->data + row * from.columns + column);
+               run_length(&from, row, column), value->data + row * from.columns + column);
   return handle;
 }
 
@@ -149,8 +158,8 @@ static void write_row(const tl_tpu_array *array, const tl_ref *to, int64_t row,
   float repeated[TL_LANES];
   for (int i = 0; value->columns == 1 && i < TL_LANES; i++)
     repeated[i] = *source;
-  for (int64_t column = 0; column < to->columns; column += run_length(to, column))
-    write_run(to, value->columns == 1 ? repeated : source + column, run_length(to, column),
+  for (int64_t column = 0; column < to->columns; column += run_length(to, row, column))
+    write_run(to, value->columns == 1 ? repeated : source + column, run_length(to, row, column),
               array->bytes + tl_tpu_offset(array, to, row, column));
 }
 
@@ -189,7 +198,8 @@ void tl_tpu_move(tl_tpu_core *core, tl_ref to, tl_ref from) {
   const tl_tpu_array *source = access_window(core, &from, false);
   const tl_tpu_array *target = access_window(core, &to, true);
   for (int64_t at = 0, count; source->bytes && target->bytes && at < elements; at += count) {
-    count = tl_min(run_length(&from, at % from.columns), run_length(&to, at % to.columns));
+    count = tl_min(run_length(&from, at / from.columns, at % from.columns),
+                   run_length(&to, at / to.columns, at % to.columns));
     move_run(
         &from, source->bytes + tl_tpu_offset(source, &from, at / from.columns, at % from.columns),
         (int)count, target->bytes + tl_tpu_offset(target, &to, at / to.columns, at % to.columns));
@@ -208,7 +218,7 @@ static uint8_t *element_at(tl_tpu_core *core, tl_ref flat, int64_t index, bool w
   flat.column += index;
   flat.columns = 1;
   const tl_tpu_array *array = access_local(core, &flat, writes);
-  core->clock += unit->operation_cycles + unit->word_cycles;
+  tl_tpu_spend(core, unit->operation_cycles + unit->word_cycles);
   return array->bytes ? array->bytes + tl_tpu_offset(array, &flat, 0, 0) : NULL;
 }
 

@@ -10,6 +10,8 @@ enum { PIECE_BYTES = 32 * 1024 };
 typedef struct {
   double *free_at; // shared by every route that crosses it
   double cycles_per_byte, latency_cycles;
+  tl_load *loads; // in a recorded run
+  int load_count;
 } stage;
 
 typedef struct tl_tpu_route {
@@ -31,16 +33,20 @@ typedef struct {
 
 static void add_hbm(tl_tpu_slice *slice, route *way, int chip, double efficiency) {
   const tl_offchip_memory *hbm = &slice->machine->offchip;
+  tl_recorder *recorder = slice->trial->recorder;
   TL_APPEND(slice->arena, way->stages,
             (stage){&slice->hbm_free_at[chip],
                     1 / (hbm->banks_per_chip * hbm->bank_bytes_per_cycle * efficiency),
-                    hbm->latency_cycles});
+                    hbm->latency_cycles,
+                    recorder ? tl_bank_load(recorder, chip * hbm->banks_per_chip) : NULL,
+                    recorder ? hbm->banks_per_chip : 0});
 }
 
 static void add_links(tl_tpu_slice *slice, route *way, int from_chip, int to_chip) {
   const tl_machine *machine = slice->machine;
   const tl_network *network = &machine->networks[machine->chip_network];
   const tl_offchip_memory *hbm = &machine->offchip;
+  tl_recorder *recorder = slice->trial->recorder;
   int *links = TL_NEW_ARRAY(slice->arena, int, machine->link_count);
   int count =
       tl_route(machine, machine->chip_network, hbm->bank_nodes[from_chip * hbm->banks_per_chip],
@@ -49,9 +55,10 @@ static void add_links(tl_tpu_slice *slice, route *way, int from_chip, int to_chi
   way->pace_cycles_per_byte = 1 / network->port_bytes_per_cycle;
   for (int i = 0; i < count; i++) {
     const tl_link *link = &machine->links[links[i]];
-    TL_APPEND(
-        slice->arena, way->stages,
-        (stage){&slice->links_free_at[links[i]], 1 / link->bytes_per_cycle, link->latency_cycles});
+    TL_APPEND(slice->arena, way->stages,
+              (stage){&slice->links_free_at[links[i]], 1 / link->bytes_per_cycle,
+                      link->latency_cycles, recorder ? tl_link_load(recorder, links[i]) : NULL,
+                      recorder != NULL});
   }
 }
 
@@ -115,6 +122,8 @@ static void move_piece(tl_engine *engine, tl_event *event) {
   const stage *here = &moving->way->stages.items[moving->stage++];
   double start = tl_later(event->time, *here->free_at);
   *here->free_at = start + (double)moving->bytes * here->cycles_per_byte;
+  for (int i = 0; i < here->load_count; i++)
+    tl_record_load(moving->slice->trial->recorder, &here->loads[i], start, *here->free_at);
   send_rest(moving, *here->free_at);
   moving->tail_time = tl_later(moving->tail_time, *here->free_at) + here->latency_cycles;
   tl_schedule(engine, event, start + here->latency_cycles);
@@ -128,8 +137,9 @@ void tl_tpu_send(tl_tpu_core *core, const tl_tpu_core *receiver, tl_tpu_copy *co
   core->slice->trial->dram_bytes += bytes * (from_hbm + to_hbm);
   start += way->lead_cycles;
   if (receiver == core) {
-    start = tl_later(start, core->port_free_at[to_hbm]);
-    core->port_free_at[to_hbm] = start + (double)bytes * way->pace_cycles_per_byte;
+    double *port_free_at = &core->port_free_at[core->mover][to_hbm];
+    start = tl_later(start, *port_free_at);
+    *port_free_at = start + (double)bytes * way->pace_cycles_per_byte;
   }
   send_piece(core->slice, copy, way, bytes, start, start);
 }

@@ -65,6 +65,20 @@ def _in_pieces(count: Scalar, move: Callable[[Scalar], Scalar]) -> None:
     lax.while_loop(lambda done: done < count, lambda done: done + move(done), i32(0))
 
 
+def _each_span(
+    offset: Scalar, position: Scalar, block: Ref, rows: Scalar = 1, pitch: int = 0
+) -> Callable[[Any], None]:
+    """Decorates what moves a span, for so many rows that lie `pitch` apart in their storage."""
+
+    def run(move: Callable[[Scalar, Scalar], None]) -> None:
+        if pitch:
+            pl.loop(0, rows)(lambda i: move(offset + i * pitch, position + i * block.shape[1]))
+        else:
+            move(offset, position)
+
+    return run
+
+
 def fill_span(block: Ref, position: Scalar, count: Scalar, value: float) -> None:
     width = block.shape[1]
 
@@ -172,19 +186,27 @@ class Rows:
 
         _in_pieces(count, move_piece)
 
-    def read_span(self, offset: Scalar, block: Ref, position: Scalar, count: Scalar) -> None:
+    def read_span(
+        self, offset: Scalar, block: Ref, position: Scalar, count: Scalar, **repeats: Scalar
+    ) -> None:
         def read(at: Scalar, row: Scalar, column: Scalar, length: Scalar) -> None:
             _, lane = self._fetch(at, self.window)
             line = _shifted(self.window[...], column - lane, block.shape[1])
             _set_row(block, row, column, length, line)
 
-        self._each_piece(offset, block, position, count, read)
+        @_each_span(offset, position, block, **repeats)
+        def _(at: Scalar, place: Scalar) -> None:
+            self._each_piece(at, block, place, count, read)
 
-    def write_span(self, offset: Scalar, block: Ref, position: Scalar, count: Scalar) -> None:
+    def write_span(
+        self, offset: Scalar, block: Ref, position: Scalar, count: Scalar, **repeats: Scalar
+    ) -> None:
         def write(at: Scalar, row: Scalar, column: Scalar, length: Scalar) -> None:
             self._write(at, _get_row(block, row), column, length)
 
-        self._each_piece(offset, block, position, count, write)
+        @_each_span(offset, position, block, **repeats)
+        def _(at: Scalar, place: Scalar) -> None:
+            self._each_piece(at, block, place, count, write)
 
     def _load_word(self, offset: Scalar, plane: int) -> Scalar:
         if self.prefetched is not None:
