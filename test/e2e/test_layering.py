@@ -29,6 +29,7 @@ ALLOWED = {
 }
 ALLOWED["driver"] = set(ALLOWED)
 ALLOWED["tune"] = ALLOWED["report"] = ALLOWED["sweep"] = set(ALLOWED)
+ALLOWED["api"] = set(ALLOWED)
 WITHOUT_MLIR = {"support", "machine", "sim", "runtime", "store"}
 # The oracle shares the compiler's readers and nothing that analyses a program.
 READERS = ("frontend/source", "frontend/ttir", "frontend/signature", "frontend/stablehlo/operation")
