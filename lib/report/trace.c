@@ -1,10 +1,10 @@
 #include "report/trace.h"
 
+#include "report/json.h"
 #include "sim/trial.h"
 #include "support/text.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { TRACE_VERSION = 1 };
 // Perfetto groups tracks by process, and sorts those by number.
@@ -16,24 +16,8 @@ typedef struct {
   const tl_recording *recording;
 } trace;
 
-json_t *tl_json_text(tl_arena *arena, const char *text) {
-  json_t *string = json_string(text);
-  if (string || !text)
-    return string ? string : json_null();
-  char *plain = tl_format(arena, "%s", text);
-  for (char *at = plain; *at; at++)
-    if (*at & 0x80)
-      *at = '?';
-  return json_string(plain);
-}
-
 static const char *quoted(tl_arena *arena, const char *text) {
-  json_t *string = tl_json_text(arena, text);
-  char *dumped = json_dumps(string, JSON_ENCODE_ANY);
-  const char *copy = tl_format(arena, "%s", dumped);
-  free(dumped);
-  json_decref(string);
-  return copy;
+  return tl_json_dump(arena, tl_json_text(arena, text));
 }
 
 // Perfetto counts nanoseconds, and drops a span that rounding makes overlap the next.
@@ -64,13 +48,17 @@ static int thread_number(const trace *t, int process, int track) {
   return FIRST_CORE + t->recording->machine->core_count + process * TL_MAX_TRACKS + track;
 }
 
+// Kernels that run at once lie on tracks of their own, whose numbers follow those of the cores'.
 static void add_launches(trace *t) {
-  int thread = thread_number(t, LAUNCHES, 0);
+  int first_thread = thread_number(t, FIRST_CORE + t->recording->machine->core_count, 0);
   name_track(t, LAUNCHES, 0, "launches");
-  name_track(t, LAUNCHES, thread, "kernel");
-  for (int i = 0; i < t->recording->launch_count; i++) {
+  for (int i = 0, beside = 0, named = 0; i < t->recording->launch_count; i++) {
     const tl_recorded_launch *launch = &t->recording->launches[i];
-    if (begin_span(t, LAUNCHES, thread, "\"launch\"", i ? launch[-1].end : 0, launch->start))
+    beside = i && launch[-1].start == launch->start ? beside + 1 : 0;
+    int thread = first_thread + beside;
+    if (beside == named)
+      name_track(t, LAUNCHES, first_thread + named++, "kernel");
+    if (begin_span(t, LAUNCHES, thread, "\"launch\"", launch->launched, launch->start))
       tl_text_print(&t->text, "}");
     if (begin_span(t, LAUNCHES, thread, quoted(t->text.arena, launch->name), launch->start,
                    launch->end))

@@ -17,18 +17,18 @@ enum {
 };
 
 typedef struct {
-  double until;        // from the start of the launch
-  double grain_cycles; // neighbours that together are no longer are merged
+  double until[TL_MAX_TRACKS];        // from the start of the step
+  double grain_cycles[TL_MAX_TRACKS]; // neighbours that together are no longer are merged
   int launch;
-} track_progress;
+} core_progress;
 
 // The first thing in its mapping. Only pages that are touched take room.
 struct tl_recorder {
   tl_recording recording;
   size_t size_bytes, used_bytes;
-  int activity_limit;
+  int activity_limit, first_of_step;
   double origin;
-  track_progress (*progress)[TL_MAX_TRACKS];
+  core_progress *cores;
   tl_table activities; // the process's own: by launch, track and the addresses of the words
 };
 
@@ -58,8 +58,8 @@ static size_t most_bytes(const tl_machine *machine, int launch_count) {
       launch_count * (sizeof(tl_recorded_launch) + ACTIVITIES_PER_LAUNCH * sizeof(tl_activity)) +
       load_count(machine) * (sizeof(tl_load) + TL_LOAD_PERIODS * sizeof(float));
   for (int core = 0; core < machine->core_count; core++)
-    bytes += TL_MAX_TRACKS * (sizeof(tl_track) + sizeof(track_progress) +
-                              span_limit(machine, core) * sizeof(tl_span));
+    bytes += sizeof(core_progress) +
+             TL_MAX_TRACKS * (sizeof(tl_track) + span_limit(machine, core) * sizeof(tl_span));
   return bytes;
 }
 
@@ -80,7 +80,7 @@ tl_recorder *tl_recorder_create(tl_arena *arena, const tl_machine *machine, int 
   recording->tracks = take(recorder, machine->core_count, sizeof *recording->tracks);
   recording->links = take(recorder, load_count(machine), sizeof(tl_load));
   recording->banks = recording->links + machine->link_count;
-  recorder->progress = take(recorder, machine->core_count, sizeof *recorder->progress);
+  recorder->cores = take(recorder, machine->core_count, sizeof(core_progress));
   return recorder;
 }
 
@@ -149,15 +149,38 @@ void tl_record_load(tl_recorder *recorder, tl_load *load, double start, double e
 
 //===--- Launches ---===//
 
-void tl_record_launch(tl_recorder *recorder, const char *name, double start) {
-  tl_recording *recording = &recorder->recording;
-  recording->launches[recording->launch_count++] = (tl_recorded_launch){name, start};
-  recorder->origin = start;
+static bool runs_on(const tl_machine *machine, const tl_manifest_kernel *kernel, int core) {
+  int at[TL_MAX_DIMENSIONS];
+  tl_core_coordinates(machine, core, at);
+  for (int d = 0; d < machine->dimension_count; d++)
+    if (at[d] < kernel->origin[d] || at[d] >= kernel->origin[d] + kernel->cores[d])
+      return false;
+  return true;
 }
 
-void tl_record_launch_end(tl_recorder *recorder, double end) {
+void tl_record_step(tl_recorder *recorder, const tl_manifest_kernel *kernels, int count,
+                    double start) {
   tl_recording *recording = &recorder->recording;
-  recording->cycles = recording->launches[recording->launch_count - 1].end = end;
+  recorder->origin = start;
+  recorder->first_of_step = recording->launch_count;
+  for (const tl_manifest_kernel *kernel = kernels; kernel < kernels + count; kernel++) {
+    tl_recorded_launch *launch = &recording->launches[recording->launch_count];
+    *launch = (tl_recorded_launch){.launched = recording->cycles, start};
+    snprintf(launch->name, sizeof launch->name, "%s", kernel->name);
+    for (int core = 0; core < recording->machine->core_count; core++)
+      if (runs_on(recording->machine, kernel, core)) {
+        recorder->cores[core].launch = recording->launch_count;
+        memset(recorder->cores[core].until, 0, sizeof recorder->cores[core].until);
+      }
+    recording->launch_count++;
+  }
+}
+
+void tl_record_step_end(tl_recorder *recorder, double end) {
+  tl_recording *recording = &recorder->recording;
+  for (int i = recorder->first_of_step; i < recording->launch_count; i++)
+    recording->launches[i].end = end;
+  recording->cycles = end;
   reach(recording, end);
 }
 
@@ -173,28 +196,20 @@ static int find_track(tl_recording *recording, const char *name) {
   return recording->track_count - 1;
 }
 
-static track_progress *progress_of(tl_recorder *recorder, int core, int track) {
-  track_progress *progress = &recorder->progress[core][track];
-  if (progress->launch != recorder->recording.launch_count) {
-    progress->launch = recorder->recording.launch_count;
-    progress->until = 0;
-  }
-  return progress;
-}
-
 double tl_recorded_until(tl_recorder *recorder, int core, const char *track) {
-  return progress_of(recorder, core, find_track(&recorder->recording, track))->until;
+  return recorder->cores[core].until[find_track(&recorder->recording, track)];
 }
 
 // Activities beyond the limit count as the last.
-static tl_activity *name_activity(tl_recorder *recorder, int track, const tl_doing *doing) {
+static tl_activity *name_activity(tl_recorder *recorder, int launch, int track,
+                                  const tl_doing *doing) {
   tl_recording *recording = &recorder->recording;
-  tl_activity wanted = {.kind = doing->kind, recording->launch_count - 1, track};
+  tl_activity wanted = {.kind = doing->kind, launch, track};
   snprintf(wanted.name, sizeof wanted.name, doing->subject ? "%s `%s`" : "%s", doing->verb,
            doing->subject);
   for (int i = recording->activity_count - 1;
-       i >= 0 && recording->activities[i].launch == wanted.launch; i--)
-    if (recording->activities[i].track == track &&
+       i >= 0 && recording->activities[i].launch >= recorder->first_of_step; i--)
+    if (recording->activities[i].launch == launch && recording->activities[i].track == track &&
         !strcmp(recording->activities[i].name, wanted.name))
       return &recording->activities[i];
   if (recording->activity_count < recorder->activity_limit)
@@ -202,12 +217,13 @@ static tl_activity *name_activity(tl_recorder *recorder, int track, const tl_doi
   return &recording->activities[recording->activity_count - 1];
 }
 
-static tl_activity *find_activity(tl_recorder *recorder, int track, const tl_doing *doing) {
-  uintptr_t key[] = {(uintptr_t)recorder->recording.launch_count * TL_MAX_TRACKS + track,
-                     (uintptr_t)doing->verb, (uintptr_t)doing->subject};
+static tl_activity *find_activity(tl_recorder *recorder, int launch, int track,
+                                  const tl_doing *doing) {
+  uintptr_t key[] = {(uintptr_t)launch * TL_MAX_TRACKS + track, (uintptr_t)doing->verb,
+                     (uintptr_t)doing->subject};
   void **known = tl_table_slot(&recorder->activities, key, sizeof key);
   if (!*known)
-    *known = name_activity(recorder, track, doing);
+    *known = name_activity(recorder, launch, track, doing);
   return *known;
 }
 
@@ -229,23 +245,23 @@ static void append_span(tl_track *track, double grain_cycles, tl_span span) {
   }
 }
 
-static void coarsen(tl_track *track, track_progress *progress) {
+static void coarsen(tl_track *track, double *grain_cycles) {
   int count = track->count;
-  progress->grain_cycles = fmax(1.5 * progress->grain_cycles, 16);
+  *grain_cycles = fmax(1.5 * *grain_cycles, 16);
   track->count = 0;
   for (int i = 0; i < count; i++)
-    append_span(track, progress->grain_cycles, track->spans[i]);
+    append_span(track, *grain_cycles, track->spans[i]);
 }
 
 void tl_record(tl_recorder *recorder, int core, tl_doing doing, double start, double end) {
   tl_recording *recording = &recorder->recording;
   int number = find_track(recording, doing.track), limit = span_limit(recording->machine, core);
-  track_progress *progress = progress_of(recorder, core, number);
-  start = fmax(start, progress->until);
+  core_progress *progress = &recorder->cores[core];
+  start = fmax(start, progress->until[number]);
   if (end <= start)
     return;
-  progress->until = end;
-  tl_activity *activity = find_activity(recorder, number, &doing);
+  progress->until[number] = end;
+  tl_activity *activity = find_activity(recorder, progress->launch, number, &doing);
   activity->cycles += end - start;
   tl_span span = {recorder->origin + start, recorder->origin + end,
                   (int)(activity - recording->activities), (float)(end - start)};
@@ -254,6 +270,6 @@ void tl_record(tl_recorder *recorder, int core, tl_doing doing, double start, do
   if (!track->spans)
     track->spans = take(recorder, limit, sizeof(tl_span));
   while (track->count == limit)
-    coarsen(track, progress);
-  append_span(track, progress->grain_cycles, span);
+    coarsen(track, &progress->grain_cycles[number]);
+  append_span(track, progress->grain_cycles[number], span);
 }

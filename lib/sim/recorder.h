@@ -1,10 +1,10 @@
 // Makes a recording from within a trial's process, in memory of a fixed size that its parent sees.
-// Times given here are cycles from the start of the launch under way.
+// Times given here are cycles from the start of the step under way.
 #ifndef TL_SIM_RECORDER_H
 #define TL_SIM_RECORDER_H
 
+#include "runtime/manifest.h"
 #include "sim/recording.h"
-#include "support/arena.h"
 
 typedef struct tl_recorder tl_recorder;
 
@@ -13,9 +13,10 @@ tl_recorder *tl_recorder_create(tl_arena *arena, const tl_machine *machine, int 
 void tl_recorder_copy(const tl_recorder *recorder, tl_arena *arena, tl_recording *recording);
 void tl_recorder_destroy(tl_recorder *recorder);
 
-// The name must be older than the process. Both times are from the start of the run.
-void tl_record_launch(tl_recorder *recorder, const char *name, double start);
-void tl_record_launch_end(tl_recorder *recorder, double end);
+// Kernels that run at once. Both times are from the start of the run.
+void tl_record_step(tl_recorder *recorder, const tl_manifest_kernel *kernels, int count,
+                    double start);
+void tl_record_step_end(tl_recorder *recorder, double end);
 
 typedef struct {
   const char *track;

@@ -44,9 +44,10 @@ typedef struct {
   float *period_cycles; // for each of TL_LOAD_PERIODS; NULL if it was never busy
 } tl_load;
 
+// One kernel of the manifest. Those that run at once have the same times.
 typedef struct {
-  const char *name;
-  double start, end; // of its threads; the launch's own time comes before
+  char name[TL_LABEL_BYTES];
+  double launched, start, end; // its threads start after the time that a launch takes
 } tl_recorded_launch;
 
 typedef struct tl_recording {

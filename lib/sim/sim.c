@@ -10,13 +10,20 @@
 typedef struct {
   const char *target, *header;
   // Returns the cycles from the start of the first thread to the end of the last.
-  double (*run_kernel)(tl_trial *trial, const tl_manifest_kernel *kernel,
-                       tl_thread_entry *const *entries);
+  double (*run_step)(tl_trial *trial, const tl_manifest_kernel *kernels, int count,
+                     tl_thread_entry **const *entries);
 } family;
 
+static double run_tpu_step(tl_trial *trial, const tl_manifest_kernel *kernels, int count,
+                           tl_thread_entry **const *entries) {
+  if (count > 1)
+    tl_trial_stop(trial, "a TPU runs one kernel at a time, and the manifest has a step of several");
+  return tl_tpu_run(trial, kernels, *entries);
+}
+
 static const family families[] = {
-    {"tenstorrent", "lib/sim/resources/tileloom_sim.h", tl_tensix_run},
-    {"tpu", "lib/sim/resources/tileloom_tpu_sim.h", tl_tpu_run},
+    {"tenstorrent", "lib/sim/resources/tileloom_sim.h", tl_tensix_run_step},
+    {"tpu", "lib/sim/resources/tileloom_tpu_sim.h", run_tpu_step},
 };
 
 typedef struct {
@@ -26,15 +33,17 @@ typedef struct {
 
 static void run_kernels(tl_trial *trial, void *argument) {
   const simulation *sim = argument;
-  const tl_run *run = trial->run;
-  for (int k = 0; k < run->manifest->kernels.count; k++) {
-    const tl_manifest_kernel *kernel = &run->manifest->kernels.items[k];
-    trial->cycles += run->machine->launch_cycles;
+  const tl_manifest *manifest = trial->run->manifest;
+  for (int first = 0, end = 0; first < manifest->kernels.count; first = end) {
+    const tl_manifest_kernel *kernels = &manifest->kernels.items[first];
+    while (end < manifest->kernels.count && manifest->kernels.items[end].step == kernels->step)
+      end++;
+    trial->cycles += trial->run->machine->launch_cycles;
     if (trial->recorder)
-      tl_record_launch(trial->recorder, kernel->name, trial->cycles);
-    trial->cycles += sim->chip->run_kernel(trial, kernel, sim->kernels.entries[k]);
+      tl_record_step(trial->recorder, kernels, end - first, trial->cycles);
+    trial->cycles += sim->chip->run_step(trial, kernels, end - first, &sim->kernels.entries[first]);
     if (trial->recorder)
-      tl_record_launch_end(trial->recorder, trial->cycles);
+      tl_record_step_end(trial->recorder, trial->cycles);
   }
 }
 

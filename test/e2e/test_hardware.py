@@ -49,7 +49,25 @@ def test_wormhole_has_its_published_peaks():
     machine = show("wormhole-n150")
     assert machine["offchip_gb_per_s"] == pytest.approx(288)
     assert machine["peak_tflops"]["lofi"] == pytest.approx(262, abs=0.5)
-    assert "  B c c c c B c c c c\n" in hw("show", "wormhole-n150").stdout
+    assert "  -B-c-c-c-c-B-c-c-c-c-\n" in hw("show", "wormhole-n150").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "links", "link_gb_per_s"),
+    [
+        ("wormhole-n150", "bisection_gb_per_s", 2 * 10, 32),  # two tori, each ten columns wide
+        ("tpu-v5p-2x2x2", "chip_bisection_gb_per_s", 4, 90),
+        ("tpu-v5p-4x4x4", "chip_bisection_gb_per_s", 2 * 16, 90),  # wraps, so it is cut twice
+    ],
+)
+def test_bisection_counts_the_links_across_the_narrowest_cut(name, key, links, link_gb_per_s):
+    assert show(name)[key] == pytest.approx(links * link_gb_per_s)
+
+
+def test_the_drawing_shows_which_way_links_go():
+    one_way = hw("show", "wormhole-n150", "--set", "noc1.links=y+1 x+1").stdout
+    assert "  >B>c>c>c>c>B>c>c>c>c>\n   v v v" in one_way
+    assert "wrap" not in hw("show", "mesh-4x4").stdout
 
 
 @pytest.mark.parametrize(

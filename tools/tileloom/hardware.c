@@ -1,11 +1,10 @@
 // `tileloom hw list` and `tileloom hw show`.
 #include "hardware_commands.h"
 #include "hw/hw.h"
+#include "report/drawing.h"
+#include "report/page.h"
+#include "report/peaks.h"
 #include "support/text.h"
-
-#include <string.h>
-
-enum { WIDEST_MAP = 48 };
 
 static const char *grid_text(tl_arena *arena, const tl_machine *machine) {
   tl_text text = {arena};
@@ -14,31 +13,11 @@ static const char *grid_text(tl_arena *arena, const tl_machine *machine) {
   return tl_text_string(&text);
 }
 
-// A tile product is taken as rows x columns x columns multiply-adds.
-static double peak_tflops(const tl_machine *machine, tl_fidelity fidelity) {
-  const tl_matrix_unit *unit = &machine->matrix;
-  double operations = 2.0 * unit->tile_rows * unit->tile_columns * unit->tile_columns;
-  return operations / unit->product_cycles[fidelity] * machine->core_count * machine->clock_ghz /
-         1e3;
-}
-
-static double offchip_gb_per_second(const tl_machine *machine) {
-  return machine->offchip.bank_count * machine->offchip.bank_bytes_per_cycle * machine->clock_ghz;
-}
-
 static json_t *machine_json(const tl_machine *machine) {
-  json_t *grid = json_array(), *peaks = json_object();
-  for (int d = 0; d < machine->dimension_count; d++)
-    json_array_append_new(grid, json_integer(machine->dimensions[d].size));
-  for (int i = 0; i < TL_FIDELITY_COUNT; i++)
-    json_object_set_new(peaks, tl_fidelity_names[i], json_real(peak_tflops(machine, i)));
-  return json_pack("{ss ss ss so si si sf sI si sI sf so}", "name", machine->name, "target",
-                   machine->target, "architecture", machine->architecture, "grid", grid, "cores",
-                   machine->core_count, "chips", machine->chip_count, "clock_ghz",
-                   machine->clock_ghz, "local_bytes", (json_int_t)machine->local.size_bytes,
-                   "banks", machine->offchip.bank_count, "bank_bytes",
-                   (json_int_t)machine->offchip.bank_bytes, "offchip_gb_per_s",
-                   offchip_gb_per_second(machine), "peak_tflops", peaks);
+  json_t *object = json_pack("{ss ss ss}", "name", machine->name, "target", machine->target,
+                             "architecture", machine->architecture);
+  json_object_update_new(object, tl_peaks_json(machine));
+  return object;
 }
 
 bool command_list_hardware(const invocation *invocation) {
@@ -59,8 +38,7 @@ bool command_list_hardware(const invocation *invocation) {
   for (int i = 0; i < count; i++)
     printf("%-16s %5s core%s %8s each, %4.0f GB/s off chip\n", names[i],
            grid_text(arena, machines[i]), machines[i]->core_count > 1 ? "s," : ", ",
-           tl_format_bytes(arena, machines[i]->local.size_bytes),
-           offchip_gb_per_second(machines[i]));
+           tl_format_bytes(arena, machines[i]->local.size_bytes), tl_offchip_gb_per_s(machines[i]));
   return true;
 }
 
@@ -83,21 +61,19 @@ static void print_networks(const tl_machine *machine) {
   }
 }
 
-static void print_map(tl_arena *arena, const tl_machine *machine) {
-  int width = machine->dimensions[0].extent;
-  if (machine->dimension_count > 2 || machine->chip_count > 1 || width > WIDEST_MAP)
-    return;
-  char *marks = memset(tl_arena_allocate(arena, machine->node_count, 1), '.', machine->node_count);
-  for (int core = 0; core < machine->core_count; core++)
-    marks[machine->core_nodes[core]] = 'c';
-  for (int bank = 0; bank < machine->offchip.bank_count; bank++) {
-    char *mark = &marks[machine->offchip.bank_nodes[bank]];
-    *mark = *mark == 'c' || *mark == '*' ? '*' : 'B';
-  }
-  printf("\n  c core, B bank%s, . neither\n",
-         memchr(marks, '*', machine->node_count) ? ", * both" : "");
-  for (int node = 0; node < machine->node_count; node++)
-    printf("%s%c%s", node % width ? " " : "  ", marks[node], (node + 1) % width ? "" : "\n");
+static void print_helpers(const tl_machine *machine) {
+  const tl_mover *helpers = machine->movers + machine->mover_count;
+  for (const tl_mover *helper = helpers; helper < helpers + machine->helper_count; helper++)
+    printf("  helper    %s: %d workers a core, adding %.3g us to a transfer\n", helper->name,
+           helper->workers, tl_cycles_to_us(machine, helper->latency_cycles));
+}
+
+static void print_bisection(const tl_machine *machine, bool between_chips) {
+  tl_bisection cut = tl_bisect(machine, between_chips);
+  if (cut.dimension >= 0)
+    printf("  bisection %.5g GB/s each way, over the %d link%s that halve%s the %s along %s\n",
+           cut.gb_per_s, cut.links, cut.links == 1 ? "" : "s", cut.links == 1 ? "s" : "",
+           between_chips ? "chips" : "cores", machine->dimensions[cut.dimension].name);
 }
 
 static void print_machine(tl_arena *arena, const tl_machine *machine) {
@@ -108,16 +84,23 @@ static void print_machine(tl_arena *arena, const tl_machine *machine) {
   printf("  matrix    %dx%d tiles; peak TFLOP/s", machine->matrix.tile_rows,
          machine->matrix.tile_columns);
   if (machine->is_single_threaded)
-    printf(" %.1f", peak_tflops(machine, TL_HIFI4));
+    printf(" %.1f", tl_matrix_tflops(machine, TL_HIFI4));
   for (int i = 0; !machine->is_single_threaded && i < TL_FIDELITY_COUNT; i++)
-    printf("%s %s %.1f", i ? "," : "", tl_fidelity_names[i], peak_tflops(machine, i));
-  printf("\n  local     %s a core, %s of it free for buffers\n",
+    printf("%s %s %.1f", i ? "," : "", tl_fidelity_names[i], tl_matrix_tflops(machine, i));
+  printf("\n  vector    peak %.3g TFLOP/s of additions\n", tl_vector_tflops(machine));
+  printf("  local     %s a core, %s of it free for buffers\n",
          tl_format_bytes(arena, local->size_bytes),
          tl_format_bytes(arena, local->size_bytes - local->reserved_bytes));
   printf("  off chip  %d x %s; peak %.0f GB/s in all\n", machine->offchip.bank_count,
-         tl_format_bytes(arena, machine->offchip.bank_bytes), offchip_gb_per_second(machine));
+         tl_format_bytes(arena, machine->offchip.bank_bytes), tl_offchip_gb_per_s(machine));
+  printf("  balance   %.0f matrix operations for each off-chip byte%s\n",
+         1e3 * tl_matrix_tflops(machine, TL_HIFI4) / tl_offchip_gb_per_s(machine),
+         machine->is_single_threaded ? "" : ", at hifi4");
+  print_helpers(machine);
   print_networks(machine);
-  print_map(arena, machine);
+  print_bisection(machine, false);
+  print_bisection(machine, true);
+  fputs(tl_draw_machine(arena, machine), stdout);
 }
 
 static void print_fields(tl_arena *arena, const tl_hardware_fields *fields) {
@@ -134,6 +117,9 @@ bool command_show_hardware(const invocation *invocation) {
   if (!tl_machine_load_with(job, invocation->operand, settings, setting_count, &machine) ||
       (has_flag(invocation, "fields") &&
        !tl_hardware_list_fields(job, invocation->operand, settings, setting_count, &fields)))
+    return false;
+  if (has_flag(invocation, "report") &&
+      !write_flagged_file(invocation, "report", tl_machine_page(job->arena, machine)))
     return false;
   if (has_flag(invocation, "json")) {
     json_t *object = machine_json(machine);

@@ -2,10 +2,11 @@
 
 #include "hardware_commands.h"
 #include "plan/ranking.h"
+#include "report/page.h"
 #include "report/trace.h"
 
 static bool wants_views(const invocation *invocation) {
-  return has_flag(invocation, "trace");
+  return has_flag(invocation, "trace") || has_flag(invocation, "report");
 }
 
 void prepare_views(const invocation *invocation, tl_execution_options *options) {
@@ -24,6 +25,7 @@ static bool simulate(tl_job *job, const tl_request *request, const tl_execution_
   tl_request unsaved = tl_request_without(job->arena, request, "output emit");
   tl_request chosen = tl_request_for_plan(
       job->arena, &unsaved, results->ranking->plans.items[chosen_rank(results)].spelling);
+  TL_APPEND(job->arena, chosen.options, (tl_option){"no-store", ""});
   tl_execution_options options = {tl_device_find(job, "sim"), given->run, given->inputs};
   options.run.timing_only = true;
   options.run.recording = recording;
@@ -47,5 +49,10 @@ bool write_views(const invocation *invocation, const tl_request *request,
   tl_files files = results->compilation.files;
   if (!recording.machine && !simulate(job, request, options, results, &recording, &files))
     return false;
-  return write_flagged_file(invocation, "trace", tl_trace_text(job->arena, &recording));
+  tl_page_subject subject = {&results->compilation, results->ranking, chosen_rank(results), &files,
+                             &recording};
+  return (!has_flag(invocation, "trace") ||
+          write_flagged_file(invocation, "trace", tl_trace_text(job->arena, &recording))) &&
+         (!has_flag(invocation, "report") ||
+          write_flagged_file(invocation, "report", tl_program_page(job->arena, &subject)));
 }
