@@ -1,6 +1,7 @@
 // Loops as pipelines. Work has two times: `alone`, from empty buffers to the last store, and
 // `steady`, between repeats once loads run ahead and stores trail behind. A loop of n trips takes
 // alone + (n - 1) * steady.
+#include "cost/dma.h"
 #include "cost/exchange.h"
 #include "cost/steps.h"
 #include "cost/stretch.h"
@@ -181,9 +182,8 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     // A transfer that is waited for at once queues behind those that were started ahead.
     stall = fmax(stall + stores.unbuffered, offchip);
   } else if (machine->is_single_threaded && offchip) {
-    // A stream has at most two blocks in flight, so two trips cover a block's way from its start
-    // to the end of its use.
-    body.steady = fmax(body.steady, (machine->offchip.latency_cycles + offchip + body.steady) / 2);
+    body.steady =
+        fmax(body.steady, tl_latency_bound_trip(e->schedule, loop, offchip + body.steady));
   }
   // Compute waits for a combining mover, which first finishes the last wave's stores. A group keeps
   // in step, so those do not slip in between the others' loads.

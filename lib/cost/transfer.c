@@ -1,4 +1,5 @@
 // The cost of moving one block on every core at once.
+#include "cost/dma.h"
 #include "cost/steps.h"
 #include "ir/node.h"
 #include "mapping/sharing.h"
@@ -6,11 +7,11 @@
 
 #include <math.h>
 
-enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12, STAGED_BYTES = 16 * 1024 };
+enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12 };
 
 // What one core's mover does for a block, on average over ragged edges.
 typedef struct {
-  double transfers, bytes, scalar_cycles;
+  double transfers, bytes, scalar_cycles, helper_cycles;
 } effort;
 
 // A load costs a round trip unless it follows its neighbour, which came in the same line.
@@ -27,6 +28,10 @@ static double scalar_cycles(tl_model *model, const tl_node *node) {
     *cycles += tl_max((*item)->input_count, 1) * machine->scalar.operation_cycles;
     if ((*item)->kind != TL_NODE_LOAD)
       continue;
+    if (tl_is_prefetched(model->problem, (*item)->storage)) {
+      *cycles += machine->scalar.word_cycles;
+      continue;
+    }
     tl_sum offset = tl_sum_of(&(*item)->inputs[TL_OFFSET]);
     double misses = 1;
     for (int i = 0; i < offset.count; i++)
@@ -80,24 +85,17 @@ static bool rows_are_aligned(const tl_schedule *schedule, const tl_stream *strea
          0;
 }
 
-// Rows that lie near each other share a lone thread's fetch, and its write back.
-static double staging_trips(const tl_stream *stream, double rows) {
-  tl_sum offset = tl_sum_of(&stream->access->offset);
-  double pitch_bytes = 0;
-  for (int i = 0; i < offset.count; i++)
-    if (offset.terms[i]->axes & tl_axis_bit(stream->orientation.row))
-      pitch_bytes += offset.terms[i]->kind == TL_NODE_AXIS && offset.coefficients[i] > 0
-                         ? (double)tl_dtype_bytes(stream->buffer->format, offset.coefficients[i])
-                         : INFINITY;
-  return (stream->access->load ? 1 : 2) * fmin(rows, 1 + (rows - 1) * pitch_bytes / STAGED_BYTES);
-}
-
 static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
                              const tl_stream *stream) {
   const tl_machine *machine = model->problem->machine;
   const tl_access *access = stream->access;
   double rows = live_length(schedule, stream->orientation.row, 1);
   double columns = live_length(schedule, stream->orientation.column, 1);
+  double address = scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
+  if (machine->is_single_threaded) {
+    tl_dma_effort dma = tl_effort_of_lines(schedule, stream, rows, columns, address);
+    return (effort){dma.transfers, dma.bytes, dma.core_cycles, dma.helper_cycles};
+  }
   if (tl_moves_as_one_span(schedule, stream)) {
     columns *= rows;
     rows = 1;
@@ -106,13 +104,9 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
   double trips = stream->slides ? stream->buffer->filled_in->trips : 1;
   double copied = fmax(rows - stream->window_step, 0) * (trips - 1) / trips;
   rows -= copied;
-  // A DMA engine moves a row in one copy, whatever its pages.
   double pages = ceil(columns / schedule->tiling->views[access->storage].columns);
-  effort block = {machine->is_single_threaded ? rows : rows * pages,
-                  rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
-                  rows * (scalar_cycles(model, access->offset) +
-                          scalar_cycles(model, access->predicate) +
-                          OPERATIONS_PER_ROW * machine->scalar.operation_cycles)};
+  effort block = {rows * pages, rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
+                  rows * (address + OPERATIONS_PER_ROW * machine->scalar.operation_cycles)};
   if (stream->slides)
     block.scalar_cycles +=
         machine->movers[stream->mover].issue_cycles +
@@ -120,9 +114,7 @@ static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
             model->problem->analysis->tile_size /
             machine->networks[machine->movers[stream->mover].network].port_bytes_per_cycle;
   // A misaligned row passes through scratch memory, one round trip at a time.
-  if (!rows_are_aligned(schedule, stream) && machine->is_single_threaded)
-    block.scalar_cycles += staging_trips(stream, rows) * machine->offchip.latency_cycles;
-  else if (!rows_are_aligned(schedule, stream))
+  if (!rows_are_aligned(schedule, stream))
     block.scalar_cycles += word_cycles(machine, 2 * block.bytes) +
                            rows * (model->round_trip_cycles + machine->offchip.latency_cycles);
   return block;
@@ -228,8 +220,11 @@ static void time_dma(const tl_model *model, const tl_schedule *schedule, const t
   const tl_machine *machine = model->problem->machine;
   const tl_mover *mover = &machine->movers[stream->mover];
   double own = block.scalar_cycles + block.transfers * mover->issue_cycles;
-  double fill = fill_cycles(schedule, stream), latency = machine->offchip.latency_cycles;
+  double fill = fill_cycles(schedule, stream),
+         latency = machine->offchip.latency_cycles + mover->latency_cycles;
   cost->busy[TL_BUSY_COMPUTE] = own + fill;
+  cost->busy[TL_BUSY_MOVER + stream->mover] = block.helper_cycles;
+  own += block.helper_cycles;
   if (block.bytes)
     own = fmax(own, block.bytes / machine->networks[mover->network].port_bytes_per_cycle) +
           model->round_trip_cycles + latency;

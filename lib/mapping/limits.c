@@ -1,4 +1,5 @@
 #include "mapping/limits.h"
+#include "mapping/local_homes.h"
 
 #include "mapping/cuts.h"
 #include "mapping/sharding.h"
@@ -301,7 +302,7 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_machine *machine = problem->machine;
   tl_location location = problem->analysis->program->location;
-  if (!check_divided_axes(job, schedule, location))
+  if (!tl_check_local_homes(job, schedule) || !check_divided_axes(job, schedule, location))
     return false;
   if (!check_zigzags(job, schedule, location))
     return false;

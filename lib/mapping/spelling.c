@@ -289,7 +289,9 @@ static bool parse_route(parser *p, decision key) {
     return take_number(p, "a depth", 1, TL_MAX_DEPTH, &value) &&
            PIN(p, routes[access].depth, value);
   default:
-    return take_name(p, "a thread", p->movers, p->problem->machine->mover_count, &value) &&
+    return take_name(p, "a thread", p->movers,
+                     p->problem->machine->mover_count + p->problem->machine->helper_count,
+                     &value) &&
            PIN(p, routes[access].mover, value);
   }
 }
@@ -348,7 +350,7 @@ bool tl_parse_pins(tl_job *job, const tl_problem *problem, const char *spelling,
     p.accesses[i] = analysis->accesses.items[i].name;
   for (int i = 0; i < problem->machine->dimension_count; i++)
     p.dimensions[i] = problem->machine->dimensions[i].name;
-  for (int i = 0; i < problem->machine->mover_count; i++)
+  for (int i = 0; i < problem->machine->mover_count + problem->machine->helper_count; i++)
     p.movers[i] = problem->machine->movers[i].name;
   for (char *rest = tl_format(job->arena, "%s", spelling); rest;) {
     char *text = strsep(&rest, " \t\r\n;");

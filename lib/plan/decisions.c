@@ -152,8 +152,13 @@ static void list_routes(lister *l) {
   bool any_shared = false;
   for (int i = 0; i < l->analysis->accesses.count; i++) {
     tl_route_choice *route = &l->plan.routes[i];
-    offer_range(l, TL_CHANGES_TIMING, &route->mover, 0, l->machine->mover_count - 1);
-    offer_range(l, TL_CHANGES_TIMING, &route->depth, 1, DEEPEST_BUFFER);
+    offer_range(l, TL_CHANGES_TIMING, &route->mover, 0,
+                l->machine->mover_count + l->machine->helper_count - 1);
+    // A lone thread keeps all but one of a buffer's blocks in flight.
+    int deepest = l->machine->is_single_threaded ? TL_MAX_DEPTH : DEEPEST_BUFFER;
+    open_decision(l, TL_CHANGES_TIMING, &route->depth, 1);
+    for (route->depth = 1; route->depth <= deepest; route->depth *= 2)
+      offer(l);
     if (!sharing_dimensions(l, i))
       continue;
     any_shared = true;
