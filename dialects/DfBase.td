@@ -9,6 +9,13 @@ def Df_Dialect : Dialect {
   let name = "df";
   let cppNamespace = "::df";
   let useDefaultTypePrinterParser = 1;
+  // Marks on operations of the per-core program.
+  let discardableAttrs = (ins
+    "::mlir::UnitAttr":$agreed,         // on an `scf.if`: see `df.get_word`
+    "::mlir::IntegerAttr":$burst_tiles, // on a read: waits after each so many tiles
+    "::mlir::UnitAttr":$narrow,         // on a product: rounds its fp32 operands to bf16 first
+    "::mlir::UnitAttr":$value           // on compute: the result stays a value, and is not stored
+  );
 }
 
 class Df_Op<string mnemonic, list<Trait> traits = []> : Op<Df_Dialect, mnemonic, traits>;

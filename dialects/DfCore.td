@@ -28,6 +28,8 @@ def Df_StorageOp : Df_Op<"storage", [HasParent<"ExecutableOp">]> {
     dimensions, they address a window that `df.advance_ring` fills: the shards of all chips along
     them, each brought in `rounds` of `pieces`, or else this chip's with a `halo` before and after.
     A ring is `closed` if its last chip adjoins its first.
+
+    `page_sides` and `page_places` put tiles in another order, by the rule of tileloom_layout.h.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$dtype, Df_Size:$elements,
                        DenseI64ArrayAttr:$shape, StrAttr:$format, StrAttr:$layout,
@@ -35,7 +37,9 @@ def Df_StorageOp : Df_Op<"storage", [HasParent<"ExecutableOp">]> {
                        UnitAttr:$steers, OptionalAttr<DenseI64ArrayAttr>:$sharding,
                        OptionalAttr<Df_Shape<3>>:$shard, OptionalAttr<DenseI64ArrayAttr>:$ring,
                        OptionalAttr<Df_Count>:$rounds, OptionalAttr<Df_Count>:$pieces,
-                       OptionalAttr<DenseI64ArrayAttr>:$halo, UnitAttr:$closed);
+                       OptionalAttr<DenseI64ArrayAttr>:$halo, UnitAttr:$closed,
+                       OptionalAttr<DenseI64ArrayAttr>:$page_sides,
+                       OptionalAttr<DenseI64ArrayAttr>:$page_places);
   let assemblyFormat = "$sym_name attr-dict";
 }
 
@@ -190,15 +194,21 @@ def Df_GetElementOp : Df_Op<"get_element"> {
   let assemblyFormat = "$buffer `[` $position `]` attr-dict";
 }
 
-def Df_GetFlagOp : Df_Op<"get_flag"> {
-  let summary = "On the compute thread: whether the first element of a rows buffer is other than 0";
+def Df_GetWordOp : Df_Op<"get_word"> {
+  let summary = "On the compute thread: the first element of a rows buffer of i32";
   let description = [{
     An `scf.if` on data may hold synchronisation if it is marked `df.agreed`: every thread that
     depends on it then branches alike, or both its branches move the queues alike.
   }];
   let arguments = (ins FlatSymbolRefAttr:$buffer);
-  let results = (outs I1:$result);
+  let results = (outs I32:$result);
   let assemblyFormat = "$buffer attr-dict";
+}
+
+def Df_SetWordOp : Df_Op<"set_word"> {
+  let summary = "On a mover: writes that element, at the back";
+  let arguments = (ins FlatSymbolRefAttr:$buffer, I32:$value);
+  let assemblyFormat = "$buffer `,` $value attr-dict";
 }
 
 def Df_SetElementOp : Df_Op<"set_element"> {

@@ -43,25 +43,23 @@ static double pack_cycles(const tl_matrix_unit *unit, const tl_step *step, sum_s
 }
 
 // A tile that the bound crosses takes a select, one beyond it a fill, and the others nothing. The
-// shares are those of the position's range. A unit that works on whole blocks compares and selects
-// throughout.
+// shares are those of the position's range.
 static double mask_cycles(const tl_problem *problem, const tl_lane_bound *bound) {
   const tl_vector_unit *unit = &problem->machine->vector;
-  if (problem->machine->is_single_threaded)
-    return unit->cycles[TL_FN_ADD] + unit->cycles[TL_FN_LT] + unit->cycles[TL_FN_SELECT];
-  if (!bound->position)
-    return unit->cycles[TL_FN_SELECT] / tl_ceil_divide(bound->extent, problem->analysis->tile_size);
-  double low = bound->position->low, high = bound->position->high, range = high - low + 1;
+  if (!bound->comparison)
+    return unit->cycles[TL_FN_SELECT] / tl_ceil_divide(bound->limit, problem->analysis->tile_size);
+  const tl_node *left = bound->comparison->inputs[0], *right = bound->comparison->inputs[1];
+  double low = (double)left->low - (double)right->high,
+         high = (double)left->high - (double)right->low, range = high - low + 1;
   double span =
       problem->analysis->tile_size * (llabs(bound->strides[0]) + llabs(bound->strides[1]));
   double crossed = fmin(span / range, 1), beyond = (bound->is_inverted ? -low : high + 1) / range;
   return crossed * unit->cycles[TL_FN_SELECT] + (1 - crossed) * beyond * unit->fill_cycles;
 }
 
-static bool is_scaled_exponential(const tl_machine *machine, const tl_formula *formula) {
+static bool is_scaled_exponential(const tl_formula *formula) {
   const tl_formula *input = formula->inputs[0];
-  return !machine->is_single_threaded &&
-         (formula->function == TL_FN_EXP || formula->function == TL_FN_EXP2) &&
+  return (formula->function == TL_FN_EXP || formula->function == TL_FN_EXP2) &&
          input->kind == TL_APPLY && input->function == TL_FN_MUL &&
          input->inputs[1]->kind == TL_NUMBER;
 }
@@ -77,8 +75,7 @@ static double function_cycles(const tl_problem *problem, const tl_formula *formu
   double cycles =
       (is_fast ? machine->vector.approximate_cycles : machine->vector.cycles)[formula->function];
   double start = fmin(machine->matrix.reconfigure_cycles, cycles);
-  return shares[part] && !machine->is_single_threaded ? start + (cycles - start) * shares[part]
-                                                      : cycles;
+  return shares[part] ? start + (cycles - start) * shares[part] : cycles;
 }
 
 // Adds one tile's work, and counts the changes of operation.
@@ -105,7 +102,7 @@ static void add_formula(const tl_problem *problem, const tl_formula *formula, tl
     return;
   case TL_APPLY:
     tile->math += function_cycles(problem, formula, part);
-    if (is_scaled_exponential(machine, formula)) {
+    if (is_scaled_exponential(formula)) {
       if (!problem->precision.approximate)
         tile->math += machine->vector.cycles[TL_FN_MUL] - machine->vector.cycles[TL_FN_NEG];
       formula = formula->inputs[0];
@@ -144,7 +141,7 @@ static stages product_load(const tl_problem *problem, const tl_step *step, sum_s
   const tl_matrix_unit *unit = &problem->machine->matrix;
   double left = unpack_cycles(unit, step->inputs[0]), right = unpack_cycles(unit, step->inputs[1]);
   double height = step->sub_block[0], width = step->sub_block[1], depth = step->inputs[0]->columns;
-  double together = step->transposed && !problem->machine->is_single_threaded ? 1 : width;
+  double together = step->transposed ? 1 : width;
   stages load = {depth * width * (height * left / together + right),
                  height * width *
                      (product_cycles(problem, step) / tl_block_tiles(step->into) +
@@ -190,8 +187,7 @@ double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const t
   }
   load.pack = together * pack_cycles(unit, step, runs);
   // No step waits for an unfinished sum, but for the reload of a lone sub-block.
-  bool hides_sums =
-      !problem->machine->is_single_threaded && !(step->always_reloads && results == together);
+  bool hides_sums = !(step->always_reloads && results == together);
   double awaited = hides_sums ? 1 - fmax(runs.adding, runs.unfinished) : 1;
   return pipelined(unit, load, results / together, tl_drains_under_next(step) ? 0 : awaited);
 }

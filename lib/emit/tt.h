@@ -55,7 +55,8 @@ typedef struct {
 } tl_tt_rule;
 
 // Each ends with a NULL name.
-extern const tl_tt_rule tl_tt_memory_rules[], tl_tt_network_rules[], tl_tt_compute_rules[];
+extern const tl_tt_rule tl_tt_memory_rules[], tl_tt_network_rules[], tl_tt_compute_rules[],
+    tl_tt_word_rules[];
 
 // tt_memory.c: the declarations of what the thread uses.
 bool tl_tt_declare_scratch(tl_tt_thread *thread, tl_code *code);

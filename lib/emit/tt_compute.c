@@ -275,20 +275,8 @@ static bool print_relayout(tl_tt_thread *thread, MlirOperation op) {
   return true;
 }
 
-static bool print_get_flag(tl_tt_thread *thread, MlirOperation op) {
-  const tl_buffer_info *buffer = tl_tt_buffer(thread, op, "buffer", TL_IN_ROWS);
-  if (buffer)
-    tl_declare_result(&thread->printer, op, "is_live",
-                      tl_format(thread->arena, "tl_front_word(%s) != 0", tl_tt_cb(thread, buffer)));
-  return buffer;
-}
-
 const tl_tt_rule tl_tt_compute_rules[] = {
-    {"df.get_flag", print_get_flag},
-    {"df.matmul", print_matmul},
-    {"df.reduce_tiles", print_reduce},
-    {"df.tilize", print_relayout},
-    {"df.untilize", print_relayout},
-    {"df.map_tiles", tl_tt_print_map},
-    {NULL},
+    {"df.matmul", print_matmul},       {"df.reduce_tiles", print_reduce},
+    {"df.tilize", print_relayout},     {"df.untilize", print_relayout},
+    {"df.map_tiles", tl_tt_print_map}, {NULL},
 };

@@ -126,6 +126,8 @@ static bool print_operation(tl_printer *printer, MlirOperation op) {
   const tl_tt_rule *rule = find_rule(common_rules, op);
   if (!rule)
     rule = find_rule(moves ? tl_tt_memory_rules : tl_tt_compute_rules, op);
+  if (!rule)
+    rule = find_rule(tl_tt_word_rules, op);
   if (!rule && moves)
     rule = find_rule(tl_tt_network_rules, op);
   if (!rule)

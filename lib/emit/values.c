@@ -153,7 +153,7 @@ static void trace(use_counter *counter, MlirValue value) {
 static bool only_gives_values(tl_arena *arena, MlirOperation op) {
   static const char *const names[] = {"scf.for",        "scf.if",       "scf.yield",
                                       "df.coordinate",  "df.parameter", "df.load_element",
-                                      "df.get_element", "df.get_flag",  "df.array",
+                                      "df.get_element", "df.get_word",  "df.array",
                                       "df.get_local",   "df.function"};
   const char *name = tl_op_name(arena, op);
   return !strncmp(name, "arith.", strlen("arith.")) ||

@@ -92,16 +92,16 @@ static MlirValue number_of(computation *c, const tl_formula *formula) {
                            : tl_float_constant(b, formula->constant));
 }
 
-// At the block's first element.
-static MlirValue position_of(tl_thread *t, const tl_lane_bound *bound) {
+// At the block's first element. It is negative where the mask keeps a lane.
+static MlirValue position_of(tl_thread *t, const tl_formula *mask) {
   tl_builder *b = &t->builder;
-  if (!bound->position) {
-    int axis = bound->strides[0] ? bound->at.row : bound->at.column;
-    return tl_binary_with(b, TL_FN_SUB, tl_block_start(t, axis, 1), bound->extent);
-  }
-  TL_EACH_AXIS (axis, bound->position->axes)
-    tl_move_to(t, axis, tl_block_start(t, axis, 1));
-  MlirValue position = tl_convert(b, tl_scalar(t, bound->position), TL_I32);
+  const tl_lane_bound *bound = &mask->bound;
+  MlirValue position =
+      mask->buffer ? tl_front_word(t, mask->buffer)
+      : bound->comparison
+          ? tl_position_at_block(t, bound->comparison)
+          : tl_block_start(t, bound->strides[0] ? bound->at.row : bound->at.column, 1);
+  position = tl_binary_with(b, TL_FN_SUB, position, bound->limit);
   return bound->is_inverted ? tl_binary(b, TL_FN_SUB, tl_int(b, -1), position) : position;
 }
 
@@ -112,7 +112,7 @@ static MlirValue lower_mask(computation *c, const tl_formula *formula, MlirType 
   int64_t sign = bound->is_inverted ? -1 : 1;
   int64_t strides[] = {sign * bound->strides[0], sign * bound->strides[1]};
   MlirValue value = lower_formula(c, formula->inputs[0], slot);
-  MlirValue position = before_map(c, position_of(c->thread, bound)), fill = number_of(c, formula);
+  MlirValue position = before_map(c, position_of(c->thread, formula)), fill = number_of(c, formula);
   return tl_build_value(&c->body, "df.mask", TL_OPERANDS(value, position, fill), TL_RESULTS(type),
                         TL_ATTRIBUTES(tl_integers(&c->body, "strides", strides, 2)));
 }

@@ -75,22 +75,15 @@ static MlirValue may_be_live(tl_thread *t, const tl_loop *loop) {
 }
 
 static MlirValue pass_flag(tl_thread *t, const tl_loop *loop) {
-  tl_builder *b = &t->builder;
-  MlirNamedAttribute flags = tl_buffer_symbol(t, "buffer", loop->flags);
   if (t->mover == TL_COMPUTE_THREAD) {
     tl_queue_block(t, "df.wait", loop->flags);
-    MlirValue live = tl_build_value(b, "df.get_flag", TL_ATTRIBUTES(flags),
-                                    TL_RESULTS(tl_type_of(b->context, TL_I1)));
+    MlirValue live = tl_binary_with(&t->builder, TL_FN_NE, tl_front_word(t, loop->flags), 0);
     tl_queue_block(t, "df.pop", loop->flags);
     return live;
   }
   MlirValue live = all_hold(t, loop);
-  if (t->mover == TL_FLAG_MOVER) {
-    tl_queue_block(t, "df.reserve", loop->flags);
-    tl_build(b, "df.set_element", TL_OPERANDS(tl_int(b, 0), tl_convert(b, live, TL_FP32)),
-             TL_ATTRIBUTES(flags));
-    tl_queue_block(t, "df.push", loop->flags);
-  }
+  if (t->mover == TL_FLAG_MOVER)
+    tl_send_word(t, loop->flags, live);
   return live;
 }
 

@@ -26,6 +26,10 @@ static void lower_joined_load(tl_thread *t, const tl_stream *stream) {
 }
 
 void tl_lower_load(tl_thread *t, const tl_stream *stream) {
+  if (stream->makes == TL_MAKES_POSITION && stream->buffer->format == TL_I32) {
+    tl_send_word(t, stream->buffer, tl_position_at_block(t, stream->value));
+    return;
+  }
   tl_queue_block(t, "df.reserve", stream->buffer);
   if (stream->timing == TL_TIMING_JOINED || t->in_flight.count) {
     lower_joined_load(t, stream);

@@ -188,6 +188,7 @@ static const struct {
     {"df.fill_outside", TL_DO_TOUCH_BACK},
     {"df.fill_span", TL_DO_TOUCH_BACK},
     {"df.set_element", TL_DO_TOUCH_BACK},
+    {"df.set_word", TL_DO_TOUCH_BACK},
     {"df.get_element", TL_DO_TOUCH_FRONT},
     {"df.select_block", TL_DO_SELECT_BLOCK},
     {"df.await_reads", TL_DO_AWAIT_READS},
@@ -311,7 +312,7 @@ static bool read_op(reader *r, MlirOperation op) {
   for (int i = 0; i < TL_LENGTH(simple_ops); i++)
     if (tl_op_is(op, simple_ops[i].name))
       return read_simple(r, op, simple_ops[i].action);
-  if (tl_op_is(op, "df.get_flag"))
+  if (tl_op_is(op, "df.get_word"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "buffer", -1, 1);
   if (mlirOperationGetNumResults(op) == 1)
     read_arithmetic(r, op);

@@ -199,7 +199,3 @@ static MlirValue offset_in_whole(tl_thread *t, int storage, const tl_node *offse
 MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset) {
   return tl_place_in_window(t, storage, TL_ROWS, offset_in_whole(t, storage, offset));
 }
-
-MlirValue tl_made_element(tl_thread *t, const tl_stream *stream) {
-  return tl_scalar(t, stream->value);
-}

@@ -67,6 +67,11 @@ MlirValue tl_scalar(tl_thread *t, const tl_node *node);
 // An offset into a storage. One that data has led astray stays outside when cut to 32 bits.
 MlirValue tl_scalar_offset(tl_thread *t, int storage, const tl_node *offset);
 
+// words.c
+void tl_send_word(tl_thread *t, const tl_buffer *buffer, MlirValue word);
+MlirValue tl_front_word(tl_thread *t, const tl_buffer *buffer);
+// A comparison's left side less its right, at the current block's first element, clamped.
+MlirValue tl_position_at_block(tl_thread *t, const tl_node *comparison);
 // What a mover makes for the current element of a stream.
 MlirValue tl_made_element(tl_thread *t, const tl_stream *stream);
 

@@ -26,7 +26,7 @@ typedef struct {
   tl_axes tiled;
   tl_dtype working_format;
   int registers;
-  tl_made *made;
+  tl_made *made, *mask_parts;
   uint64_t stored; // a bit for each store that has been expanded
   tl_buffer *ones, **buffers_end;
   tl_holding_level holding, held;   // what may be held, and the most that is
@@ -66,6 +66,9 @@ void tl_plan_idle_trips(tl_expander *x, tl_loop *loop);
 void tl_need_scratch(tl_expander *x, int mover);
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
 tl_buffer *tl_stream_ones(tl_expander *x);
+// What a mover sends of a comparison: a word, or else tiles of a row or a column.
+tl_made *tl_stream_mask_part(tl_expander *x, const tl_node *comparison, tl_making makes,
+                             tl_orientation at, tl_loop *scope);
 // Does nothing for a load, or a store that has been expanded.
 void tl_expand_store(tl_expander *x, int index, tl_loop *wave);
 
@@ -105,11 +108,16 @@ bool tl_is_held(tl_expander *x, const tl_node *node, const tl_loop *pass);
 void tl_hold_blocks(tl_expander *x, tl_buffer *buffer, tl_loop *pass);
 
 // masks.c
-// Whether a truth value is bounds that the vector unit can apply by itself.
+// Whether the vector unit can make a truth value of integers, from at most vectors of a mover's.
 bool tl_is_lane_mask(const tl_expander *x, const tl_node *truth);
-// Keeps the lanes where each bound of `truth` is as `kept`, and fills the rest.
-tl_formula *tl_mask_lanes(tl_expander *x, tl_formula *formula, const tl_node *truth, bool kept,
-                          double fill, tl_orientation at);
+// Such a mask as ones and zeros; NULL if it is to be combined from those of its inputs.
+tl_formula *tl_truth_of_lanes(tl_expander *x, const tl_node *mask, tl_orientation at,
+                              tl_loop *scope);
+// Whether the lanes where a truth value is as `kept` are those within all of some bounds.
+bool tl_is_intersection(const tl_expander *x, const tl_node *truth, bool kept);
+// Keeps the lanes of such an intersection, and fills the rest.
+tl_formula *tl_mask_lanes(tl_expander *x, tl_formula *formula, const tl_node *mask, bool kept,
+                          double fill, tl_orientation at, tl_loop *scope);
 // Fills the lanes past the extents of `axes`.
 tl_formula *tl_mask_past_ends(tl_expander *x, tl_formula *formula, tl_axes axes, double fill,
                               tl_orientation at);

@@ -72,7 +72,7 @@ void tl_plan_idle_trips(tl_expander *x, tl_loop *loop) {
   if (is_known || x->machine->is_single_threaded)
     return;
   tl_need_scratch(x, TL_FLAG_MOVER);
-  loop->flags = tl_add_buffer(x, loop, (tl_wanted){{-1, -1}, TL_FP32, "live", "flags"});
+  loop->flags = tl_add_buffer(x, loop, (tl_wanted){{-1, -1}, TL_I32, "live", "flags"});
   loop->flags->holds = TL_HOLDS_ROWS;
   loop->flags->depth = FLAGS_AHEAD;
 }

@@ -88,10 +88,14 @@ typedef enum {
   TL_FETCH_ELEMENT
 } tl_fetch_mode;
 
-// The lanes of a block where an integer is negative or, if inverted, is not.
+// A block's first position is clamped to this, so that every lane's fits 32 bits.
+enum { TL_FARTHEST_POSITION = 1 << 29 };
+
+// The lanes of a block where the position is below a limit or, if inverted, is not. The position is
+// a comparison's left side less its right or, without one, that along the axis with a stride.
 typedef struct {
-  const tl_node *position; // NULL: the position along the axis with a stride, less `extent`
-  int64_t extent;
+  const tl_node *comparison;
+  int64_t limit;
   tl_orientation at;
   int64_t strides[2]; // its change from one row to the next, and from one column
   bool is_inverted;
@@ -101,7 +105,7 @@ typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_SPLAT, TL_NUMBER, TL_APPLY, TL_MASK }
 
 // What a map works out for each tile, as a tree. A pair's inputs are fetches that it does at once;
 // a number is a splat that the vector unit takes as an immediate; a mask sets the lanes of its
-// input that are outside `bound` to `constant`.
+// input that are outside `bound` to `constant`, and has a buffer if a mover sends the position.
 typedef struct tl_formula {
   tl_formula_kind kind;
   tl_buffer *buffer;
@@ -127,12 +131,20 @@ typedef enum {
   TL_TIMING_COUNT
 } tl_timing;
 
+// What a mover works out of a stream's value. For the last two that is a mask's comparison.
+typedef enum {
+  TL_MAKES_VALUE,
+  TL_MAKES_POSITION, // at the block's start along the tile axes that the stream lacks
+  TL_MAKES_FALL,     // of the position, from the block's start
+} tl_making;
+
 // Blocks moving between off-chip memory, or a mover's own arithmetic, and a buffer.
 typedef struct tl_stream {
   const tl_access *access;   // NULL unless it is a load or a store
   const tl_pattern *pattern; // likewise, or of a mask that is one span of each row
   const tl_node *value;      // what the mover works out, element by element
   double constant;           // with neither access nor value: the live lanes hold this number
+  tl_making makes;
   tl_axes axes;
   tl_orientation orientation;
   tl_buffer *buffer; // NULL for a store of `value`
@@ -235,6 +247,9 @@ int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int st
 
 // The axes along which only the first core needs a stream's data.
 tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream);
+
+// How much a comparison's position changes from one element of an axis to the next.
+int64_t tl_position_stride(const tl_node *comparison, int axis);
 
 // Whether every thread can work a condition out, and the verifier can follow it.
 bool tl_is_known_to_all(const tl_node *node);

@@ -144,7 +144,7 @@ static tl_buffer *as_tiles(tl_expander *x, tl_buffer *buffer, tl_location locati
 
 tl_made tl_stream_value(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope) {
   const tl_value_facts *facts = &x->analysis->values[node->id];
-  if (facts->origin == TL_GENERATED) {
+  if (facts->origin != TL_STREAMED) {
     tl_stream *stream =
         add_stream(x, (tl_stream){.value = node, .axes = node->axes, .orientation = hint});
     bool truth = node->type == TL_I1;
@@ -179,6 +179,29 @@ tl_buffer *tl_stream_ones(tl_expander *x) {
       add_stream(x, (tl_stream){.constant = 1, .orientation = {-1, -1}, .buffer = x->ones});
   tl_add_step(x, root, (tl_step){TL_STEP_LOAD, .stream = stream});
   return x->ones;
+}
+
+tl_made *tl_stream_mask_part(tl_expander *x, const tl_node *comparison, tl_making makes,
+                             tl_orientation at, tl_loop *scope) {
+  bool is_fall = makes == TL_MAKES_FALL;
+  scope = tl_home_of(scope, is_fall ? 0 : comparison->axes);
+  for (tl_made *made = x->mask_parts; made; made = made->next)
+    if (made->node == comparison && made->scope == scope && made->stream->makes == makes &&
+        tl_same_orientation(made->buffer->orientation, at))
+      return made;
+  tl_axes lanes = tl_axis_bit(at.row) | tl_axis_bit(at.column);
+  tl_stream *stream = add_stream(x, (tl_stream){.value = comparison,
+                                                .makes = makes,
+                                                .axes = is_fall ? lanes : comparison->axes,
+                                                .orientation = at});
+  tl_location location = comparison->location;
+  start_stream(x, stream, (tl_wanted){at, lanes ? TL_FP32 : TL_I32, is_fall ? "fall" : "position"},
+               2, location, scope);
+  tl_made *made = TL_NEW(x->arena, tl_made);
+  *made = (tl_made){comparison, scope,
+                    lanes ? as_tiles(x, stream->buffer, location, scope) : stream->buffer, stream,
+                    x->mask_parts};
+  return x->mask_parts = made;
 }
 
 // Whether the writer can drain the very buffer that a load fills.

@@ -99,10 +99,10 @@ static tl_formula *inline_mask(tl_expander *x, const tl_node *select, tl_orienta
   const tl_node *truth = select->inputs[0];
   bool kept = tl_node_is_constant(select->inputs[2]);
   const tl_node *value = select->inputs[kept ? 1 : 2], *fill = select->inputs[kept ? 2 : 1];
-  if (!tl_node_is_constant(fill) || !tl_dtype_is_float(fill->type) || !tl_is_lane_mask(x, truth) ||
-      (!kept && tl_node_is_map(truth, TL_FN_AND)))
+  if (!tl_node_is_constant(fill) || !tl_dtype_is_float(fill->type) ||
+      !tl_is_intersection(x, truth, kept))
     return NULL;
-  return tl_mask_lanes(x, tl_formula_of(x, value, at, scope), truth, kept, fill->real, at);
+  return tl_mask_lanes(x, tl_formula_of(x, value, at, scope), truth, kept, fill->real, at, scope);
 }
 
 static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientation at,
@@ -149,8 +149,10 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   node = tl_uncast(node);
   if (x->analysis->values[node->id].origin == TL_UNIFORM)
     return tl_splat(x, node, 0);
-  if (tl_is_lane_mask(x, node))
-    return tl_mask_lanes(x, tl_splat(x, NULL, 1), node, true, 0, at);
+  if (tl_is_lane_mask(x, node)) {
+    tl_formula *truth = tl_truth_of_lanes(x, node, at, scope);
+    return truth ? truth : inline_map(x, node, at, scope);
+  }
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_twin twin = x->analysis->twins[node->id];

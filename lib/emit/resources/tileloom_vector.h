@@ -174,17 +174,8 @@ sfpi_inline vFloat f_exp2(vFloat x) {
   return keep_nan(reduced_exp((r - k) * LN2, rounded), x);
 }
 
-sfpi_inline vFloat f_exp2_scaled(vFloat x, vFloat scale) {
-  if constexpr (APPROX)
-    return fast_exp2(x, scale);
-  return f_exp2(x * scale);
-}
-
-sfpi_inline vFloat f_exp_scaled(vFloat x, vFloat scale) {
-  if constexpr (APPROX)
-    return fast_exp2(x, scale * LOG2_E);
-  return f_exp(x * scale);
-}
+sfpi_inline vFloat f_exp2_scaled(vFloat x, vFloat scale) { return f_exp2(x * scale); }
+sfpi_inline vFloat f_exp_scaled(vFloat x, vFloat scale) { return f_exp(x * scale); }
 
 // With x = 2^k * (1 + f), and 1 + f between the square roots of 1/2 and of 2.
 template <bool base_two> sfpi_inline vFloat logarithm(vFloat x) {
@@ -294,6 +285,13 @@ constexpr walk WALKS[] = {{1, VECTORS, VECTORS, 1},
                           {2, 2 * FACE_VECTORS, FACE_VECTORS / 2, 2},
                           {1, 1, 1, 1}};
 
+template <int part> sfpi_inline void skip_to_next_run() {
+  constexpr walk w = WALKS[part];
+#pragma GCC unroll 4
+  for (uint32_t passed = w.length * w.stride; passed < w.pitch; passed += 2)
+    sfpi::dst_reg += 2;
+}
+
 // A function of its own, since the compiler of 0.59 encodes a scalar wrongly in nested loops.
 template <auto function, int part, uint32_t first, uint32_t... others, typename... Scalars>
 static __attribute__((noinline, noclone)) void apply_to_run(Scalars... scalars) {
@@ -307,9 +305,7 @@ static __attribute__((noinline, noclone)) void apply_to_run(Scalars... scalars) 
     sfpi::dst_reg[first * VECTORS] = y;
     sfpi::dst_reg += w.stride;
   }
-#pragma GCC unroll 4
-  for (uint32_t passed = w.length * w.stride; passed < w.pitch; passed += 2)
-    sfpi::dst_reg += 2;
+  skip_to_next_run<part>();
 }
 
 // Applies a function to the registers that lie `first` and `others` beyond `base`.
@@ -328,6 +324,70 @@ constexpr uint32_t lowest(uint32_t a, uint32_t b, uint32_t c = UINT32_MAX) {
 template <auto function, int part, uint32_t... registers> inline void combine() {
   constexpr uint32_t base = lowest(registers...);
   apply<function, part, (registers - base)...>(base);
+}
+
+// An instruction for each of two vectors: that at `row`, in the register `x` and the next two.
+#define TL_FOR_VECTOR(first, at, ...)                                                              \
+  {                                                                                                \
+    [[maybe_unused]] constexpr uint32_t x = first, row = at;                                       \
+    __VA_ARGS__;                                                                                   \
+  }
+#define TL_TWICE(...)                                                                              \
+  do {                                                                                             \
+    TL_FOR_VECTOR(0, 0, __VA_ARGS__) TL_FOR_VECTOR(3, SECOND, __VA_ARGS__)                         \
+  } while (0)
+
+// A fast exponential is most of the vector work of attention, so it is scheduled by hand: two
+// vectors take turns, since a multiply-add's result comes a cycle late. Each takes 11.5 cycles.
+//
+// Between 512 and 1024 a float's mantissa is a power's exponent k and then its fraction f. With
+// m = 1 + f, 2^k * (m * m / 2 + 1) is 1.5 * 2^(k + f) to 4e-3; the bias takes out the 1.5.
+template <int part> static __attribute__((noinline, noclone)) void fast_powers_of_run() {
+  constexpr walk w = WALKS[part];
+  constexpr uint32_t SCALE = 6, BIAS = 7, LOWEST = 12, HIGHEST = 13; // registers
+  constexpr uint32_t IMMEDIATE = 1, TAKES_MIN = 1, TAKES_MAX = 9;    // modes
+  constexpr uint32_t SECOND = 2 * w.stride, STAY = sfpi::SFPLOAD_ADDR_MODE_NOINC;
+#pragma GCC unroll 0
+  for (uint32_t i = 0; i < w.length; i += 2) {
+    TL_TWICE(TTI_SFPLOAD(x, 0, STAY, row));
+    TL_TWICE(TTI_SFPMAD(x, SCALE, BIAS, x, 0));
+    TL_TWICE(TTI_SFPSWAP(0, LOWEST, x, TAKES_MAX));
+    TL_TWICE(TTI_SFPSWAP(0, HIGHEST, x, TAKES_MIN));
+    TL_TWICE(TTI_SFPSHFT(8, 0, x, IMMEDIATE));         // 2^k * m
+    TL_TWICE(TTI_SFPSETEXP(126, x, x + 1, IMMEDIATE)); // m / 2
+    TL_TWICE(TTI_SFPSETMAN(0, x, x + 2, IMMEDIATE));   // 2^k
+    TL_TWICE(TTI_SFPMAD(x, x + 1, x + 2, x, 0));
+    if constexpr (!DST_ACCUM_MODE)
+      TL_TWICE(TTI_SFP_STOCH_RND(0, 0, 0, x, x, sfpi::SFPSTOCHRND_MOD1_FP32_TO_FP16B));
+    TL_TWICE(TTI_SFPSTORE(x, 0, STAY, row));
+    TTI_INCRWC(0, 2 * SECOND, 0, 0);
+  }
+  skip_to_next_run<part>();
+}
+
+// Replaces x by e^(x * scale) or 2^(x * scale). Zero gives 1 to within 2e-6.
+template <bool base_two, int part>
+static __attribute__((noinline, noclone)) void fast_powers(uint32_t dst, float scale) {
+  start(dst);
+  sfpi::vConstFloatPrgm0 = 512.0f;
+  sfpi::vConstFloatPrgm1 = 1022.0f;
+  vFloat factor = vFloat(scale) * (base_two ? 2.0f : 2 * LOG2_E);
+  vFloat bias = 2 * (256 + 127 - 2 + 1.41421356f);
+  sfpi::l_reg[sfpi::LRegs::LReg6] = factor;
+  sfpi::l_reg[sfpi::LRegs::LReg7] = bias;
+  for (uint32_t run = 0; run < WALKS[part].runs; run++)
+    fast_powers_of_run<part>();
+  finish();
+}
+
+template <bool base_two, int part, typename... Scale>
+inline void powers(uint32_t dst, Scale... scale) {
+  if constexpr (APPROX)
+    fast_powers<base_two, part>(dst, (scale * ... * 1.0f));
+  else if constexpr (sizeof...(scale))
+    apply<base_two ? f_exp2_scaled : f_exp_scaled, part, 0>(dst, scale...);
+  else
+    apply<base_two ? f_exp2 : f_exp, part, 0>(dst);
 }
 
 // Transposing four copies of a vector leaves its first row in all four rows of the first.
@@ -415,10 +475,10 @@ constexpr int tl_part = 0, TL_WALK_TL_ROW = 1, TL_WALK_TL_COLUMN = 2, TL_WALK_TL
 #define tl_vector_recip(dst) TL_APPLY(f_recip, dst)
 #define tl_vector_sqrt(dst) TL_APPLY(f_sqrt, dst)
 #define tl_vector_rsqrt(dst) TL_APPLY(f_rsqrt, dst)
-#define tl_vector_exp(dst) TL_APPLY(f_exp, dst)
-#define tl_vector_exp2(dst) TL_APPLY(f_exp2, dst)
-#define tl_vector_exp_scaled(dst, scale) TL_APPLY(f_exp_scaled, dst, scale)
-#define tl_vector_exp2_scaled(dst, scale) TL_APPLY(f_exp2_scaled, dst, scale)
+#define tl_vector_exp(...) MATH((tl_lanes::powers<false, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp2(...) MATH((tl_lanes::powers<true, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp_scaled tl_vector_exp
+#define tl_vector_exp2_scaled tl_vector_exp2
 #define tl_vector_log(dst) TL_APPLY(f_log, dst)
 #define tl_vector_log2(dst) TL_APPLY(f_log2, dst)
 #define tl_vector_sin(dst) TL_APPLY(f_sin, dst)
