@@ -185,6 +185,8 @@ static const struct {
     {"df.read_span", TL_DO_START_READ},
     {"df.write_tiles", TL_DO_START_WRITE},
     {"df.write_span", TL_DO_START_WRITE},
+    {"df.read_rows", TL_DO_START_READ},
+    {"df.write_rows", TL_DO_START_WRITE},
     {"df.fill_outside", TL_DO_TOUCH_BACK},
     {"df.fill_span", TL_DO_TOUCH_BACK},
     {"df.set_element", TL_DO_TOUCH_BACK},
