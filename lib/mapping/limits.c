@@ -1,4 +1,5 @@
 #include "mapping/limits.h"
+#include "mapping/lines.h"
 #include "mapping/local_homes.h"
 
 #include "mapping/cuts.h"
@@ -336,7 +337,8 @@ bool tl_check_schedule(tl_job *job, const tl_schedule *schedule) {
     return REFUSE(job, location,
                   "the plan needs %d semaphores and a core has %d; share fewer loads",
                   schedule->semaphore_count, machine->local.semaphore_limit);
-  return check_origin(job, schedule, location) && check_steps(job, schedule, &schedule->root) &&
+  return tl_check_helpers(job, schedule, &schedule->root) &&
+         check_origin(job, schedule, location) && check_steps(job, schedule, &schedule->root) &&
          check_multicasts(job, schedule, location) && tl_check_storages(job, schedule);
 }
 
