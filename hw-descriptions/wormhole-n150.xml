@@ -63,11 +63,13 @@
                pack_bandwidth="60 B/cycle" accumulate_bandwidth="32 B/cycle" operand_stall="0.4666"
                fetch="17 cycles" handoff="100 cycles" reconfigure="40 cycles" code_size="23584"/>
 
-  <!-- exp: the middles of the ranges measured in tt-metal issue 32968. All others are estimates,
-       not measured: a tile is 32 vectors of 32 lanes [isa], so each instruction of a function,
-       loads and stores included, is taken as 32 cycles. -->
+  <!-- Accurate exp: the middle of the range measured in tt-metal issue 32968. Approximate exp:
+       counted from tileloom_vector.h, 11.5 cycles a vector and 48 to set up; the vendor's, at 250,
+       is ten times less exact. All others are estimates, not measured: a tile is 32 vectors of 32
+       lanes [isa], so each instruction of a function, loads and stores included, is taken as 32
+       cycles. -->
   <vector_unit fill="64 cycles">
-    <function name="exp" time="1360 cycles" approximate_time="250 cycles"/>
+    <function name="exp" time="1360 cycles" approximate_time="416 cycles"/>
     <!-- Three instructions. -->
     <function name="neg" time="96 cycles"/>
     <function name="abs" time="96 cycles"/>
@@ -96,7 +98,7 @@
     <function name="div" time="960 cycles" approximate_time="560 cycles"/>
     <function name="rsqrt" time="1600 cycles" approximate_time="800 cycles"/>
     <!-- Polynomials, priced as exp; pow is a log, a product and an exp. -->
-    <function name="exp2" time="1360 cycles" approximate_time="250 cycles"/>
+    <function name="exp2" time="1360 cycles" approximate_time="416 cycles"/>
     <function name="log" time="1360 cycles"/>
     <function name="log2" time="1360 cycles"/>
     <function name="sin" time="1360 cycles"/>
