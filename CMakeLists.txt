@@ -1,16 +1,32 @@
 cmake_minimum_required(VERSION 3.24)
-project(TileLoom VERSION 0.1.0 LANGUAGES C CXX)
+
+# Another project gets the finished library, whatever its own compilers and flags.
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
+  set(CMAKE_C_COMPILER clang-22)
+endif()
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release or Debug")
+project(TileLoom VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Compiler of tile programs for spatial accelerators")
 
 # MLIR derives trait identities from the compiler's spelling of type names, and Debian built it
 # with clang. Glue built by g++ links, then fails at run time.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  message(FATAL_ERROR "The C++ glue needs clang++: configure with `cmake --preset default`.")
+  message(FATAL_ERROR "The C++ glue needs clang++: set CXX to clang++-22.")
 endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 # Assertions stay on in every build.
@@ -19,6 +35,9 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 execute_process(COMMAND llvm-config-22 --libdir OUTPUT_VARIABLE llvm_libdir
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(MLIR REQUIRED CONFIG HINTS ${llvm_libdir}/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "${MLIR_DIR} is MLIR ${LLVM_VERSION_MAJOR}; set MLIR_DIR to that of MLIR 22.")
+endif()
 find_package(LibXml2 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -41,7 +60,7 @@ add_subdirectory(dialects)
 
 include(cmake/Resources.cmake)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/resources/")
+list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$|/resources/")
 # Compiled into the library, and also shipped with host programs.
 list(APPEND library_sources lib/runtime/resources/tileloom_layout.c)
 tileloom_embed_resources(resource_table)
@@ -59,6 +78,13 @@ foreach(tool tileloom tileloom-opt)
   add_executable(${tool} ${tool_sources})
   target_link_libraries(${tool} PRIVATE tileloom_library)
 endforeach()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/tileloom-cluster/tileloom-cluster)
+  configure_file(tools/tileloom-cluster/tileloom-cluster bin/tileloom-cluster COPYONLY)
+endif()
+
+include(cmake/PublicLibrary.cmake)
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

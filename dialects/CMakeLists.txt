@@ -12,8 +12,13 @@ mlir_tablegen(DfDialect.h.inc -gen-dialect-decls)
 mlir_tablegen(DfDialect.cpp.inc -gen-dialect-defs)
 add_public_tablegen_target(df_generated)
 
-add_library(df_glue OBJECT dialect.cpp opt.cpp)
+add_library(df_glue OBJECT dialect.cpp opt.cpp passes.cpp)
 add_dependencies(df_glue df_generated)
 target_include_directories(df_glue SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # The glue is never hot, and optimising it triples the time of a first build.
 target_compile_options(df_glue PRIVATE -O0 -Wall -Werror)
+
+add_library(df_plugin OBJECT plugin.cpp)
+target_include_directories(df_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+# MLIR's own declarations of the entries give them C linkage and C++ results.
+target_compile_options(df_plugin PRIVATE -O0 -Wall -Werror -Wno-return-type-c-linkage)

@@ -1,7 +1,9 @@
-// What the MLIR C API cannot do: define a dialect, name a pass, and run an `opt` tool.
+// What the MLIR C API cannot do: define a dialect, name a pass, make a remark, and run an `opt`
+// tool.
 #ifndef TL_DIALECTS_GLUE_H
 #define TL_DIALECTS_GLUE_H
 
+#include <mlir-c/Diagnostics.h>
 #include <mlir-c/IR.h>
 
 #ifdef __cplusplus
@@ -10,16 +12,14 @@ extern "C" {
 
 MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Dataflow, df);
 
-typedef struct {
-  // Name and summary of a pass; false past the last.
-  bool (*describe_pass)(int index, const char **name, const char **summary);
-  // Runs a pass on a module and prints its diagnostics.
-  bool (*run_pass)(int index, MlirOperation module, const char *options);
-  // Returns text that MLIR can parse, from malloc, or NULL after printing an error.
-  char *(*prepare_source)(const char *path, const char *text, size_t length);
-} tl_opt_hooks;
+// Runs a pass on a module, and reports its diagnostics.
+typedef bool tl_pass_runner(int index, MlirOperation module, const char *options);
+void tl_glue_register_pass(int index, const char *name, const char *summary, tl_pass_runner *run);
+void tl_glue_diagnose(MlirLocation location, MlirDiagnosticSeverity severity, const char *message);
 
-int tl_opt_main(int argc, char **argv, const tl_opt_hooks *hooks);
+// Returns text that MLIR can parse, from malloc, or NULL after printing an error.
+typedef char *tl_source_preparer(const char *path, const char *text, size_t length);
+int tl_opt_main(int argc, char **argv, tl_source_preparer *prepare_source);
 
 #ifdef __cplusplus
 }

@@ -41,3 +41,16 @@ endforeach()
 add_executable(run_reference e2e/run_reference.c)
 set_target_properties(run_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(run_reference PRIVATE tileloom_internals)
+
+# These see only the public library.
+add_executable(api_test api/api_test.c unit/main.c)
+add_executable(compile_many api/compile_many.c)
+foreach(name api_test compile_many)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE tileloom_api tileloom_c_options PkgConfig::Check)
+endforeach()
+add_test(NAME unit/api_test COMMAND api_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# The tests build it against an installed copy. This only gives clang-tidy its flags.
+add_library(example OBJECT EXCLUDE_FROM_ALL ../docs/examples/embedding/compile_and_run.c)
+target_link_libraries(example PRIVATE tileloom_c_options)

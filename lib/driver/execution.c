@@ -1,10 +1,11 @@
 #include "driver/execution.h"
 
+#include "driver/delivery.h"
 #include "frontend/source.h"
 #include "hw/hw.h"
 #include "reference/oracle.h"
-#include "support/npy.h"
-#include "support/number.h"
+#include "runtime/client.h"
+#include "support/shared.h"
 
 #include <string.h>
 
@@ -12,68 +13,72 @@
 typedef struct {
   tl_job *job;
   const tl_launch *launch;
-  tl_manifest manifest;
+  tl_executable executable;
   tl_contents contents;
-  bool *steers, *written;
+  bool *written;
 } storages;
-
-static int find_storage(const tl_launch *launch, const char *name) {
-  for (int i = 0; i < launch->storages.count; i++)
-    if (!strcmp(launch->storages.items[i].name, name))
-      return i;
-  return -1;
-}
 
 static bool prepare_storages(const tl_compilation *compilation, const tl_execution_options *options,
                              storages *all) {
   tl_job *job = compilation->job;
   const tl_launch *launch = &compilation->launch;
-  *all = (storages){job, launch, .steers = TL_NEW_ARRAY(job->arena, bool, launch->storages.count),
-                    .written = TL_NEW_ARRAY(job->arena, bool, launch->storages.count)};
-  if (!tl_manifest_read(job, &compilation->files, &all->manifest))
+  *all = (storages){job, launch, .written = TL_NEW_ARRAY(job->arena, bool, launch->storages.count)};
+  bool *steers = TL_NEW_ARRAY(job->arena, bool, launch->storages.count);
+  if (!tl_executable_read(job, &compilation->files, &all->executable))
     return false;
-  TL_EACH (storage, all->manifest.storages) {
-    int index = find_storage(launch, storage->name);
-    if (index >= 0) {
-      all->steers[index] = storage->steers;
-      all->written[index] = storage->written;
-    }
+  for (int i = 0; i < launch->storages.count; i++) {
+    const tl_storage *storage = &launch->storages.items[i];
+    if (!tl_executable_add_tensor(job, &all->executable, storage->name, storage->type,
+                                  storage->elements))
+      return false;
+    steers[i] = all->executable.tensors.items[i].steers;
+    all->written[i] = all->executable.tensors.items[i].written;
   }
   return tl_contents_make(job, launch, options->inputs, options->run.seed,
-                          options->run.timing_only ? all->steers : NULL, &all->contents);
+                          options->run.timing_only ? steers : NULL, &all->contents);
 }
 
-// A graph's constant has a file in the compiled folder.
-static void *own_contents(tl_job *job, const tl_files *files, const tl_manifest_storage *storage) {
-  int64_t count = storage->layout.elements;
-  void *data = tl_arena_allocate(job->arena, count, tl_dtype_bytes(storage->dtype, 1));
-  const tl_file *file = tl_files_find(files, tl_format(job->arena, "%s.npy", storage->name));
-  tl_array array;
-  if (file && tl_npy_parse(job, file, &array))
-    tl_convert_elements(storage->dtype, data, array.type, array.data, count);
-  return data;
-}
-
-// In the manifest's order. A storage that the launch lacks is the compiler's own.
-static tl_contents device_contents(const storages *all, const tl_files *files, bool timing_only) {
-  tl_arena *arena = all->job->arena;
-  tl_contents contents = {TL_NEW_ARRAY(arena, void *, all->manifest.storages.count)};
-  for (int i = 0; i < all->manifest.storages.count; i++) {
-    const tl_manifest_storage *storage = &all->manifest.storages.items[i];
-    int index = find_storage(all->launch, storage->name);
-    if (index >= 0)
-      contents.data[i] = all->contents.data[index];
-    else if (!timing_only || storage->steers)
-      contents.data[i] = own_contents(all->job, files, storage);
+// Whatever is written is donated, so the contents change in place.
+static bool run_on_device(const storages *all, const tl_machine *machine,
+                          const tl_execution_options *options, tl_run_result *result) {
+  tl_job *job = all->job;
+  int count = all->launch->storages.count;
+  tl_client *client = tl_client_open(options->device, machine, NULL);
+  tl_device_buffer **inputs = TL_NEW_ARRAY(job->arena, tl_device_buffer *, count);
+  tl_device_buffer **outputs = TL_NEW_ARRAY(job->arena, tl_device_buffer *, count);
+  bool *donated = TL_NEW_ARRAY(job->arena, bool, count);
+  for (int i = 0; i < count; i++) {
+    const tl_storage *storage = &all->launch->storages.items[i];
+    if (all->contents.data[i])
+      inputs[i] =
+          tl_device_buffer_over(client, storage->type, storage->elements, all->contents.data[i]);
+    donated[i] = all->written[i] && !options->run.timing_only;
   }
-  return contents;
+  tl_submission submission = {&all->executable, .inputs = inputs, .donated = donated,
+                              .options = options->run, .arena = job->arena};
+  tl_event *done = tl_client_submit(job, client, &submission, outputs);
+  if (done) {
+    tl_event_wait(done);
+    tl_job_adopt(job, &done->job);
+  }
+  bool ok = done && done->result;
+  if (ok)
+    *result = *done->result;
+  for (int i = 0; i < count; i++) {
+    tl_release(inputs[i]);
+    tl_release(outputs[i]);
+  }
+  tl_release(done);
+  tl_release(client);
+  return ok;
 }
 
-// The passes have replaced the source, so the oracle reads it again.
-static bool run_oracle(const tl_request *request, const storages *all, tl_contents *expected) {
+// The passes have replaced the source, so the oracle parses it again.
+static bool run_oracle(const tl_request *request, const tl_file *program, const storages *all,
+                       tl_contents *expected) {
   MlirOperation source;
   if (!tl_contents_copy(all->job, all->launch, &all->contents, expected) ||
-      !tl_source_load(all->job, request->context, request->program, &source))
+      !tl_source_parse(all->job, request->context, program, &source))
     return false;
   bool ok = tl_oracle_run(all->job, source, tl_option_value(&request->options, "entry"),
                           all->launch, expected);
@@ -105,9 +110,10 @@ static bool compare(const storages *all, const tl_contents *expected, double tol
                       comparisons);
   TL_EACH (comparison, *comparisons)
     if (!comparison->matches)
-      return TL_FAIL_RUN(
-          all->job, TL_NOWHERE, "'%s' does not match the CPU reference within --tolerance %g: %s%s",
-          comparison->name, tolerance, comparison->summary, precision_advice(&all->manifest));
+      return TL_FAIL_RUN(all->job, TL_NOWHERE,
+                         "'%s' does not match the CPU reference within --tolerance %g: %s%s",
+                         comparison->name, tolerance, comparison->summary,
+                         precision_advice(&all->executable.manifest));
   return true;
 }
 
@@ -122,12 +128,13 @@ bool tl_execute(const tl_request *request, const tl_compilation *compilation,
   // The oracle goes first: it finds an access outside a tensor at the user's own line.
   if (!tl_hardware_read(job, compilation->module, &machine) ||
       !prepare_storages(compilation, options, &all) ||
-      (check && !run_oracle(request, &all, &expected)))
+      (check && !run_oracle(request, &compilation->source, &all, &expected)))
     return false;
-  tl_contents contents = device_contents(&all, &compilation->files, options->run.timing_only);
-  return tl_device_run(job, options->device, &compilation->files, machine, &contents, &options->run,
-                       &execution->result) &&
-         (!check || compare(&all, &expected, options->tolerance, &execution->comparisons)) &&
+  if (!run_on_device(&all, machine, options, &execution->result))
+    return false;
+  if (!options->run.one_chip)
+    tl_record_run(job, compilation->profile, &execution->result);
+  return (!check || compare(&all, &expected, options->tolerance, &execution->comparisons)) &&
          (!options->outputs ||
           tl_contents_write(job, all.launch, &all.contents, all.written, options->outputs));
 }

@@ -2,6 +2,7 @@
 #include "frontend/raise.h"
 #include "frontend/scalar/scalar.h"
 #include "frontend/signature.h"
+#include "frontend/source.h"
 #include "frontend/stablehlo/operation.h"
 #include "ir/builder.h"
 #include "ir/scalar_code.h"
@@ -74,7 +75,8 @@ bool tl_pass_raise(tl_compilation *compilation, const tl_options *options) {
     return false;
   if (tl_has_hlo(entry))
     return TL_FAIL(job, tl_op_location(job->arena, entry), "StableHLO needs --df-fuse instead");
-  if (!tl_bind_entry(compilation, options, entry) ||
+  if (!tl_source_lower_tosa(job, compilation->module) ||
+      !tl_bind_entry(compilation, options, entry) ||
       !(tl_asks_for_scalar_code(options)
             ? tl_raise_to_scalar_code(job, entry, &compilation->launch, compilation->module)
             : raise_or_fall_back(compilation, entry)))

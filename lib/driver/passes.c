@@ -4,7 +4,8 @@ const tl_pass tl_passes[] = {
     {"df-load-hardware", "Load a hardware description as a df.system", "hw set",
      tl_pass_load_hardware},
     {"df-fuse", "Replace a function of whole tensors by a graph of tile programs",
-     "entry launch grid arg strategy plan no-fuse no-schedule fidelity approximate accumulate "
+     "entry launch grid arg strategy plan no-fuse no-resident no-schedule fidelity approximate "
+     "accumulate "
      "reserve",
      tl_pass_fuse},
     {"df-raise", "Replace the source by the tile program of one launch",

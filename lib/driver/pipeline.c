@@ -1,5 +1,6 @@
 #include "driver/pipeline.h"
 
+#include "driver/delivery.h"
 #include "frontend/source.h"
 #include "ir/scalar_code.h"
 
@@ -34,6 +35,14 @@ static const tl_pass *run_passes(const tl_request *request, const char *last_pas
   return NULL;
 }
 
+const char *tl_system_text(tl_arena *arena, MlirOperation module) {
+  // Printed apart, it brings its own aliases along.
+  MlirOperation system = mlirOperationClone(tl_find_child(module, "df.system"));
+  const char *text = tl_op_text(arena, system);
+  mlirOperationDestroy(system);
+  return text;
+}
+
 static bool add_system(tl_job *job, const char *text, MlirOperation module) {
   MlirOperation holder, old;
   if (!tl_parse_module(job, mlirOperationGetContext(module), "<hardware>", text, &holder))
@@ -41,10 +50,11 @@ static bool add_system(tl_job *job, const char *text, MlirOperation module) {
   while (!mlirOperationIsNull(old = tl_find_child(module, "df.system")))
     mlirOperationDestroy(old);
   MlirOperation system = tl_find_child(holder, "df.system");
-  mlirOperationRemoveFromParent(system);
-  mlirBlockAppendOwnedOperation(tl_op_block(module, 0), system);
+  bool found = !mlirOperationIsNull(system);
+  if (found)
+    mlirBlockAppendOwnedOperation(tl_op_block(module, 0), mlirOperationClone(system));
   mlirOperationDestroy(holder);
-  return true;
+  return found || TL_FAIL(job, TL_NOWHERE, "the saved hardware holds no df.system");
 }
 
 bool tl_begin_compilation(tl_job *job, const tl_request *request, tl_compilation *compilation) {
@@ -106,6 +116,8 @@ bool tl_finish_compilation(tl_job *job, const tl_request *request, const char *l
 
 bool tl_compile(tl_job *job, const tl_request *request, const char *last_pass,
                 tl_compilation *compilation) {
+  if (!last_pass)
+    return tl_compile_with_store(job, request, compilation);
   return tl_begin_compilation(job, request, compilation) &&
          tl_finish_compilation(job, request, last_pass, compilation);
 }

@@ -13,6 +13,9 @@ typedef struct {
   const char *system;    // if not NULL, a printed df.system, in place of the option `hw`
 } tl_request;
 
+// The module's df.system, as a request takes it.
+const char *tl_system_text(tl_arena *arena, MlirOperation module);
+
 // The same request with none of the options in `keys`, which spaces separate. It may be added to.
 tl_request tl_request_without(tl_arena *arena, const tl_request *request, const char *keys);
 

@@ -1,6 +1,6 @@
 // Contexts, and the MLIR calls that report through diagnostics.
 #include "glue.h"
-#include "ir/ir.h"
+#include "ir/host.h"
 #include "support/text.h"
 
 #include <mlir-c/Diagnostics.h>
@@ -24,6 +24,16 @@ MlirContext tl_context_create(void) {
 
 static void append_piece(MlirStringRef piece, void *text) {
   tl_text_append(text, piece.data, piece.length);
+}
+
+const char *tl_portable_text(tl_arena *arena, MlirOperation op) {
+  tl_text text = {arena};
+  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+  mlirOpPrintingFlagsPrintGenericOpForm(flags);
+  mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
+  mlirOperationPrintWithFlags(op, flags, append_piece, &text);
+  mlirOpPrintingFlagsDestroy(flags);
+  return tl_text_string(&text);
 }
 
 static MlirLogicalResult record_error(MlirDiagnostic diagnostic, void *data) {
@@ -88,6 +98,14 @@ bool tl_parse_module(tl_job *job, MlirContext context, const char *path, const c
   return true;
 }
 
+bool tl_parse_bytecode(tl_job *job, MlirContext context, const tl_file *file, MlirOperation *op) {
+  MlirDiagnosticHandlerID handler = listen(job, context);
+  *op = mlirOperationCreateParse(context, mlirStringRefCreate(file->data, file->size_bytes),
+                                 mlirStringRefCreateFromCString(file->name));
+  mlirContextDetachDiagnosticHandler(context, handler);
+  return !mlirOperationIsNull(*op) || TL_FAIL(job, (tl_location){file->name}, "it is damaged");
+}
+
 bool tl_verify(tl_job *job, MlirOperation op) {
   MlirContext context = mlirOperationGetContext(op);
   MlirDiagnosticHandlerID handler = listen(job, context);
@@ -96,9 +114,13 @@ bool tl_verify(tl_job *job, MlirOperation op) {
   return valid || TL_FAIL(job, tl_op_location(job->arena, op), "the IR is not valid");
 }
 
-bool tl_run_upstream_passes(tl_job *job, MlirOperation module, const char *pipeline) {
+void tl_register_upstream_passes(void) {
   static pthread_once_t registered = PTHREAD_ONCE_INIT;
   pthread_once(&registered, mlirRegisterAllPasses);
+}
+
+bool tl_run_upstream_passes(tl_job *job, MlirOperation module, const char *pipeline) {
+  tl_register_upstream_passes();
   MlirContext context = mlirOperationGetContext(module);
   MlirDiagnosticHandlerID handler = listen(job, context);
   MlirPassManager manager = mlirPassManagerCreate(context);

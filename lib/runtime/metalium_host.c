@@ -1,5 +1,7 @@
 #include "runtime/metalium_host.h"
 
+#include "support/hash.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,29 +43,22 @@ const char *tl_metalium_home(tl_job *job) {
   return NULL;
 }
 
-// FNV-1a.
-static uint64_t mix(uint64_t hash, const void *data, size_t size_bytes) {
-  for (size_t i = 0; i < size_bytes; i++)
-    hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
-  return hash;
-}
-
 // Of all that goes into the host program: its sources, and the Metalium that it is linked to.
 static uint64_t fingerprint(tl_arena *arena, const tl_files *files, const char *home) {
   const char *prefix = setting("METALIUM_PREFIX");
   const char *prefixes[] = {prefix ? prefix : home, tl_format(arena, "%s/build", home),
                             tl_format(arena, "%s/../..", home)};
-  uint64_t hash = 0xcbf29ce484222325;
+  uint64_t hash = TL_HASH_START;
   for (int i = 0; i < TL_LENGTH(prefixes); i++) {
     const char *library = tl_format(arena, "%s/lib/libtt_metal.so", prefixes[i]);
     struct stat facts;
-    hash = mix(hash, library, strlen(library));
+    hash = tl_hash_bytes(hash, library, strlen(library));
     if (!stat(library, &facts))
-      hash = mix(hash, &facts.st_mtime, sizeof facts.st_mtime);
+      hash = tl_hash_bytes(hash, (const char *)&facts.st_mtime, sizeof facts.st_mtime);
   }
   TL_EACH (file, *files)
     if (!strcmp(file->name, "Makefile") || !strncmp(file->name, "host/", strlen("host/")))
-      hash = mix(hash, file->data, file->size_bytes);
+      hash = tl_hash_bytes(hash, file->data, file->size_bytes);
   return hash;
 }
 

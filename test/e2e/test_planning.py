@@ -107,7 +107,8 @@ def test_passes_run_one_at_a_time_give_the_same_kernels(name, tmp_path):
         source = tmp_path / f"{number}.mlir"
 
     def contents(folder):
-        return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+        files = (f for f in folder.rglob("*") if f.is_file() and f.parent.name != "compiled-from")
+        return {f.relative_to(folder): f.read_bytes() for f in files}
 
     whole = contents(tmp_path / "whole")
     assert any(path.name.endswith(("_reader.c", "_writer.c")) for path in whole)

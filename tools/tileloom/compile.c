@@ -1,10 +1,12 @@
 // `tileloom plan`, `compile` and `run`, which take a program ever further.
+#include "driver/folder.h"
 #include "hardware_views.h"
 #include "plan/ranking.h"
 #include "program_commands.h"
 #include "results.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const double default_tolerance = 0.02;
 
@@ -77,15 +79,49 @@ static bool plan_and_print(task *task) {
 }
 
 static bool compile_and_print(task *task) {
-  if (!compile(task) || !show(task))
+  tl_compilation *compilation = &task->results.compilation;
+  const char *folder = tl_option_value(&task->invocation->options, "output");
+  if (!compile(task) || !tl_add_origin(&task->request, compilation, chosen_plan(&task->results)) ||
+      !show(task) || !tl_write_files(task->invocation->job, folder, &compilation->files))
     return false;
   print_compiled(task->invocation, &task->results);
   return true;
 }
 
+static bool is_folder(const char *path) {
+  struct stat facts;
+  return !stat(path, &facts) && S_ISDIR(facts.st_mode);
+}
+
+static bool reopen(task *task) {
+  static const char runs_anything[] = "hw set device seed timeout inputs outputs check tolerance "
+                                      "timing-only one-chip trace json no-store";
+  const invocation *invocation = task->invocation;
+  TL_EACH (option, invocation->options)
+    if (!tl_is_listed(runs_anything, option->key))
+      return TL_FAIL_USAGE(invocation->job, "%s is compiled already, so --%s does not apply",
+                           invocation->operand, option->key);
+  if (has_flag(invocation, "set") && !has_flag(invocation, "hw"))
+    return TL_FAIL_USAGE(invocation->job, "--set needs --hw");
+  if (!tl_reopen_folder(invocation->job, &task->request, &task->results.compilation))
+    return false;
+  task->results.ranking = task->results.compilation.ranking;
+  return true;
+}
+
+static bool prepare_run(task *task) {
+  const invocation *invocation = task->invocation;
+  if (is_folder(invocation->operand))
+    return reopen(task);
+  if (!has_flag(invocation, "hw"))
+    return TL_FAIL_USAGE(invocation->job, "--hw is missing, and %s is no compiled folder",
+                         invocation->operand);
+  return compile(task);
+}
+
 static bool run_and_print(task *task) {
   results *results = &task->results;
-  if (!compile(task))
+  if (!prepare_run(task))
     return false;
   tl_job_flush(task->invocation->job, stderr);
   prepare_views(task->invocation, &task->execution);
@@ -105,6 +141,7 @@ static bool with_task(const invocation *invocation, bool (*work)(task *)) {
   task task = {invocation, {.program = invocation->operand, .options = invocation->options}};
   if (!read_execution_options(invocation, &task.execution))
     return false;
+  task.request = tl_request_without(invocation->job->arena, &task.request, "output");
   task.request.context = tl_context_create();
   bool ok = work(&task);
   tl_compilation_release(&task.results.compilation);

@@ -1,12 +1,13 @@
 #include "results.h"
 
+#include "driver/folder.h"
 #include "report/graph.h"
 #include "report/ranking.h"
 #include "support/text.h"
 
 #include <math.h>
 
-static const tl_ranked_plan *chosen_plan(const results *results) {
+const tl_ranked_plan *chosen_plan(const results *results) {
   int rank = results->measurements.count ? results->measurements.items[0].rank : 0;
   return &results->ranking->plans.items[rank];
 }
@@ -67,13 +68,8 @@ void print_plans(const invocation *invocation, const results *results) {
 }
 
 static json_t *plan_json(const results *results) {
-  const tl_ranked_plan *plan = chosen_plan(results);
-  json_t *object =
-      json_pack("{ss sf sf sI sI si sf}", "plan", plan->spelling, "model_us", plan->model_us,
-                "bound_us", results->ranking->bound_us, "dram_bytes", (json_int_t)plan->dram_bytes,
-                "local_peak_bytes", (json_int_t)plan->local_peak_bytes, "cores_used",
-                plan->cores_used, "plan_ms", results->ranking->plan_ms);
-  json_object_set_new(object, "exposed_us", json_real(plan->exposed_us));
+  json_t *object = tl_plan_summary(results->ranking, chosen_plan(results));
+  json_object_set_new(object, "plan_ms", json_real(results->ranking->plan_ms));
   json_object_set_new(object, "store_hit", json_boolean(results->compilation.store_hit));
   if (results->measurements.count)
     set_time(object, &results->measurements.items[0].result);

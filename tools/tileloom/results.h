@@ -3,6 +3,7 @@
 #define TL_TOOLS_RESULTS_H
 
 #include "cli.h"
+#include "plan/ranking.h"
 #include "tune/measure.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
   tl_compilation compilation;
   tl_execution execution;
 } results;
+
+const tl_ranked_plan *chosen_plan(const results *results);
 
 void print_plans(const invocation *invocation, const results *results);
 void print_compiled(const invocation *invocation, const results *results);
