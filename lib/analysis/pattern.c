@@ -87,12 +87,15 @@ tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tile
   return pattern;
 }
 
+bool tl_rows_adjoin(const tl_analysis *analysis, const tl_pattern *by_rows) {
+  return by_rows->pitch && by_rows->row_limits.count == by_rows->limits.count &&
+         by_rows->pitch == analysis->program->axes.items[by_rows->column_axis].extent;
+}
+
 void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                   tl_pattern *by_rows) {
   (void)arena, (void)access;
-  by_rows->rows_adjoin =
-      by_rows->pitch && by_rows->row_limits.count == by_rows->limits.count &&
-      by_rows->pitch == analysis->program->axes.items[by_rows->column_axis].extent;
+  by_rows->rows_adjoin = tl_rows_adjoin(analysis, by_rows);
 }
 
 bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,

@@ -45,6 +45,7 @@ typedef struct {
 
 // The pattern by rows, or else by elements.
 tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tiled);
+bool tl_rows_adjoin(const tl_analysis *analysis, const tl_pattern *by_rows);
 // Sets `rows_adjoin`.
 void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
                   tl_pattern *by_rows);

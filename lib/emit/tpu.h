@@ -8,6 +8,8 @@
 // Lays the storages out in the TPU's tiles and shards, and adds the buffers that slow paths and
 // exchanges need.
 bool tl_tpu_prepare(tl_job *job, tl_executable_info *executable);
+// Where the host puts a shard in its window, if the rest of that is a halo.
+void tl_tpu_halo_margin(const tl_storage_info *storage, int64_t margin[3]);
 // Adds a C file for each kernel, and the headers that those include.
 bool tl_tpu_emit(tl_job *job, const tl_executable_info *executable, tl_files *files);
 

@@ -37,6 +37,13 @@ int tl_tpu_cut_side(const tl_storage_info *storage, int dimension) {
   return side >= 0 && storage->layout == TL_IN_ROWS ? 2 : side;
 }
 
+void tl_tpu_halo_margin(const tl_storage_info *storage, int64_t margin[3]) {
+  int64_t scale = storage->layout == TL_IN_ROWS ? storage->view[2] : 1;
+  margin[0] = margin[1] = margin[2] = 0;
+  if (storage->ring.has_halo)
+    margin[tl_tpu_cut_side(storage, (int)storage->ring.legs[0])] = storage->ring.halo[0] * scale;
+}
+
 // Numbers the chip along each side that is cut and, in `places[3]`, among the replicas.
 static void place_chip(const tl_machine *machine, const tl_storage_info *storage, int chip,
                        int64_t places[4], int64_t counts[4]) {
