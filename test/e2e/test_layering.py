@@ -40,6 +40,8 @@ def may_include(folder, header):
     target = header.split("/")[0]
     if target in ("mlir", "mlir-c", "llvm", "llvm-c", "glue.h"):
         return folder not in WITHOUT_MLIR
+    if header.startswith(("api/compute/", "api/dataflow/")):  # the vendor's
+        return folder == "emit"
     if target == "..":
         return False
     if folder == "reference" and (target == "frontend" or header.startswith(ANALYSED)):
@@ -79,5 +81,6 @@ def test_only_printers_and_devices_ask_for_the_vendor():
     free = {"emit", "sim", "runtime", "hw"}
     asking = re.compile(r'"(tenstorrent|tpu|wormhole|blackhole)|machine->(target|architecture)')
     sources = [path for path in LIB.rglob("*.[ch]") if path.relative_to(LIB).parts[0] not in free]
+    sources.remove(LIB / "driver/fingerprint.c")  # it hashes every field
     assert sources
     assert not [path.name for path in sources if asking.search(path.read_text())]
