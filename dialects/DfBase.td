@@ -13,6 +13,7 @@ def Df_Dialect : Dialect {
   let discardableAttrs = (ins
     "::mlir::UnitAttr":$agreed,         // on an `scf.if`: see `df.get_word`
     "::mlir::IntegerAttr":$burst_tiles, // on a read: waits after each so many tiles
+    "::mlir::IntegerAttr":$live_rows,   // on compute: only so many leading rows mean anything
     "::mlir::UnitAttr":$narrow,         // on a product: rounds its fp32 operands to bf16 first
     "::mlir::UnitAttr":$value           // on compute: the result stays a value, and is not stored
   );

@@ -1,5 +1,6 @@
 // The compute thread's steps, with the queue operations around them.
 #include "lower/thread.h"
+#include "mapping/live_rows.h"
 #include "mapping/parts.h"
 #include "mapping/registers.h"
 
@@ -309,11 +310,12 @@ static MlirValue has_begun(tl_thread *t, const tl_step *step, const tl_loop *sco
   return begun;
 }
 
-static void mark_as_value(tl_thread *t) {
+// On the operation that was made last.
+static void mark(tl_thread *t, MlirNamedAttribute attribute) {
   MlirOperation last = {0};
   TL_EACH_OP (op, t->builder.block)
     last = tl_has_attribute(op, "into") ? op : last;
-  tl_set_attribute(last, tl_flag(&t->builder, "df.value", true));
+  tl_set_attribute(last, attribute);
 }
 
 static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_loop *scope) {
@@ -339,7 +341,7 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
   else
     lower_map(&c, accumulate);
   if (tl_stays_in_registers(t->schedule->problem, step->into))
-    mark_as_value(t);
+    mark(t, tl_flag(&t->builder, "df.value", true));
   if (!step->accumulates)
     tl_queue_block(t, "df.push", step->into);
   if (replaces)
@@ -360,4 +362,7 @@ void tl_lower_compute(tl_thread *t, const tl_step *step, const tl_loop *scope) {
                            tl_shape_of(t, "shape", step->into)));
   else
     lower_block_operation(t, step, scope);
+  int64_t rows = tl_live_rows(t->schedule->problem, step->into);
+  if (rows && step->kind != TL_STEP_OPEN && step->kind != TL_STEP_CLOSE)
+    mark(t, tl_integer(&t->builder, "df.live_rows", rows));
 }

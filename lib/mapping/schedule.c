@@ -236,10 +236,10 @@ static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_
     room->columns = schedule->temporary_tiles;
   }
 
+  tl_shard_storages(arena, schedule);
   tl_allocate_buffers(schedule);
   if (!problem->is_unscheduled)
     tl_choose_timings(schedule);
-  tl_shard_storages(arena, schedule);
   *holding = x.held;
   return schedule;
 }
