@@ -30,6 +30,7 @@ typedef struct {
   const tl_node *value; // NULL for a load
   tl_axes axes;
   tl_location location;
+  bool adds; // as a store of the program may
 } tl_access;
 
 typedef struct {

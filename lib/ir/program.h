@@ -72,6 +72,7 @@ typedef struct {
   int storage;
   const tl_node *offset, *predicate, *value;
   tl_location location;
+  bool adds; // to the element, which several points may have; nothing else touches the storage
 } tl_store;
 
 // A value that a sequential loop carries: `next` is the state after one more step, and varies with
