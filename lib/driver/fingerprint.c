@@ -154,6 +154,7 @@ static void add_launch(hasher *h, const tl_launch *launch) {
   TL_EACH (each, launch->storages) {
     add_numbers(h, (int64_t[]){each->type, each->store_as, each->elements}, 3);
     add_text(h, each->sharding);
+    add_numbers(h, (const int64_t *)&each->local, sizeof each->local / sizeof(int64_t));
   }
 }
 
@@ -176,8 +177,7 @@ static void add_options(hasher *h, const tl_options *options) {
   add_number(h, sum);
 }
 
-// Such as "wormhole-n150 8x8". A description may change under this name, and its entries go stale.
-static const char *kind_of_hardware(tl_arena *arena, const tl_machine *machine) {
+const char *tl_kind_of_hardware(tl_arena *arena, const tl_machine *machine) {
   tl_text text = {arena};
   tl_text_print(&text, "%s", machine->name);
   for (int d = 0; d < machine->dimension_count; d++)
@@ -206,7 +206,7 @@ bool tl_identify_workload(tl_job *job, const tl_request *request, const tl_compi
   if (!tl_find_entry(job, bound.module, tl_option_value(&request->options, "entry"), &entry) ||
       !tl_bind_entry(&bound, &request->options, entry) || !tl_read_machine(&bound, &machine))
     return false;
-  const char *kind = kind_of_hardware(job->arena, machine);
+  const char *kind = tl_kind_of_hardware(job->arena, machine);
   hasher program = start_hash(job->arena), hardware = start_hash(job->arena);
   add_operation(&program, entry);
   add_launch(&program, &bound.launch);

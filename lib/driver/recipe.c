@@ -89,23 +89,24 @@ static bool read_options(tl_job *job, const char *text, tl_options *options) {
   return ok || TL_FAIL(job, TL_NOWHERE, "this release does not take the options %s", text);
 }
 
-bool tl_follow_recipe(tl_job *job, const tl_workload *workload, const tl_recipe *recipe,
-                      const char *folder, tl_request *request) {
-  tl_file *source = TL_NEW(job->arena, tl_file);
-  *source = (tl_file){workload->name, recipe->program, strlen(recipe->program)};
-  *request = (tl_request){.program = workload->name,
-                          .source = source,
+// Under its hash, since recipes may share the folder. Returns its path.
+static const char *add_file(tl_arena *arena, const char *folder, const char *text,
+                            tl_files *files) {
+  const char *name = tl_hash_digits(arena, tl_hash_text(TL_HASH_START, text));
+  tl_files_add_text(arena, files, name, text);
+  return tl_format(arena, "%s/%s", folder, name);
+}
+
+bool tl_follow_recipe(tl_job *job, const tl_recipe *recipe, const char *folder,
+                      tl_request *request) {
+  tl_files files = {0};
+  *request = (tl_request){.program = add_file(job->arena, folder, recipe->program, &files),
                           .system = *recipe->system ? recipe->system : NULL};
   if (!read_options(job, recipe->options, &request->options))
     return false;
   TL_APPEND(job->arena, request->options, (tl_option){"no-store", ""});
-  if (!*recipe->launch)
-    return true;
-  const char *name =
-      tl_format(job->arena, "%" PRIx64 ".json", tl_hash_text(TL_HASH_START, recipe->launch));
-  TL_APPEND(job->arena, request->options,
-            (tl_option){"launch", tl_format(job->arena, "%s/%s", folder, name)});
-  tl_files files = {0};
-  tl_files_add_text(job->arena, &files, name, recipe->launch);
+  if (*recipe->launch)
+    TL_APPEND(job->arena, request->options,
+              (tl_option){"launch", add_file(job->arena, folder, recipe->launch, &files)});
   return tl_write_files(job, folder, &files);
 }

@@ -15,8 +15,8 @@ bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation
 bool tl_keep_workload(tl_database *store, const tl_request *request,
                       const tl_compilation *compilation, const tl_workload *workload);
 
-// Writes the launch to a file in `folder`. The request has no context yet, and uses no store.
-bool tl_follow_recipe(tl_job *job, const tl_workload *workload, const tl_recipe *recipe,
-                      const char *folder, tl_request *request);
+// Writes the program and the launch to `folder`. The request has no context yet, and uses no store.
+bool tl_follow_recipe(tl_job *job, const tl_recipe *recipe, const char *folder,
+                      tl_request *request);
 
 #endif

@@ -63,7 +63,8 @@ static const tl_cell *read_row(tl_arena *arena, sqlite3_stmt *statement) {
 bool tl_store_query(tl_database *store, tl_rows *rows, const char *sql, const tl_cell *parameters) {
   sqlite3_stmt *statement;
   int code = sqlite3_prepare_v2(store->connection, sql, -1, &statement, NULL);
-  for (int i = 0; code == SQLITE_OK && i < sqlite3_bind_parameter_count(statement); i++)
+  for (int i = 0; code == SQLITE_OK && parameters && i < sqlite3_bind_parameter_count(statement);
+       i++)
     code = parameters[i].text
                ? sqlite3_bind_text(statement, i + 1, parameters[i].text, -1, SQLITE_STATIC)
                : sqlite3_bind_double(statement, i + 1, parameters[i].number);
@@ -94,7 +95,8 @@ static bool read_version(tl_database *store, int *version) {
   if (!tl_store_query(store, &rows,
                       "SELECT *, (SELECT count(*) FROM sqlite_schema)"
                       " FROM pragma_application_id, pragma_user_version",
-                      NULL))
+                      NULL) ||
+      !rows.count)
     return false;
   const tl_cell *row = rows.items[0];
   *version = (int)row[1].number;
@@ -144,5 +146,7 @@ void tl_store_close(tl_database *store) {
 }
 
 bool tl_store_check_writable(tl_database *store) {
-  return tl_store_end(store, tl_store_begin(store) && stamp(store));
+  bool ok = tl_store_begin(store) && stamp(store);
+  tl_store_end(store, false);
+  return ok;
 }

@@ -91,7 +91,8 @@ static bool read_text(const importer *in, const char **name) {
   bool ok = json_is_array(lines);
   for (size_t i = 0; ok && i < json_array_size(lines); i++) {
     const char *line = json_string_value(json_array_get(lines, i));
-    if ((ok = line))
+    ok = line;
+    if (ok)
       tl_text_print(&text, "%s%s", i ? "\n" : "", line);
   }
   if (!ok)

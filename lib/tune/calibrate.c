@@ -133,8 +133,19 @@ static bool measure_slopes(fit *f) {
   return true;
 }
 
-static bool check_all_are_fixed(const fit *f) {
-  int likest, unfixed = tl_surrogate_find_unfixed(f->job->arena, &f->surrogate, &likest);
+static void drop_parameter(fit *f, int index) {
+  f->surrogate.parameter_count = --f->parameters.count;
+  for (int i = index; i < f->parameters.count; i++) {
+    f->parameters.items[i] = f->parameters.items[i + 1];
+    f->surrogate.slopes[i] = f->surrogate.slopes[i + 1];
+  }
+}
+
+static bool check_all_are_fixed(fit *f) {
+  int likest, unfixed;
+  while ((unfixed = tl_surrogate_find_unfixed(f->job->arena, &f->surrogate, &likest)) >= 0 &&
+         f->request->drops_unfixed && f->parameters.count > 1)
+    drop_parameter(f, unfixed);
   if (unfixed < 0)
     return true;
   const tl_fit_parameter *parameter = &f->parameters.items[unfixed];

@@ -17,6 +17,7 @@ typedef struct {
   tl_calibration_method method;
   double held_out_share; // of the problems that have no side yet
   int most_rounds;
+  bool drops_unfixed; // fields that the rows cannot fix, in place of refusing them
 } tl_calibration_request;
 
 typedef struct {

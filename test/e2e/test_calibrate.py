@@ -172,3 +172,10 @@ def test_no_file_is_overwritten(tmp_path):
     flags = ["--fit=network.latency", "-o", file]
     assert "exists" in run("tileloom", "calibrate", file, *HARDWARE, *flags, status=1).stderr
     assert file.read_text() == SMALL
+
+
+def test_holding_everything_out_is_blamed_on_the_flag(tmp_path):
+    file = tmp_path / "times.csv"
+    file.write_text(SMALL)
+    flags = ["--fit=network.latency", "--hold-out=1"]
+    assert "--hold-out 1" in run("tileloom", "calibrate", file, *HARDWARE, *flags, status=2).stderr

@@ -1,7 +1,8 @@
-// `tileloom calibrate`.
-#include "tune/calibrate.h"
+// `tileloom calibrate`, and `tune refit`, which takes its measurements from a store.
+#include "support/files.h"
 #include "support/statistics.h"
 #include "support/text.h"
+#include "tune/refit.h"
 #include "tuning_commands.h"
 
 #include <math.h>
@@ -104,12 +105,13 @@ static void print_outcome(const outcome *o) {
            100 * e->mean, 100 * e->median, 100 * e->worst);
 }
 
-static tl_calibration_request read_request(const invocation *invocation) {
+static tl_calibration_request read_request(const invocation *invocation,
+                                           tl_calibration_method usual) {
   tl_arena *arena = invocation->job->arena;
   const char *method = tl_option_value(&invocation->options, "through");
   tl_calibration_request request = {
       .hardware = tl_option_value(&invocation->options, "hw"),
-      .method = method ? tl_find_name(methods, TL_LENGTH(methods), method) : TL_THROUGH_SIM,
+      .method = method ? tl_find_name(methods, TL_LENGTH(methods), method) : (int)usual,
       .held_out_share = flag_number(invocation, "hold-out", usual_held_out_share),
       .most_rounds = flag_number(invocation, "rounds", USUAL_ROUNDS)};
   TL_EACH (option, invocation->options) {
@@ -141,32 +143,61 @@ static const char *provenance(const outcome *o) {
                              : "None were held out.");
 }
 
-bool command_calibrate(const invocation *invocation) {
+static bool check_request(const invocation *invocation, const tl_calibration_request *request) {
   tl_job *job = invocation->job;
   const char *output = tl_option_value(&invocation->options, "output");
-  tl_calibration_request request = read_request(invocation);
-  outcome o = {job->arena};
-  if (request.held_out_share > 1)
+  if (request->held_out_share > 1)
     return TL_FAIL_USAGE(job, "--hold-out takes a share from 0 to 1, such as 0.3");
-  if (request.held_out_share == 1 && request.fields.count)
+  if (request->held_out_share == 1 && request->fields.count)
     return TL_FAIL_USAGE(job, "--hold-out 1 leaves no problem to fit to; give less, such as 0.3");
-  if (output && !request.fields.count)
+  if (output && !request->fields.count)
     return TL_FAIL_USAGE(job, "nothing to write without --fit; `tileloom hw show HW --fields` "
                               "lists what can be fitted");
-  if ((output && !check_output(job, output)) ||
-      !tl_observations_read(job, invocation->operand, &o.observations))
-    return false;
-  request.context = tl_context_create();
-  bool ok = tl_calibrate(job, &request, &o.observations, &o.calibration);
-  mlirContextDestroy(request.context);
+  return !output || check_output(job, output);
+}
+
+static bool fit_and_print(const invocation *invocation, tl_calibration_request *request,
+                          outcome *o) {
+  tl_job *job = invocation->job;
+  const char *output = tl_option_value(&invocation->options, "output");
+  request->context = tl_context_create();
+  bool ok = tl_calibrate(job, request, &o->observations, &o->calibration);
+  mlirContextDestroy(request->context);
   if (!ok)
     return false;
-  if (request.fields.count && !errors_of(&o, NULL, TL_HELD_OUT).rows)
+  if (request->fields.count && !errors_of(o, NULL, TL_HELD_OUT).rows)
     TL_WARN(job, TL_NOWHERE, "no problem was held out, so nothing shows that the fit carries over");
   if (has_flag(invocation, "json"))
-    print_json(outcome_json(&o));
+    print_json(outcome_json(o));
   else
-    print_outcome(&o);
-  return !output ||
-         tl_write_extension(job, output, request.hardware, &o.calibration.settings, provenance(&o));
+    print_outcome(o);
+  return !output || tl_write_extension(job, output, request->hardware, &o->calibration.settings,
+                                       provenance(o));
+}
+
+bool command_calibrate(const invocation *invocation) {
+  tl_calibration_request request = read_request(invocation, TL_THROUGH_SIM);
+  outcome o = {invocation->job->arena};
+  return check_request(invocation, &request) &&
+         tl_observations_read(invocation->job, invocation->operand, &o.observations) &&
+         fit_and_print(invocation, &request, &o);
+}
+
+static bool refit(const invocation *invocation, tl_database *store) {
+  tl_calibration_request request = read_request(invocation, TL_THROUGH_BOTH);
+  outcome o = {invocation->job->arena};
+  const char *kind;
+  if (!request.fields.count)
+    tl_add_usual_fields(o.arena, &request);
+  if (!read_kind_of_hardware(invocation, &kind) || !check_request(invocation, &request))
+    return false;
+  const char *folder = tl_make_temporary_folder(invocation->job);
+  bool ok = folder && tl_observations_from_store(store, kind, folder, &o.observations) &&
+            fit_and_print(invocation, &request, &o);
+  tl_remove_temporary_folder(folder);
+  return ok;
+}
+
+bool command_refit(const invocation *invocation) {
+  return with_store(invocation, TL_STORE_EXISTING, refit);
 }

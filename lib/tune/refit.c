@@ -1,0 +1,123 @@
+#include "tune/refit.h"
+
+#include "driver/recipe.h"
+#include "driver/setup.h"
+#include "store/samples.h"
+#include "support/integer.h"
+
+#include <string.h>
+
+// A fit times every row many times, and one workload's plans say much the same.
+enum { MOST_WORKLOADS = 40, ROWS_A_WORKLOAD = 4 };
+
+typedef struct {
+  tl_workload workload;
+  tl_samples samples;
+} measured_workload;
+
+typedef TL_LIST(measured_workload) measured_workloads;
+
+static tl_samples samples_on(tl_arena *arena, const measured_workload *each, const char *device) {
+  tl_samples found = {0};
+  TL_EACH (sample, each->samples)
+    if (!strcmp(sample->device, device))
+      TL_APPEND(arena, found, *sample);
+  return found;
+}
+
+static bool list_measured(tl_database *store, const char *hardware, measured_workloads *all) {
+  tl_usages usages = {0};
+  if (!tl_store_list_usages(store, &usages))
+    return false;
+  TL_EACH (usage, usages) {
+    measured_workload each = {usage->workload};
+    if (strcmp(each.workload.hardware, hardware) != 0 || all->count == MOST_WORKLOADS)
+      continue;
+    if (!tl_store_list_samples(store, &each.workload, &each.samples))
+      return false;
+    if (samples_on(store->job->arena, &each, "sim").count < each.samples.count)
+      TL_APPEND(store->job->arena, *all, each);
+  }
+  return true;
+}
+
+static const char *busiest_rig(tl_arena *arena, const measured_workloads *all) {
+  const char *busiest = "sim";
+  int most = 0;
+  TL_EACH (each, *all)
+    TL_EACH (sample, each->samples) {
+      if (!strcmp(sample->device, busiest) || !strcmp(sample->device, "sim"))
+        continue;
+      int count = 0;
+      TL_EACH (other, *all)
+        count += samples_on(arena, other, sample->device).count > 0;
+      if (count > most)
+        busiest = sample->device, most = count;
+    }
+  return busiest;
+}
+
+// The rows go evenly from the fastest plan to the slowest.
+static bool observe(tl_database *store, const tl_workload *workload, const tl_samples *samples,
+                    const char *folder, tl_observations *observations) {
+  tl_recipe recipe;
+  tl_request request;
+  if (!tl_store_get_recipe(store, workload->key, &recipe) ||
+      !tl_follow_recipe(store->job, &recipe, folder, &request))
+    return false;
+  tl_request plain = tl_request_without(store->job->arena, &request, "hw set");
+  int count = tl_min(samples->count, ROWS_A_WORKLOAD);
+  for (int i = 0; i < count; i++) {
+    const tl_sample *sample = &samples->items[i * (samples->count - 1) / tl_max(count - 1, 1)];
+    if (!tl_request_for_setup(store->job, &plain, &sample->setup, &request))
+      return false;
+    TL_APPEND(store->job->arena, *observations,
+              (tl_observation){.location = {store->path},
+                               .problem = workload->key,
+                               .group = "",
+                               .program = request.program,
+                               .options = request.options,
+                               .time_us = sample->time_us});
+  }
+  return true;
+}
+
+bool tl_observations_from_store(tl_database *store, const char *hardware, const char *folder,
+                                tl_observations *observations) {
+  measured_workloads all = {0};
+  if (!list_measured(store, hardware, &all))
+    return false;
+  const char *rig = busiest_rig(store->job->arena, &all);
+  TL_EACH (each, all) {
+    tl_samples samples = samples_on(store->job->arena, each, rig);
+    if (!observe(store, &each->workload, &samples, folder, observations))
+      return false;
+  }
+  return observations->count ||
+         TL_FAIL(store->job, (tl_location){store->path},
+                 "nothing here was measured for %s, but by its own simulation; run on a card, or "
+                 "tune with --device metalium, --command or --chip",
+                 hardware);
+}
+
+void tl_add_usual_fields(tl_arena *arena, tl_calibration_request *request) {
+  static const char *const usual[] = {"offchip_memory.bank_bandwidth",
+                                      "matrix_unit.product",
+                                      "matrix_unit.hifi3",
+                                      "matrix_unit.hifi4",
+                                      "matrix_unit.hifi2",
+                                      "matrix_unit.lofi",
+                                      "network.link_bandwidth",
+                                      "matrix_unit.unpack_bandwidth",
+                                      "matrix_unit.pack_bandwidth",
+                                      "matrix_unit.accumulate_bandwidth",
+                                      "mover.issue",
+                                      "exp.time",
+                                      "offchip_memory.latency",
+                                      "launch"};
+  for (int i = 0; i < TL_LENGTH(usual); i++)
+    if (tl_parameter_of_field(&(tl_job){arena}, request->hardware, &request->settings, 1, usual[i],
+                              &(tl_fit_parameter){0}))
+      TL_APPEND(arena, request->fields, usual[i]);
+  request->drops_unfixed = true;
+}
