@@ -12,15 +12,25 @@ static bool identify(tl_session *s) {
   tl_compilation compilation;
   bool ok = tl_begin_compilation(s->job, &s->request, &compilation) &&
             tl_identify_workload(s->job, &s->request, &compilation, &s->workload) &&
-            tl_keep_workload(&s->store, &s->request, &compilation, &s->workload);
+            tl_keep_workload(&s->store, &s->request, &compilation, &s->workload) &&
+            tl_make_recipe(s->job, &s->request, &compilation, &s->recipe);
   tl_compilation_release(&compilation);
   return ok;
+}
+
+static void replace_hardware(tl_session *s) {
+  s->request = tl_request_without(s->job->arena, &s->request, "hw set");
+  s->request.system = NULL;
+  TL_EACH (option, s->tuning->hardware)
+    TL_APPEND(s->job->arena, s->request.options, *option);
 }
 
 static bool run_in(tl_session *s, const char *folder, bool (*work)(tl_session *)) {
   if (!tl_store_get_recipe(&s->store, s->outcome.workload.key, &s->recipe) ||
       !tl_follow_recipe(s->job, &s->recipe, folder, &s->request))
     return false;
+  if (s->tuning->hardware.count)
+    replace_hardware(s);
   s->request.context = tl_context_create();
   bool ok = identify(s) && work(s);
   mlirContextDestroy(s->request.context);

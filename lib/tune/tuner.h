@@ -2,13 +2,15 @@
 #ifndef TL_TUNE_TUNER_H
 #define TL_TUNE_TUNER_H
 
+#include "driver/options.h"
 #include "store/entries.h"
 #include "tune/workers.h"
 
 #include <stdint.h>
 
 typedef struct {
-  const char *store; // a path
+  const char *store;   // a path
+  tl_options hardware; // `hw` and `set`, if they are to replace the workloads' own
   tl_rig rig;
   tl_pools pools;
   int effort;            // the most measurements that one search takes

@@ -195,3 +195,17 @@ def test_a_write_that_does_not_fit_loses_nothing(store):
     done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
     assert (done.returncode, "File too large" in done.stderr) == (1, True)
     assert store.read_bytes() == before
+
+
+def test_an_edited_description_makes_entries_stale(tmp_path):
+    store, card = tmp_path / "store.db", tmp_path / "card.xml"
+    words = [*MATMUL, "--hw", card]
+    card.write_text('<hardware version="1" extends="mesh-4x4"/>')
+    compile_with(store, *words)
+    tune(store, "--measurements=1")
+    assert compile_with(store, *words)[0]["store_hit"]
+    card.write_text('<hardware version="1" extends="mesh-4x4" launch="2 us"/>')
+    assert tune(store, "validate", "--hw", card)[0]["result"] == "renewed"
+    assert compile_with(store, *words)[0]["store_hit"]
+    assert "another description of card" in compile_with(store, *words, "--set=launch=3 us")[1]
+    assert status(store)["workloads"][0]["state"] == "stale"

@@ -73,6 +73,9 @@ static bool read_tuning(const invocation *invocation, tl_database *store, tl_tun
                         .progress = stderr};
   if (!read_rig(invocation, &tuning->rig))
     return false;
+  TL_EACH (option, invocation->options)
+    if (has_flag(invocation, "hw") && tl_is_listed("hw set", option->key))
+      TL_APPEND(invocation->job->arena, tuning->hardware, *option);
   int half = (int)tl_ceil_divide(sysconf(_SC_NPROCESSORS_ONLN), 2);
   int devices = tuning->pools.cluster           ? USUAL_CLUSTER_DEVICES
                 : tl_rig_is_noisy(&tuning->rig) ? 1
@@ -208,6 +211,8 @@ bool command_tune(const invocation *invocation) {
 static bool add_named(const invocation *invocation, tl_database *store, tl_outcomes *outcomes) {
   tl_workload *workload = &TL_APPEND(store->job->arena, *outcomes, (tl_outcome){0})->workload;
   tl_entry entry;
+  if (has_flag(invocation, "hw"))
+    return TL_FAIL_USAGE(store->job, "--hw validates all workloads of that hardware; name none");
   return tl_store_find_workload(store, invocation->operand, workload) &&
          tl_store_get_entry(store, workload->key, &entry) &&
          (tl_entry_has_plan(&entry) || TL_FAIL(store->job, (tl_location){store->path},
