@@ -1,4 +1,5 @@
 // The functions of the math dialect and of the GPUs' libraries, by way of libm in double precision.
+#include "reference/hlo.h"
 #include "reference/translate.h"
 
 #include <math.h>
@@ -77,7 +78,7 @@ static double inverse_erfc(double y) {
   return (low + high) / 2;
 }
 
-static double inverse_erf(double y) {
+double tl_ref_inverse_erf(double y) {
   return fabs(y) < 1e-6 ? y / M_2_SQRTPI : inverse_erfc(1 - y);
 }
 
@@ -152,7 +153,7 @@ static const struct {
     {"cospi", 1, cos_pi},
     {"normcdf", 1, normal_cdf},
     {"normcdfinv", 1, inverse_normal_cdf},
-    {"erfinv", 1, inverse_erf},
+    {"erfinv", 1, tl_ref_inverse_erf},
     {"erfcinv", 1, inverse_erfc},
     {"erfcx", 1, scaled_erfc},
     {"isnan", 1, is_nan},

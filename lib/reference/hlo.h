@@ -45,5 +45,7 @@ void tl_ref_map_elements(const tl_ref_task *step);
 bool tl_ref_make_tensors(const tl_ref_task *step);
 // An element of an array of the host.
 tl_ref_element tl_ref_read_element(const tl_hlo_type *type, const void *data, int64_t position);
+// functions.c
+double tl_ref_inverse_erf(double y);
 
 #endif

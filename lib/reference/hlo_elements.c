@@ -40,6 +40,20 @@ tl_ref_element tl_ref_convert(tl_ref_element element, const tl_hlo_type *from,
                               tl_integer_from_bits(to->type, tl_real_to_bits(to->type, real))};
 }
 
+static tl_ref_element with_same_bits(tl_ref_element x, const tl_hlo_type *from,
+                                     const tl_hlo_type *to) {
+  uint64_t bits = tl_dtype_is_float(from->type) ? tl_real_to_bits(from->type, x.real)
+                                                : low_bits(from, x.integer);
+  return tl_dtype_is_float(to->type) ? (tl_ref_element){tl_real_from_bits(to->type, bits)}
+                                     : wrapped(to, bits);
+}
+
+// The slope of the C library's lgamma, over a step that is short beside the way to the next pole.
+static double digamma(double x) {
+  double step = 1e-5 * (x > 0 ? x : fabs(x - round(x)));
+  return (lgamma_r(x + step, &(int){0}) - lgamma_r(x - step, &(int){0})) / (2 * step);
+}
+
 #define REAL(name, value)                                                                          \
   static double name##_of(double a, double b) {                                                    \
     (void)b;                                                                                       \
@@ -57,7 +71,8 @@ tl_ref_element tl_ref_convert(tl_ref_element element, const tl_hlo_type *from,
   X(exponential_minus_one, expm1(a)) X(floor, floor(a)) X(log, log(a)) X(log_plus_one, log1p(a)) \
   X(logistic, 1 / (1 + exp(-a))) X(reduce_precision, a) X(round_nearest_afz, round(a)) \
   X(round_nearest_even, nearbyint(a)) X(rsqrt, 1 / sqrt(a)) X(sine, sin(a)) X(sinh, sinh(a)) \
-  X(sqrt, sqrt(a)) X(tan, tan(a)) X(tanh, tanh(a)) X(is_finite, isfinite(a)) X(is_inf, isinf(a))
+  X(sqrt, sqrt(a)) X(tan, tan(a)) X(tanh, tanh(a)) X(is_finite, isfinite(a)) X(is_inf, isinf(a)) \
+  X(erf_inv, tl_ref_inverse_erf(a)) X(lgamma, lgamma_r(a, &(int){0})) X(digamma, digamma(a))
 // clang-format on
 REAL_FUNCTIONS(REAL)
 
@@ -152,6 +167,7 @@ static tl_ref_element map_one(const tl_hlo_op *op, real_function *function,
   switch (op->kind) {
   case TL_HLO_COMPARE: return (tl_ref_element){.integer = compare(op, x[0], x[1])};
   case TL_HLO_SELECT: return x[0].integer ? x[1] : x[2];
+  case TL_HLO_BITCAST: return with_same_bits(x[0], op->operands, op->results);
   case TL_HLO_CONVERT: return tl_ref_convert(x[0], op->operands, op->results);
   case TL_HLO_CLAMP: {
     tl_ref_element raised = is_less(op->results, x[1], x[0]) ? x[0] : x[1];

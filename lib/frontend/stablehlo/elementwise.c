@@ -1,32 +1,10 @@
 // The operations that work on each element alone.
 #include "frontend/integers.h"
+#include "frontend/stablehlo/arithmetic.h"
 #include "frontend/stablehlo/rules.h"
 
 #include <math.h>
 #include <string.h>
-
-typedef const tl_node *value;
-
-static value with(tl_program *program, tl_function function, value a, double b) {
-  return tl_node_binary(program, function, a, tl_node_number(program, a->type, b));
-}
-
-static value from(tl_program *program, double a, tl_function function, value b) {
-  return tl_node_binary(program, function, tl_node_number(program, b->type, a), b);
-}
-
-static value square(tl_program *program, value x) {
-  return tl_node_binary(program, TL_FN_MUL, x, x);
-}
-
-static value root(tl_program *program, value x) {
-  return tl_node_unary(program, TL_FN_SQRT, x);
-}
-
-static value negated_where(tl_program *program, value sign, value x) {
-  return tl_node_select(program, with(program, TL_FN_LT, sign, 0),
-                        tl_node_unary(program, TL_FN_NEG, x), x);
-}
 
 // t + sign * t^3 / 3 + t^5 / 5 + ...: atan or atanh, to fp32's precision for t up to tan(pi / 8).
 static value odd_series(tl_program *program, value t, double sign) {
@@ -89,6 +67,9 @@ static value remainder_of(tl_program *program, value x, value y) {
 
 // The functions that neither the tile program nor `math` has.
 static value composed(tl_program *program, const char *name, value x, value y) {
+  value special = tl_hlo_special_function(program, name, x);
+  if (special)
+    return special;
   if (!strcmp(name, "logistic"))
     return tl_node_unary(
         program, TL_FN_RECIP,

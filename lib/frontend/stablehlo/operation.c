@@ -95,6 +95,12 @@ static bool decode_constant(tl_arena *arena, tl_hlo_op *op) {
                        mlirValueGetType(mlirOperationGetResult(op->op, 0)));
 }
 
+// One that changes the width, and so the shape, is refused later with a reason.
+static bool decode_bitcast(tl_arena *arena, tl_hlo_op *op) {
+  return tl_dtype_bytes(op->operands->type, 1) != tl_dtype_bytes(op->results->type, 1) ||
+         keeps_shape(arena, op);
+}
+
 static bool decode_identity(tl_arena *arena, tl_hlo_op *op) {
   (void)arena;
   bool fits = op->operand_count == op->result_count;
@@ -143,7 +149,8 @@ static const family families[] = {
     {" atan2 ", TL_HLO_ELEMENTWISE, 2, FLOATS, keeps_type},
     {" not ", TL_HLO_ELEMENTWISE, 1, BITS, keeps_type},
     {" negate abs sign square ", TL_HLO_ELEMENTWISE, 1, NUMBERS, keeps_type},
-    {" acos acosh asin asinh atan atanh cbrt ceil cosh cosine erf erfc exponential "
+    {" acos acosh asin asinh atan atanh cbrt ceil cosh cosine digamma erf erf_inv erfc exponential "
+     "lgamma "
      "exponential_minus_one floor log log_plus_one logistic reduce_precision round_nearest_afz "
      "round_nearest_even rsqrt sine sinh sqrt tan tanh ",
      TL_HLO_ELEMENTWISE, 1, FLOATS, keeps_type},
@@ -151,6 +158,7 @@ static const family families[] = {
     {" compare ", TL_HLO_COMPARE, 2, ALL, decode_compare},
     {" select ", TL_HLO_SELECT, 3, ALL, decode_choice},
     {" clamp ", TL_HLO_CLAMP, 3, NUMBERS, decode_choice},
+    {" bitcast_convert ", TL_HLO_BITCAST, 1, ALL, decode_bitcast},
     {" convert ", TL_HLO_CONVERT, 1, ALL, keeps_shape},
     {" constant ", TL_HLO_CONSTANT, 0, ALL, decode_constant},
     {" iota ", TL_HLO_IOTA, 0, ALL, tl_hlo_decode_iota},

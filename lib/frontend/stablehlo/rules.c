@@ -190,6 +190,7 @@ const tl_node *tl_hlo_result(const tl_site *site, int unused) {
                                                         [TL_HLO_COMPARE] = tl_hlo_compare,
                                                         [TL_HLO_SELECT] = choose,
                                                         [TL_HLO_CLAMP] = tl_hlo_clamp,
+                                                        [TL_HLO_BITCAST] = tl_hlo_bitcast,
                                                         [TL_HLO_CONVERT] = tl_hlo_convert,
                                                         [TL_HLO_CONSTANT] = constant,
                                                         [TL_HLO_IOTA] = iota,
