@@ -4,10 +4,14 @@
 #include "frontend/source.h"
 #include "frontend/stablehlo/operation.h"
 #include "graph/graph_ir.h"
+#include "graph/steps.h"
+#include "ir/builder.h"
 #include "plan/ranking.h"
 #include "support/integer.h"
 #include "support/text.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool fuse(tl_compilation *compilation, const tl_options *options, MlirOperation entry) {
@@ -23,8 +27,9 @@ static bool fuse(tl_compilation *compilation, const tl_options *options, MlirOpe
   if (!tl_graph_read(job, entry, launch, graph))
     return false;
   job->is_final = true;
-  if (!tl_make_sequence(job, graph, launch, setting, !tl_option_value(options, "no-fuse"),
-                        sequence) ||
+  tl_graph_choices choices = {!tl_option_value(options, "no-fuse"),
+                              !tl_option_value(options, "no-resident")};
+  if (!tl_make_sequence(job, graph, launch, setting, choices, sequence) ||
       !tl_sequence_write(job, sequence, compilation->module))
     return false;
   job->is_final = false;
@@ -130,6 +135,21 @@ static bool check_kernel_names(const tl_compilation *compilation, const tl_optio
   return true;
 }
 
+// Leaves room for resident tensors and, unless the user has a say in the plan, for other kernels.
+static void add_room(tl_arena *arena, MlirOperation program, tl_options *own) {
+  const char *pins = tl_get_string(arena, program, "df.pins");
+  const char *strategy = tl_option_value(own, "strategy"), *given = tl_option_value(own, "reserve");
+  if (pins && !tl_option_value(own, "plan") && !tl_option_value(own, "pin") &&
+      (!strategy || !strcmp(strategy, "search")))
+    TL_APPEND(arena, *own, (tl_option){"pin", pins});
+  char *end = "";
+  int64_t reserved = given ? strtoll(given, &end, 10) : 0;
+  int64_t resident = tl_get_integer(program, "df.resident_bytes", 0);
+  if (resident > 0 && reserved >= 0 && !*end)
+    TL_APPEND(arena, *own,
+              (tl_option){"reserve", tl_format(arena, "%" PRId64, tl_add(reserved, resident))});
+}
+
 static tl_options options_for_kernel(tl_arena *arena, const tl_options *options,
                                      MlirOperation module, bool with_strategy) {
   tl_options own = {0};
@@ -142,6 +162,7 @@ static tl_options options_for_kernel(tl_arena *arena, const tl_options *options,
       TL_APPEND(arena, own, *option);
   }
   TL_APPEND(arena, own, (tl_option){"top-k", "1"});
+  add_room(arena, tl_find_child(module, "df.program"), &own);
   return own;
 }
 
@@ -163,21 +184,12 @@ static const tl_ranking *plan_kernel(tl_job *job, MlirOperation module, const tl
   return tl_pass_plan(&kernel, &own) ? kernel.ranking : NULL;
 }
 
-static int count_launches(const tl_compilation *compilation, const char *kernel) {
-  int count = 0;
-  TL_EACH_OP (op, body_of_graph(compilation))
-    count += tl_op_is(op, "df.launch") &&
-             mlirStringRefEqual(mlirFlatSymbolRefAttrGetValue(tl_attribute(op, "kernel")),
-                                mlirStringRefCreateFromCString(kernel));
-  return count;
-}
-
-static void add_kernel(tl_arena *arena, const tl_ranking *own, int launches, tl_ranking *whole) {
+static void add_kernel(tl_arena *arena, const tl_ranking *own, int64_t resident_bytes,
+                       tl_ranking *whole) {
   tl_ranked_plan *total = whole->plans.items;
   const tl_ranked_plan *best = own->plans.items;
-  total->model_us += launches * best->model_us;
-  total->dram_bytes += launches * best->dram_bytes;
-  total->local_peak_bytes = tl_max(total->local_peak_bytes, best->local_peak_bytes);
+  total->local_peak_bytes =
+      tl_max(total->local_peak_bytes, best->local_peak_bytes + resident_bytes);
   total->cores_used = (int)tl_max(total->cores_used, best->cores_used);
   whole->problem = own->problem;
   whole->plan_ms += own->plan_ms;
@@ -186,10 +198,52 @@ static void add_kernel(tl_arena *arena, const tl_ranking *own, int launches, tl_
     TL_APPEND(arena, whole->slow_paths, *path);
 }
 
+static tl_probed *summarise(tl_job *job, const tl_ranking *ranking) {
+  const tl_ranked_plan *best = ranking->plans.items;
+  tl_probed *summary = TL_NEW(job->arena, tl_probed);
+  tl_plan plan;
+  *summary = (tl_probed){best->model_us, best->dram_bytes};
+  if (tl_parse_plan(&(tl_job){job->arena}, ranking->problem, best->spelling, &plan))
+    summary->cores[1] = tl_plan_dimension_cores(&plan, 1);
+  return summary;
+}
+
+// Gives each launch of a step the rows after the last one's. Where the plans have come out too
+// large for that, a new step starts.
+static void add_steps(const tl_compilation *compilation, tl_table *summaries, tl_ranking *whole) {
+  tl_arena *arena = compilation->job->arena;
+  const tl_machine *machine = whole->problem->machine;
+  tl_builder b = {mlirOperationGetContext(compilation->module)};
+  TL_LIST(tl_probed) step = {0};
+  MlirOperation first = {NULL};
+  int row = 0;
+  TL_EACH_OP (op, body_of_graph(compilation)) {
+    const char *name = tl_op_is(op, "df.launch") ? tl_get_string(arena, op, "kernel") : "";
+    const tl_probed *own = *tl_table_slot(summaries, name, strlen(name));
+    if (!own)
+      continue;
+    mlirOperationRemoveAttributeByName(op, mlirStringRefCreateFromCString("df.row"));
+    if (row && tl_has_attribute(op, "df.beside") &&
+        row + own->cores[1] <= machine->dimensions[1].size) {
+      tl_set_attribute(first, tl_integer(&b, "df.row", 0));
+      tl_set_attribute(op, tl_integer(&b, "df.row", row));
+    } else {
+      whole->plans.items->model_us += tl_step_us(machine, step.items, step.count);
+      first = op;
+      row = step.count = 0;
+    }
+    row += own->cores[1];
+    TL_APPEND(arena, step, *own);
+    whole->plans.items->dram_bytes += own->dram_bytes;
+  }
+  whole->plans.items->model_us += tl_step_us(machine, step.items, step.count);
+}
+
 bool tl_plan_graph(tl_compilation *compilation, const tl_options *options) {
   tl_arena *arena = compilation->job->arena;
   tl_ranking *whole = TL_NEW(arena, tl_ranking);
   tl_text spelling = {arena};
+  tl_table summaries = {arena};
   TL_APPEND(arena, whole->plans, (tl_ranked_plan){.bottleneck = "kernels"});
   if (!check_kernel_names(compilation, options))
     return false;
@@ -200,11 +254,15 @@ bool tl_plan_graph(tl_compilation *compilation, const tl_options *options) {
     const tl_ranking *own = plan_kernel(compilation->job, op, options);
     if (!own)
       return false;
-    add_kernel(arena, own, count_launches(compilation, name), whole);
+    add_kernel(arena, own, tl_get_integer(tl_find_child(op, "df.program"), "df.resident_bytes", 0),
+               whole);
+    *tl_table_slot(&summaries, name, strlen(name)) = summarise(compilation->job, own);
     tl_text_print(&spelling, "%s%s: %s", spelling.length ? "; " : "", name,
                   own->plans.items->spelling);
     TL_APPEND(arena, compilation->kernel_rankings, own);
   }
+  if (whole->problem)
+    add_steps(compilation, &summaries, whole);
   whole->plans.items->spelling = tl_text_string(&spelling);
   if (compilation->sequence) {
     whole->bound_us = compilation->sequence->bound_us;

@@ -2,6 +2,7 @@
 
 #include "frontend/axes.h"
 #include "frontend/integers.h"
+#include "graph/flatten.h"
 #include "graph/online.h"
 #include "ir/points.h"
 #include "support/integer.h"
@@ -302,8 +303,23 @@ static bool store_pieces(composer *c, const tl_index *whole, const tl_node *valu
   return along >= 0;
 }
 
+static bool store_copy(composer *c, tl_view view) {
+  tl_program *program = c->program;
+  tl_index index = new_index(program, 3, (int64_t[]){view.batches, view.rows, view.columns});
+  const int64_t strides[] = {view.rows * view.columns, view.columns, 1};
+  const tl_node *offset = tl_node_linear(program, 0, index.at, strides, index.rank);
+  const tl_node *always = tl_node_truth(program, true);
+  const tl_node *zero = tl_node_number(program, program->storages.items->type, 0);
+  TL_APPEND(program->arena, program->stores,
+            (tl_store){1, offset, always, tl_node_load(program, 0, offset, always, zero),
+                       program->location});
+  return true;
+}
+
 static bool add_stores(composer *c, tl_variant variant) {
   const tl_graph_tensor *root = c->outline->root;
+  if (variant.copied.columns)
+    return store_copy(c, variant.copied);
   if (c->partition->homes[root->id].is_patched)
     return !variant.in_pieces && store_patch(c, variant);
   if (variant.in_whole_tiles)
@@ -323,6 +339,8 @@ tl_program *tl_compose(tl_arena *arena, const tl_partition *partition, const tl_
                 setting->precision.fidelity >= setting->machine->matrix.safe_wide_fidelity;
   if (!add_stores(&c, variant) || variant.shifts_by_products != c.has_shifted ||
       c.program->is_too_large ||
+      (variant.flattens &&
+       !tl_flatten_padded_axes(c.program, setting->machine->matrix.tile_rows)) ||
       (variant.online_step && !tl_make_softmax_online(c.program, variant.online_step)))
     return NULL;
   tl_program *program = tl_finish_program(c.program);

@@ -10,7 +10,9 @@ typedef struct {
   bool in_whole_tiles;     // a patch of one row rewrites the tiles around it
   bool picks_rows;         // and reads whole tiles of the update too
   bool shifts_by_products; // the matrix unit moves columns within a tile
+  bool flattens;           // the lines under a padded window lie end to end
   int64_t online_step;     // if not 0, a softmax is summed in steps of so many
+  tl_view copied; // if it has columns, the kernel only copies its first storage to its second
 } tl_variant;
 
 // NULL if the variant does not apply, or the program would be too large.

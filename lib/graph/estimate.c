@@ -3,9 +3,12 @@
 #include "cost/bound.h"
 #include "mapping/limits.h"
 #include "plan/ranking.h"
+#include "support/integer.h"
 #include "support/text.h"
 
 #include <math.h>
+
+enum { PLANS_KEPT = 3 };
 
 static double bound_of_storage(tl_arena *arena, const tl_problem *whole, int storage) {
   tl_analysis analysis = *whole->analysis;
@@ -18,17 +21,21 @@ static double bound_of_storage(tl_arena *arena, const tl_problem *whole, int sto
   return tl_cycles_to_us(problem.machine, tl_bound_of(&problem).offchip_cycles);
 }
 
-static bool add_stage(tl_job *job, const tl_problem *problem, int count,
+static bool add_stage(tl_job *job, tl_arena *lasting, const tl_problem *problem, int count,
                       tl_kernel_estimate *estimate) {
   const tl_analysis *analysis = problem->analysis;
   tl_ranking ranking;
   tl_plan plan;
   if (!tl_check_problem(job, problem) ||
-      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = 1, .skips_proof = true},
+      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = PLANS_KEPT, .skips_proof = true},
                      &ranking) ||
       !tl_parse_plan(job, problem, ranking.plans.items->spelling, &plan))
     return false;
   estimate->model_us += ranking.plans.items->model_us;
+  estimate->local_bytes = tl_max(estimate->local_bytes, ranking.plans.items->local_peak_bytes);
+  estimate->plans.count = 0;
+  TL_EACH (ranked, ranking.plans)
+    TL_APPEND(lasting, estimate->plans, tl_format(lasting, "%s", ranked->spelling));
   estimate->matrix_bound_us +=
       tl_cycles_to_us(problem->machine, tl_bound_of(problem).matrix_cycles);
   const tl_tiling *tiling = tl_make_tiling(job->arena, analysis, tl_plan_tile_axes(problem, &plan));
@@ -57,7 +64,7 @@ static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
   tl_stages stages = {0};
   bool ok = program && tl_divide_with_layouts(job, program, partition->setting, layouts, &stages);
   TL_EACH (stage, stages)
-    ok = ok && add_stage(job, &stage->problem, count, estimate);
+    ok = ok && add_stage(job, partition->job->arena, &stage->problem, count, estimate);
   estimate->model_us = ok ? estimate->model_us : INFINITY;
   estimate->matrix_bound_us = variant.shifts_by_products ? 0 : estimate->matrix_bound_us;
   tl_job_destroy(job);
@@ -92,6 +99,8 @@ const tl_kernel_estimate *tl_estimate_kernel(const tl_partition *partition,
   tl_kernel_estimate *best =
       faster(estimate_variant(partition, outline, (tl_variant){0}, NULL),
              estimate_variant(partition, outline, (tl_variant){.in_pieces = true}, NULL));
+  if (outline->heaviest->form->kind >= TL_FORM_REDUCTION)
+    best = faster(best, estimate_variant(partition, outline, (tl_variant){.flattens = true}, NULL));
   bool contracts = outline->heaviest->form->kind == TL_FORM_CONTRACTION;
   tl_variant shifting = {.shifts_by_products = true};
   return *known = faster(best, contracts ? estimate_online(partition, outline)
@@ -122,4 +131,19 @@ const tl_kernel_estimate *tl_estimate_with(const tl_partition *partition, const 
     best = faster(best, estimate_variant(partition, outline, variant, layouts));
   }
   return *known = best;
+}
+
+const tl_kernel_estimate *tl_estimate_copy(const tl_partition *partition, const tl_outline *outline,
+                                           tl_view view) {
+  const int64_t key[] = {-1,
+                         outline->storages.items[0]->type,
+                         outline->storages.items[0]->store_as,
+                         view.batches,
+                         view.rows,
+                         view.columns};
+  const tl_agreed_layout layouts[] = {{true, view}, {true, view}};
+  void **known = tl_table_slot(partition->estimates, key, sizeof key);
+  if (!*known)
+    *known = estimate_variant(partition, outline, (tl_variant){.copied = view}, layouts);
+  return *known;
 }

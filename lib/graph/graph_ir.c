@@ -1,6 +1,7 @@
 #include "graph/graph_ir.h"
 
 #include "ir/builder.h"
+#include "support/integer.h"
 #include "support/npy.h"
 #include "support/number.h"
 #include "support/text.h"
@@ -34,27 +35,48 @@ const tl_agreed_layout *tl_read_layouts(tl_arena *arena, MlirOperation program, 
   return layouts;
 }
 
+// A plan counts the shards of its own tensors itself.
+static void write_room(const tl_sequence_kernel *kernel, MlirOperation program) {
+  tl_builder b = {mlirOperationGetContext(program)};
+  int64_t bytes = kernel->resident_bytes;
+  for (int i = 0; i < kernel->outline.storages.count; i++)
+    bytes -= kernel->tensors[i]->local_bytes;
+  if (bytes > 0)
+    tl_set_attribute(program, tl_integer(&b, "df.resident_bytes", bytes));
+  if (kernel->pins)
+    tl_set_attribute(program, tl_label(&b, "df.pins", kernel->pins));
+}
+
 static bool write_kernel(tl_job *job, const tl_sequence *sequence, const tl_sequence_kernel *kernel,
                          const char *name, MlirOperation module) {
-  tl_program *program =
-      tl_compose(job->arena, &sequence->partition, &kernel->outline, kernel->estimate->variant);
+  tl_program *program = tl_kernel_program(job->arena, sequence, kernel);
   if (!program)
     return TL_FAIL(job, kernel->outline.root->location,
                    "this operation has too many axes, or too long a chain of others, to analyse");
   program->name = name;
-  write_layouts(job->arena, kernel, tl_program_write(program, module));
+  MlirOperation op = tl_program_write(program, module);
+  write_layouts(job->arena, kernel, op);
+  write_room(kernel, op);
   return true;
 }
 
 static void write_launch(tl_arena *arena, tl_builder *b, const tl_sequence_launch *launch) {
   int count = launch->kernel->outline.storages.count;
   MlirAttribute *names = TL_NEW_ARRAY(arena, MlirAttribute, count);
-  for (int i = 0; i < count; i++)
+  int64_t *offsets = TL_NEW_ARRAY(arena, int64_t, count), highest = -1;
+  for (int i = 0; i < count; i++) {
     names[i] = tl_symbol(b, "name", launch->tensors[i]->buffer->storage->name).attribute;
+    offsets[i] = launch->tensors[i]->local_offset;
+    highest = tl_max(highest, offsets[i]);
+  }
   tl_builder_locate(b, launch->kernel->outline.heaviest->location);
-  tl_build(b, "df.launch",
-           TL_ATTRIBUTES(tl_symbol(b, "kernel", launch->kernel->name),
-                         tl_named(b, "tensors", mlirArrayAttrGet(b->context, count, names))));
+  MlirOperation op =
+      tl_build(b, "df.launch",
+               TL_ATTRIBUTES(tl_symbol(b, "kernel", launch->kernel->name),
+                             tl_named(b, "tensors", mlirArrayAttrGet(b->context, count, names)),
+                             tl_flag(b, "df.beside", launch->is_beside)));
+  if (highest >= 0)
+    tl_set_attribute(op, tl_integers(b, "df.offsets", offsets, count));
 }
 
 bool tl_sequence_write(tl_job *job, const tl_sequence *sequence, MlirOperation module) {

@@ -1,5 +1,11 @@
 // A sequence as a `df.graph`: a module for each kernel, which passes treat as a whole program, and
-// the launches of those.
+// the launches of those. These attributes carry the steps:
+//   of a program  df.resident_bytes  what other kernels' tensors take of each core meanwhile
+//                 df.pins            keep it to its band of the grid
+//   of a launch   df.offsets         by tensor: an intermediate's place in local memory, or -1
+//                 df.beside          it may run with the launch before it
+//                 df.row             once planned: the first row of its cores, if it is not alone;
+//                                    row 0 starts a step
 #ifndef TL_GRAPH_GRAPH_IR_H
 #define TL_GRAPH_GRAPH_IR_H
 

@@ -11,7 +11,7 @@ typedef struct {
 } use;
 typedef TL_LIST(use) uses;
 
-static tl_sequence_tensor *leader_of(tl_sequence_tensor *tensor) {
+tl_sequence_tensor *tl_leader_of(tl_sequence_tensor *tensor) {
   while (tensor->twin != tensor)
     tensor = tensor->twin = tensor->twin->twin;
   return tensor;
@@ -20,7 +20,7 @@ static tl_sequence_tensor *leader_of(tl_sequence_tensor *tensor) {
 tl_agreed_layout *tl_kernel_layouts(tl_arena *arena, const tl_sequence_kernel *kernel) {
   tl_agreed_layout *layouts = TL_NEW_ARRAY(arena, tl_agreed_layout, kernel->outline.storages.count);
   for (int i = 0; i < kernel->outline.storages.count; i++)
-    layouts[i] = leader_of(kernel->tensors[i])->layout;
+    layouts[i] = tl_leader_of(kernel->tensors[i])->layout;
   return layouts;
 }
 
@@ -35,7 +35,7 @@ static uses uses_of(const tl_sequence *sequence, const tl_sequence_tensor *leade
   uses found = {0};
   TL_EACH (kernel, sequence->kernels)
     for (int slot = 0; slot < (*kernel)->outline.storages.count; slot++)
-      if (leader_of((*kernel)->tensors[slot]) == leader)
+      if (tl_leader_of((*kernel)->tensors[slot]) == leader)
         TL_APPEND(sequence->partition.job->arena, found, (use){*kernel, slot});
   return found;
 }
@@ -64,7 +64,7 @@ static double try_view(const tl_sequence *sequence, tl_sequence_tensor *leader, 
 // The layouts agreed so far may leave a kernel no tiling. Rows always do.
 static void fall_back_to_rows(const tl_sequence *sequence, const tl_sequence_kernel *kernel) {
   for (int slot = 0; slot < kernel->outline.storages.count; slot++) {
-    tl_sequence_tensor *leader = leader_of(kernel->tensors[slot]);
+    tl_sequence_tensor *leader = tl_leader_of(kernel->tensors[slot]);
     if (!leader->layout.view.tiled || !isinf(kernel->estimate->model_us))
       continue;
     uses all = uses_of(sequence, leader);
@@ -116,7 +116,7 @@ static bool settle_conflicts(const tl_sequence *sequence) {
 void tl_agree_layouts(tl_sequence *sequence) {
   TL_EACH (launch, sequence->launches)
     for (int slot = 0; slot < launch->kernel->outline.storages.count; slot++)
-      leader_of(launch->tensors[slot])->twin = leader_of(launch->kernel->tensors[slot]);
+      tl_leader_of(launch->tensors[slot])->twin = tl_leader_of(launch->kernel->tensors[slot]);
   TL_EACH (kernel, sequence->kernels)
     estimate(sequence, *kernel);
   while (settle_conflicts(sequence))
@@ -129,5 +129,5 @@ void tl_agree_layouts(tl_sequence *sequence) {
       tensor->layout = (tl_agreed_layout){all.count > 1, common_view(tensor, all)};
   }
   TL_EACH (tensor, sequence->tensors)
-    (*tensor)->layout = leader_of(*tensor)->layout;
+    (*tensor)->layout = tl_leader_of(*tensor)->layout;
 }

@@ -62,12 +62,27 @@ static bool add_storage(linker *link, MlirOperation own, const char *name, MlirO
     return !is_used(own) || merge_storage(link, (MlirOperation){*known}, own, name, launch);
   MlirOperation copy = mlirOperationClone(own);
   tl_set_attribute(copy, tl_label(&link->b, "sym_name", name));
+  int slot = link->renamed.count - 1;
+  int64_t *offsets = TL_NEW_ARRAY(arena, int64_t, slot + 1);
+  if (tl_get_integers(launch, "df.offsets", offsets, slot + 1) > slot && offsets[slot] >= 0)
+    tl_set_attribute(copy, tl_integer(&link->b, "df.offset", offsets[slot]));
   if (*slot_of(&link->constants, name))
     tl_set_attribute(copy, tl_label(&link->b, "df.file", tl_format(arena, "%s.npy", name)));
   mlirBlockAppendOwnedOperation(link->b.block, copy);
   link->steers_itself |= tl_has_attribute(own, "steers") && tl_has_attribute(own, "written");
   *known = copy.ptr;
   return true;
+}
+
+static void place_kernel(const linker *link, MlirOperation launch, MlirOperation kernel) {
+  int64_t origin[2] = {0};
+  if (!tl_has_attribute(launch, "df.row"))
+    return;
+  tl_get_integers(kernel, "origin", origin, TL_LENGTH(origin));
+  origin[1] = tl_get_integer(launch, "df.row", 0);
+  tl_set_attribute(kernel, tl_integers(&link->b, "origin", origin, TL_LENGTH(origin)));
+  if (origin[1])
+    tl_set_attribute(kernel, tl_flag(&link->b, "df.beside", true));
 }
 
 // The storages beyond those that the launch names are the kernel's own.
@@ -98,6 +113,7 @@ static bool link_launch(linker *link, MlirOperation launch) {
       continue;
     MlirOperation copy = mlirOperationClone(op);
     mlirOperationWalk(copy, rename_storage, link, MlirWalkPreOrder);
+    place_kernel(link, launch, copy);
     const char *own = tl_get_string(arena, op, "sym_name");
     if (module->launches > 1)
       tl_set_attribute(

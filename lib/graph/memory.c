@@ -7,19 +7,24 @@
 
 #include <stdlib.h>
 
+int64_t tl_page_bytes_of(const tl_machine *machine, const tl_sequence_tensor *tensor) {
+  tl_view view = tensor->layout.view;
+  tl_dtype format = machine->stored_as[tensor->storage->store_as];
+  int64_t tile = machine->matrix.tile_rows;
+  return tl_round_up(tl_dtype_bytes(format == TL_DTYPE_COUNT ? tensor->storage->type : format,
+                                    view.tiled ? tile * tile : view.columns),
+                     tl_offchip_alignment(machine));
+}
+
 // Pages are dealt to all banks in turn. Beside its shard, a chip of several holds a working copy.
 static int64_t size_of(const tl_machine *machine, const tl_sequence_tensor *tensor) {
   tl_view view = tensor->layout.view;
-  tl_dtype format = machine->stored_as[tensor->storage->store_as];
   int64_t tile = machine->matrix.tile_rows, banks = machine->offchip.banks_per_chip;
   int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
                                            tl_ceil_divide(view.columns, tile))
                              : view.rows;
-  int64_t page_bytes = tl_dtype_bytes(format == TL_DTYPE_COUNT ? tensor->storage->type : format,
-                                      view.tiled ? tile * tile : view.columns);
   int64_t copies = machine->chip_count > 1 ? machine->chip_count + 1 : 1;
-  return tl_multiply(tl_round_up(pages, banks) * copies,
-                     tl_round_up(page_bytes, tl_offchip_alignment(machine)));
+  return tl_multiply(tl_round_up(pages, banks) * copies, tl_page_bytes_of(machine, tensor));
 }
 
 static bool can_share(const tl_sequence_tensor *a, const tl_sequence_tensor *b) {
@@ -31,7 +36,7 @@ static void share_buffers(tl_sequence *sequence) {
   tl_sequence_tensors holders = {0}; // the latest tensor in each buffer
   TL_EACH (item, sequence->tensors) {
     tl_sequence_tensor *tensor = *item;
-    if (tensor->role != TL_ROLE_INTERMEDIATE)
+    if (tensor->role != TL_ROLE_INTERMEDIATE || tensor->local_bytes)
       continue;
     int i = 0;
     while (i < holders.count &&
@@ -45,7 +50,7 @@ static void share_buffers(tl_sequence *sequence) {
 }
 
 static bool is_live(const tl_sequence_tensor *tensor, int launch) {
-  return tensor->role < TL_ROLE_RESULT ||
+  return tensor->role < TL_ROLE_RESULT || (tensor->role == TL_ROLE_RESULT && tensor->local_bytes) ||
          (tensor->first <= launch && (tensor->role == TL_ROLE_RESULT || launch <= tensor->last));
 }
 
@@ -57,30 +62,44 @@ static int by_size(const void *left, const void *right) {
   return a->first_held->id - b->first_held->id;
 }
 
+static tl_sequence_tensors live_tensors(tl_arena *arena, const tl_sequence *sequence, int launch,
+                                        bool are_local) {
+  tl_sequence_tensors live = {0};
+  TL_EACH (tensor, sequence->tensors)
+    if (is_live(*tensor, launch) && ((*tensor)->local_bytes > 0) == are_local)
+      TL_APPEND(arena, live, *tensor);
+  if (live.count)
+    qsort(live.items, live.count, sizeof *live.items, by_size);
+  return live;
+}
+
+tl_sequence_tensors tl_resident_tensors(tl_arena *arena, const tl_sequence *sequence, int launch) {
+  return live_tensors(arena, sequence, launch, true);
+}
+
 static void find_peak(tl_sequence *sequence) {
   tl_memory_use *memory = &sequence->memory;
   for (int launch = 0; launch < sequence->launches.count; launch++) {
     int64_t live_bytes = sequence->launches.items[launch].kernel->estimate->scratch_bytes;
     TL_EACH (tensor, sequence->tensors)
-      live_bytes = tl_add(live_bytes, is_live(*tensor, launch) ? (*tensor)->size_bytes : 0);
+      live_bytes =
+          tl_add(live_bytes,
+                 is_live(*tensor, launch) && !(*tensor)->local_bytes ? (*tensor)->size_bytes : 0);
     memory->peak_launch = live_bytes > memory->peak_bytes ? launch : memory->peak_launch;
     memory->peak_bytes = tl_max(memory->peak_bytes, live_bytes);
   }
-  TL_EACH (tensor, sequence->tensors)
-    if (is_live(*tensor, memory->peak_launch))
-      TL_APPEND(sequence->partition.job->arena, memory->live, *tensor);
-  if (memory->live.count)
-    qsort(memory->live.items, memory->live.count, sizeof *memory->live.items, by_size);
+  memory->live = live_tensors(sequence->partition.job->arena, sequence, memory->peak_launch, false);
 }
 
 void tl_assign_buffers(tl_sequence *sequence) {
   const tl_machine *machine = sequence->partition.setting->machine;
   tl_memory_use *memory = &sequence->memory;
+  tl_lay_out_local_memory(sequence);
   share_buffers(sequence);
   TL_EACH (item, sequence->tensors) {
     tl_sequence_tensor *tensor = *item;
-    tensor->size_bytes = size_of(machine, tensor);
-    if (tensor->buffer == tensor)
+    tensor->size_bytes = tensor->local_bytes ? tensor->local_bytes : size_of(machine, tensor);
+    if (tensor->buffer == tensor && !tensor->local_bytes)
       memory->role_bytes[tensor->role] =
           tl_add(memory->role_bytes[tensor->role], tensor->size_bytes);
   }
@@ -92,8 +111,27 @@ void tl_assign_buffers(tl_sequence *sequence) {
   find_peak(sequence);
 }
 
-const char *tl_describe_memory(tl_arena *arena, const tl_sequence *sequence) {
+const char *tl_list_tensors(tl_arena *arena, tl_sequence_tensors tensors) {
   enum { MOST_LISTED = 8 };
+  tl_text text = {arena};
+  for (int i = 0; i < tensors.count && i < MOST_LISTED; i++) {
+    tl_sequence_tensor *tensor = tensors.items[i];
+    const tl_graph_tensor *held = tensor->first_held;
+    const tl_local_home *home = &tl_leader_of(tensor)->local;
+    tl_text_print(&text, "\n%12s  %s, %s %s, from line %d",
+                  tl_format_bytes(arena, tensor->size_bytes), tensor->storage->name,
+                  tl_dtype_name(held->type), tl_format_shape(arena, held->shape, held->rank),
+                  held->location.line);
+    if (home->cut)
+      tl_text_print(&text, ", by %s on %d x %d cores", tl_local_cut_names[home->cut - 1],
+                    (int)home->cores[0], (int)home->cores[1]);
+  }
+  if (tensors.count > MOST_LISTED)
+    tl_text_print(&text, "\n%12s  and %d more", "", tensors.count - MOST_LISTED);
+  return tl_text_string(&text);
+}
+
+const char *tl_describe_memory(tl_arena *arena, const tl_sequence *sequence) {
   static const char *const roles[] = {"arguments", "constants", "results", "intermediates"};
   const tl_memory_use *memory = &sequence->memory;
   tl_text text = {arena};
@@ -107,15 +145,5 @@ const char *tl_describe_memory(tl_arena *arena, const tl_sequence *sequence) {
     tl_text_print(&text, "\nmost is live in launch %d (%s), %s:", memory->peak_launch + 1,
                   sequence->launches.items[memory->peak_launch].kernel->name,
                   tl_format_bytes(arena, memory->peak_bytes));
-  for (int i = 0; i < memory->live.count && i < MOST_LISTED; i++) {
-    const tl_sequence_tensor *tensor = memory->live.items[i];
-    const tl_graph_tensor *held = tensor->first_held;
-    tl_text_print(&text, "\n%12s  %s, %s %s, from line %d",
-                  tl_format_bytes(arena, tensor->size_bytes), tensor->storage->name,
-                  tl_dtype_name(held->type), tl_format_shape(arena, held->shape, held->rank),
-                  held->location.line);
-  }
-  if (memory->live.count > MOST_LISTED)
-    tl_text_print(&text, "\n%12s  and %d more", "", memory->live.count - MOST_LISTED);
-  return tl_text_string(&text);
+  return tl_format(arena, "%s%s", tl_text_string(&text), tl_list_tensors(arena, memory->live));
 }

@@ -1,6 +1,6 @@
 #include "graph/sequence.h"
 
-#include "plan/trials.h"
+#include "mapping/limits.h"
 #include "support/clock.h"
 #include "support/text.h"
 
@@ -50,13 +50,12 @@ static void note_use(tl_sequence *sequence, tl_table *known, const tl_outline *o
     *added = (tl_sequence_tensor){storage,
                                   used,
                                   role_of(&sequence->partition, used),
-                                  sequence->launches.count,
                                   .twin = added,
-                                  .buffer = added};
+                                  .buffer = added,
+                                  .local = storage->local};
     TL_APPEND(known->arena, sequence->tensors, added);
   }
-  tl_sequence_tensor *tensor = tensors[tl_outline_slot(outline, storage)] = *slot;
-  tensor->last = sequence->launches.count;
+  tensors[tl_outline_slot(outline, storage)] = *slot;
 }
 
 static void add_launches(tl_sequence *sequence) {
@@ -77,7 +76,8 @@ static void add_launches(tl_sequence *sequence) {
       tl_sequence_kernel *added = *known = TL_NEW(arena, tl_sequence_kernel);
       *added = (tl_sequence_kernel){
           tl_format(arena, "%s%d", outline.heaviest->operation, sequence->kernels.count + 1),
-          outline, launch.tensors};
+          outline, launch.tensors,
+          .written_slot = tl_outline_slot(&outline, partition->homes[(*root)->id].storage)};
       TL_APPEND(arena, sequence->kernels, added);
     }
     launch.kernel = *known;
@@ -109,9 +109,23 @@ static tl_sequence sequence_of(tl_partition partition) {
   tl_agree_layouts(&sequence);
   TL_EACH (launch, sequence.launches)
     sequence.model_us += launch->kernel->estimate->model_us;
-  tl_assign_buffers(&sequence);
   find_bound(&sequence);
   return sequence;
+}
+
+static void finish(tl_sequence *sequence, bool arranges, tl_graph_choices choices) {
+  if (arranges)
+    tl_arrange_steps(sequence, choices.keeps_resident);
+  tl_assign_buffers(sequence);
+}
+
+tl_program *tl_kernel_program(tl_arena *arena, const tl_sequence *sequence,
+                              const tl_sequence_kernel *kernel) {
+  tl_program *program =
+      tl_compose(arena, &sequence->partition, &kernel->outline, kernel->estimate->variant);
+  for (int i = 0; program && i < kernel->outline.storages.count; i++)
+    program->storages.items[i].local = tl_leader_of(kernel->tensors[i])->local;
+  return program;
 }
 
 static bool fits(const tl_sequence *sequence) {
@@ -134,21 +148,48 @@ static void alias_results(const tl_sequence *sequence, tl_launch *launch) {
   }
 }
 
+// Arranging its steps would not make up for an unfused sequence that is so much slower.
+enum { HOPELESS_RATIO = 3 };
+
+static void fuse_if_faster(tl_partition partition, tl_graph_choices choices,
+                           tl_sequence *sequence) {
+  tl_fuse(&partition);
+  tl_sequence fused = sequence_of(partition);
+  finish(&fused, true, choices);
+  finish(sequence, sequence->model_us < HOPELESS_RATIO * fused.model_us, choices);
+  if (!fits(sequence) || (fits(&fused) && fused.model_us <= sequence->model_us))
+    *sequence = fused;
+}
+
+static bool check_local_room(tl_job *job, const tl_sequence *sequence) {
+  const tl_problem *setting = sequence->partition.setting;
+  TL_EACH (item, sequence->kernels) {
+    const tl_sequence_kernel *kernel = *item;
+    if (kernel->resident_bytes && kernel->resident_bytes >= tl_usable_local_bytes(setting))
+      return TL_FAIL(job, sequence->partition.graph->location,
+                     "the local tensors take %s of each core, and one of %s has %s free; use more "
+                     "cores, or leave a tensor off chip%s",
+                     tl_format_bytes(job->arena, kernel->resident_bytes), setting->machine->name,
+                     tl_format_bytes(job->arena, tl_usable_local_bytes(setting)),
+                     tl_list_tensors(job->arena, tl_resident_tensors(job->arena, sequence,
+                                                                     kernel->fullest_launch)));
+  }
+  return true;
+}
+
 bool tl_make_sequence(tl_job *job, const tl_graph *graph, tl_launch *launch,
-                      const tl_problem *setting, bool fuses, tl_sequence *sequence) {
+                      const tl_problem *setting, tl_graph_choices choices, tl_sequence *sequence) {
   double start_ms = tl_now_ms();
   tl_partition unfused = tl_partition_unfused(job, graph, launch, setting);
-  tl_partition fused = tl_partition_copy(&unfused);
-  *sequence = sequence_of(unfused);
-  if (fuses) {
-    tl_fuse(&fused);
-    tl_sequence other = sequence_of(fused);
-    if (!fits(sequence) || (fits(&other) && other.model_us <= sequence->model_us))
-      *sequence = other;
-  }
+  *sequence = sequence_of(tl_partition_copy(&unfused));
+  if (choices.fuses)
+    fuse_if_faster(unfused, choices, sequence);
+  else
+    finish(sequence, true, choices);
   sequence->plan_ms = tl_now_ms() - start_ms;
   alias_results(sequence, launch);
-  return fits(sequence) ||
-         TL_FAIL(job, graph->location, "'%s' is too large for %s; use smaller tensors\n%s",
-                 graph->name, setting->machine->name, tl_describe_memory(job->arena, sequence));
+  if (!fits(sequence))
+    return TL_FAIL(job, graph->location, "'%s' is too large for %s; use smaller tensors\n%s",
+                   graph->name, setting->machine->name, tl_describe_memory(job->arena, sequence));
+  return check_local_room(job, sequence);
 }

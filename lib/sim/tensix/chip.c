@@ -167,8 +167,3 @@ double tl_tensix_run_step(tl_trial *trial, const tl_manifest_kernel *kernels, in
   tl_arena_destroy(arena);
   return cycles;
 }
-
-double tl_tensix_run(tl_trial *trial, const tl_manifest_kernel *kernel,
-                     tl_thread_entry *const *entries) {
-  return tl_tensix_run_step(trial, kernel, 1, &(tl_thread_entry **){(tl_thread_entry **)entries});
-}

@@ -4,10 +4,7 @@
 
 #include "sim/trial.h"
 
-// Runs one kernel to its end, and returns the cycles that it took.
-double tl_tensix_run(tl_trial *trial, const tl_manifest_kernel *kernel,
-                     tl_thread_entry *const *entries);
-// The same for several, on cores of their own, which share the networks and the banks.
+// Runs kernels at once, on cores of their own, and returns the cycles until the last one ends.
 double tl_tensix_run_step(tl_trial *trial, const tl_manifest_kernel *kernels, int count,
                           tl_thread_entry **const *entries);
 
