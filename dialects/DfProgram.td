@@ -108,7 +108,8 @@ def Df_FinalOp : Df_InProgramOp<"final", [AllTypesMatch<["state", "result"]>]> {
 
 def Df_PutOp : Df_InProgramOp<"put"> {
   let summary = "Stores the value at each point of the offset's axes where the predicate holds";
-  let arguments = (ins FlatSymbolRefAttr:$tensor, I64:$offset, I1:$predicate, Df_Value:$value);
+  let arguments = (ins FlatSymbolRefAttr:$tensor, I64:$offset, I1:$predicate, Df_Value:$value,
+                       UnitAttr:$adds);
   let assemblyFormat = "$tensor `[` $offset `]` `if` $predicate `=` $value attr-dict `:` type($value)";
 }
 

@@ -108,7 +108,7 @@ static tl_view choose_view(tl_arena *arena, const tl_analysis *analysis, int sto
         adopt_view(arena, analysis, storage, view, patterns))
       return view;
     pitch = pitch ? pitch : tl_row_pitch(arena, access, &patterns[i]);
-    tl_join_rows(arena, analysis, access, &patterns[i]);
+    patterns[i].rows_adjoin = tl_rows_adjoin(analysis, &patterns[i]);
     all_adjoin &= patterns[i].rows_adjoin;
   }
   // A transfer ends with its page, so short rows that move together share one.

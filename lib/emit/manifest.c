@@ -1,5 +1,6 @@
 // manifest.json, as docs/compiled-folder.md describes it.
 #include "emit/executable.h"
+#include "emit/tpu.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -40,8 +41,12 @@ static json_t *shards_json(const tl_storage_info *storage) {
   json_t *chips = json_array();
   TL_EACH (shard, storage->shards)
     append(&chips, json_pack("{so}", "origin", sides_json(shard->origin)));
-  return json_pack("{so so* so}", "shape", sides_json(storage->shard_shape), "window",
-                   storage->has_shard ? sides_json(storage->window_shape) : NULL, "chips", chips);
+  int64_t margin[3];
+  if (storage->ring.has_halo)
+    tl_tpu_halo_margin(storage, margin);
+  return json_pack("{so so* so* so}", "shape", sides_json(storage->shard_shape), "window",
+                   storage->has_shard ? sides_json(storage->window_shape) : NULL, "margin",
+                   storage->ring.has_halo ? sides_json(margin) : NULL, "chips", chips);
 }
 
 static json_t *pair_json(const int64_t *pair) {

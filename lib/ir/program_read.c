@@ -200,7 +200,8 @@ static bool read_load(reader *in, const tl_node **node) {
 
 static bool read_store(reader *in) {
   const tl_node **inputs = in->operands.items;
-  tl_store store = {0, inputs[0], inputs[1], inputs[2], in->program->here};
+  tl_store store = {0,         inputs[0],         inputs[1],
+                    inputs[2], in->program->here, tl_has_attribute(in->op, "adds")};
   if (!read_access(in, &store.storage))
     return false;
   if ((store.value->axes | store.predicate->axes) & ~store.offset->axes)

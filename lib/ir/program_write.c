@@ -105,7 +105,8 @@ MlirOperation tl_program_write(const tl_program *program, MlirOperation module) 
     tl_build(b, "df.put",
              TL_OPERANDS(out.values[store->offset->id], out.values[store->predicate->id],
                          out.values[store->value->id]),
-             TL_ATTRIBUTES(tl_symbol(b, "tensor", program->storages.items[store->storage].name)));
+             TL_ATTRIBUTES(tl_symbol(b, "tensor", program->storages.items[store->storage].name),
+                           tl_flag(b, "adds", store->adds)));
   }
   return op;
 }

@@ -127,6 +127,13 @@ static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage)
   memcpy(storage->window_shape, whole, sizeof whole);
   if (json_object_get(shards, "window"))
     sizes_at(r, shards, "window", 3, 3, storage->window_shape);
+  storage->has_margin = json_object_get(shards, "margin");
+  if (storage->has_margin)
+    sizes_at(r, shards, "margin", 3, 3, storage->margin);
+  for (int d = 0; d < 3 && storage->has_margin; d++)
+    if (storage->margin[d] % page[d] ||
+        storage->margin[d] + storage->shard_shape[d] > storage->window_shape[d])
+      refuse(r, "margin", "whole tiles, and leave the shard within the window");
   json_t *chips = list_at(r, shards, "chips"), *chip;
   size_t i;
   json_array_foreach (chips, i, chip) {

@@ -21,6 +21,9 @@ typedef struct {
   int64_t shard_shape[3];
   // What a chip holds besides. Zero if the kernels work on the shard itself.
   int64_t window_shape[3];
+  // With one, the shard lies so far into the window, and takes no room of its own.
+  bool has_margin;
+  int64_t margin[3];
   TL_LIST(const int64_t *) shard_origins;
   tl_local_shards local;
   // A local storage that only passes between kernels lies so far into the room that such storages
@@ -97,6 +100,8 @@ bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine
 // reserves.
 int tl_manifest_cores(const tl_manifest *manifest);
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest);
+// By kernel: what the tensors that lie in local memory take of a core while it runs.
+int64_t *tl_manifest_shard_bytes(tl_arena *arena, const tl_manifest *manifest);
 // What a storage, with its shard, takes in each bank. Its pages are padded to the machine's
 // alignment.
 int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machine *machine);

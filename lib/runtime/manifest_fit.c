@@ -43,27 +43,38 @@ static int64_t shard_bytes(const tl_manifest_storage *storage) {
   return tl_held_bytes(&storage->local, storage->layout.page_bytes);
 }
 
-static int64_t local_bytes_of(const tl_manifest *manifest, const life *lives,
-                              const tl_manifest_kernel *kernel) {
-  int64_t lasting = 0, passing = 0, buffers = 0;
+static int64_t shard_bytes_in_step(const tl_manifest *manifest, const life *lives, int step) {
+  int64_t lasting = 0, passing = 0;
   for (int i = 0; i < manifest->storages.count; i++) {
     const tl_manifest_storage *storage = &manifest->storages.items[i];
     if (storage->local_offset < 0)
       lasting = tl_add(lasting, shard_bytes(storage));
-    else if (lives[i].first <= kernel->step && kernel->step <= lives[i].last)
+    else if (lives[i].first <= step && step <= lives[i].last)
       passing = tl_max(passing, tl_add(storage->local_offset, shard_bytes(storage)));
   }
-  TL_EACH (buffer, kernel->buffers)
-    buffers = buffer_end(buffer) - kernel->buffers.items[0].address;
-  return tl_add(tl_add(lasting, passing), buffers);
+  return tl_add(lasting, passing);
+}
+
+int64_t *tl_manifest_shard_bytes(tl_arena *arena, const tl_manifest *manifest) {
+  const life *lives = find_lives(arena, manifest);
+  int64_t *bytes = TL_NEW_ARRAY(arena, int64_t, manifest->kernels.count);
+  for (int k = 0; k < manifest->kernels.count; k++)
+    bytes[k] = shard_bytes_in_step(manifest, lives, manifest->kernels.items[k].step);
+  return bytes;
+}
+
+static int64_t buffer_bytes(const tl_manifest_kernel *kernel) {
+  const tl_manifest_buffer *buffers = kernel->buffers.items;
+  int count = kernel->buffers.count;
+  return count ? buffer_end(&buffers[count - 1]) - buffers->address : 0;
 }
 
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest) {
   tl_arena *arena = tl_arena_create();
-  const life *lives = find_lives(arena, manifest);
+  const int64_t *shards = tl_manifest_shard_bytes(arena, manifest);
   int64_t most = 0;
-  TL_EACH (kernel, manifest->kernels)
-    most = tl_max(most, local_bytes_of(manifest, lives, kernel));
+  for (int k = 0; k < manifest->kernels.count; k++)
+    most = tl_max(most, tl_add(shards[k], buffer_bytes(&manifest->kernels.items[k])));
   tl_arena_destroy(arena);
   return most;
 }
@@ -82,9 +93,10 @@ static int64_t pages_of(const tl_manifest_storage *storage, const int64_t *shape
 int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
   if (storage->local.cut)
     return 0;
-  int64_t pages = storage->shard_origins.count ? tl_add(pages_of(storage, storage->shard_shape),
-                                                        pages_of(storage, storage->window_shape))
-                                               : tl_layout_pages(&storage->layout);
+  int64_t shard_pages = storage->has_margin ? 0 : pages_of(storage, storage->shard_shape);
+  int64_t pages = storage->shard_origins.count
+                      ? tl_add(shard_pages, pages_of(storage, storage->window_shape))
+                      : tl_layout_pages(&storage->layout);
   pages = tl_ceil_divide(pages, machine->offchip.banks_per_chip);
   return tl_multiply(pages, tl_storage_page_pitch(storage, machine));
 }
@@ -169,13 +181,11 @@ static bool shards_fit(tl_job *job, const tl_manifest *manifest, const tl_machin
         return TL_FAIL(job, MANIFEST, "`%s` and `%s` are in the same local memory at once",
                        storages[j].name, own->name);
   }
-  TL_EACH (kernel, manifest->kernels)
-    if (!within_limit(
-            job, kernel, "bytes of local memory, with the shards",
-            tl_add(machine->local.reserved_bytes, local_bytes_of(manifest, lives, kernel)),
-            machine->local.size_bytes))
-      return false;
-  return true;
+  int64_t bytes = tl_manifest_local_bytes(manifest);
+  int64_t room = machine->local.size_bytes - machine->local.reserved_bytes;
+  return bytes <= room ||
+         TL_FAIL(job, MANIFEST, "buffers and shards take %lld bytes of a core, which has %lld free",
+                 (long long)bytes, (long long)room);
 }
 
 static bool share_cores(const tl_manifest_kernel *a, const tl_manifest_kernel *b) {

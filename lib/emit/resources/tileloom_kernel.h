@@ -89,6 +89,7 @@
 //   tl_vector_F(dst, other)          add sub mul div min max pow and or xor eq ne lt le
 //   tl_vector_F_scalar(dst, float)   add sub mul div
 //   tl_vector_F_scaled(dst, float)   exp exp2, of the register times the number
+//   tl_vector_F_falling(dst, float)  the same, but faster, where that product is not positive
 //   tl_vector_round_for_products(dst)   to the nearest number with 9 bits of mantissa
 //   tl_vector_select(dst, if_true, if_false)
 //   tl_vector_on(PART, call)         one of the calls above, right only in the first PART
