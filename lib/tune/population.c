@@ -101,42 +101,63 @@ static bool are_twins(const tl_individual *a, const tl_individual *b) {
   return same && log_model_time(a) == log_model_time(b);
 }
 
+static const tl_individual *first_twin(const tl_forecast *forecast,
+                                       const tl_individual *individual) {
+  TL_EACH (known, forecast->known)
+    if (are_twins(individual, *known))
+      return *known;
+  return individual;
+}
+
 static double distance(const tl_individual *a, const tl_individual *b) {
   if (a->species != b->species)
     return INFINITY;
   double sum = 0;
   for (int i = 0; i < a->species->kernels.count; i++)
     sum += a->species->shares[i] * tl_plan_distance(a->plans[i], b->plans[i]);
-  return are_twins(a, b) ? twin_nearness * sum : sum;
+  return sum;
+}
+
+// Twins lie close to the first of them. Kriging needs a true metric, which a sum of two is.
+static double *distances_to_known(const tl_forecast *forecast, const tl_individual *individual,
+                                  int count, double *distances) {
+  const tl_individual *first = first_twin(forecast, individual);
+  for (int i = 0; i < count; i++)
+    distances[i] = distance(first, forecast->first_twins[i]) +
+                   twin_nearness * distance(individual, forecast->known.items[i]);
+  return distances;
 }
 
 static tl_guess guess_error(const tl_forecast *forecast, const tl_individual *individual) {
-  for (int i = 0; i < forecast->errors.count; i++)
-    forecast->distances[i] = distance(individual, forecast->known.items[i]);
-  return tl_kriging_guess(&forecast->errors, forecast->distances);
+  const tl_kriging *errors = &forecast->errors;
+  return tl_kriging_guess(
+      errors, distances_to_known(forecast, individual, errors->count, forecast->scratch));
 }
 
-static tl_kriging fit_errors(tl_arena *arena, const tl_individuals *known, const double *errors) {
-  double *distances = TL_NEW_ARRAY(arena, double, known->count * known->count);
-  for (int i = 0; i < known->count; i++)
-    for (int j = 0; j < i; j++)
-      distances[i * known->count + j] = distance(known->items[i], known->items[j]);
-  return tl_kriging_fit(arena, known->count, errors, distances);
+static void fit_errors(tl_arena *arena, const double *errors, tl_forecast *forecast) {
+  int count = forecast->known.count;
+  double *distances = TL_NEW_ARRAY(arena, double, (size_t)count *count);
+  for (int i = 0; i < count; i++) {
+    forecast->first_twins[i] = first_twin(forecast, forecast->known.items[i]);
+    distances_to_known(forecast, forecast->known.items[i], i, &distances[i * count]);
+  }
+  forecast->errors = tl_kriging_fit(arena, count, errors, distances);
 }
 
 tl_forecast tl_forecast_create(tl_arena *arena, const tl_individuals *measured,
                                const tl_individuals *waiting) {
   int room = MOST_KNOWN + waiting->count;
-  tl_forecast forecast = {.distances = TL_NEW_ARRAY(arena, double, room)};
+  tl_forecast forecast = {.first_twins = TL_NEW_ARRAY(arena, const tl_individual *, room),
+                          .scratch = TL_NEW_ARRAY(arena, double, room)};
   double *errors = TL_NEW_ARRAY(arena, double, room);
   for (int i = 0; i < measured->count && i < MOST_KNOWN; i++)
     errors[i] = log_error(*TL_APPEND(arena, forecast.known, measured->items[i]));
-  forecast.errors = fit_errors(arena, &forecast.known, errors);
+  fit_errors(arena, errors, &forecast);
   TL_EACH (individual, *waiting) {
     errors[forecast.known.count] = guess_error(&forecast, *individual).value;
     TL_APPEND(arena, forecast.known, *individual);
   }
-  forecast.errors = fit_errors(arena, &forecast.known, errors);
+  fit_errors(arena, errors, &forecast);
   return forecast;
 }
 

@@ -35,8 +35,9 @@ tl_rates tl_fit_rates(const tl_individuals *measured, const tl_rates *prior);
 // The model's time, corrected by its errors on similar individuals.
 typedef struct {
   tl_individuals known;
+  const tl_individual **first_twins; // for each, the first that the model cannot tell from it
   tl_kriging errors;
-  double *distances;
+  double *scratch;
 } tl_forecast;
 
 // Those that still wait for their times make their neighbours less of a novelty.
