@@ -1,9 +1,9 @@
 #include "report/page.h"
 
 #include "plan/ranking.h"
-#include "report/json.h"
-#include "report/peaks.h"
+#include "report/figures.h"
 #include "runtime/manifest.h"
+#include "support/json_text.h"
 #include "support/resource.h"
 #include "support/text.h"
 
@@ -50,7 +50,7 @@ static json_t *links_json(const tl_machine *machine) {
 }
 
 static json_t *machine_json(const tl_machine *machine) {
-  json_t *object = tl_peaks_json(machine), *dimensions = json_array(), *networks = json_array();
+  json_t *object = tl_figures_json(machine), *dimensions = json_array(), *networks = json_array();
   for (const tl_dimension *d = machine->dimensions;
        d < machine->dimensions + machine->dimension_count; d++)
     json_array_append_new(dimensions, json_pack("{ss si si sb}", "name", d->name, "size", d->size,

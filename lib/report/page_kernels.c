@@ -5,8 +5,8 @@
 #include "graph/sequence.h"
 #include "ir/scalar_code.h"
 #include "mapping/limits.h"
-#include "report/json.h"
 #include "report/ranking.h"
+#include "support/json_text.h"
 
 #include <math.h>
 #include <string.h>

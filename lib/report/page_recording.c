@@ -2,8 +2,8 @@
 // in base 64.
 #include "report/page.h"
 
-#include "report/json.h"
 #include "support/integer.h"
+#include "support/json_text.h"
 
 #include <math.h>
 #include <string.h>

@@ -64,6 +64,12 @@ def test_bisection_counts_the_links_across_the_narrowest_cut(name, key, links, l
     assert show(name)[key] == pytest.approx(links * link_gb_per_s)
 
 
+def test_the_manual_lists_the_fields():
+    assert hw("fields").stdout == (ROOT / "docs/hardware-fields.md").read_text()
+    elements = json.loads(hw("fields", "--json").stdout)["elements"]
+    assert elements["network"]["port_bandwidth"]["default"] == "link_bandwidth"
+
+
 def test_the_drawing_shows_which_way_links_go():
     one_way = hw("show", "wormhole-n150", "--set", "noc1.links=y+1 x+1").stdout
     assert "  >B>c>c>c>c>B>c>c>c>c>\n   v v v" in one_way

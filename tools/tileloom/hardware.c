@@ -1,9 +1,10 @@
 // `tileloom hw list` and `tileloom hw show`.
 #include "hardware_commands.h"
 #include "hw/hw.h"
+#include "machine/peaks.h"
 #include "report/drawing.h"
+#include "report/figures.h"
 #include "report/page.h"
-#include "report/peaks.h"
 #include "support/text.h"
 
 static const char *grid_text(tl_arena *arena, const tl_machine *machine) {
@@ -16,7 +17,7 @@ static const char *grid_text(tl_arena *arena, const tl_machine *machine) {
 static json_t *machine_json(const tl_machine *machine) {
   json_t *object = json_pack("{ss ss ss}", "name", machine->name, "target", machine->target,
                              "architecture", machine->architecture);
-  json_object_update_new(object, tl_peaks_json(machine));
+  json_object_update_new(object, tl_figures_json(machine));
   return object;
 }
 
@@ -36,7 +37,7 @@ bool command_list_hardware(const invocation *invocation) {
     return true;
   }
   for (int i = 0; i < count; i++)
-    printf("%-16s %5s core%s %8s each, %4.0f GB/s off chip\n", names[i],
+    printf("%-18s %5s core%s %8s each, %4.0f GB/s off chip\n", names[i],
            grid_text(arena, machines[i]), machines[i]->core_count > 1 ? "s," : ", ",
            tl_format_bytes(arena, machines[i]->local.size_bytes), tl_offchip_gb_per_s(machines[i]));
   return true;

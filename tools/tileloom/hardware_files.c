@@ -16,7 +16,7 @@ static bool is_file(const char *path, const struct stat *file) {
 static bool is_input(const invocation *invocation, const struct stat *file) {
   bool found = is_file(invocation->operand, file);
   TL_EACH (option, invocation->options)
-    found |= tl_is_listed("hw launch workload", option->key) && is_file(option->value, file);
+    found |= tl_is_listed("hw launch extends operand", option->key) && is_file(option->value, file);
   return found;
 }
 

@@ -4,14 +4,15 @@ const extents = machine.dimensions.map((dimension) => dimension.extent);
 const nodePosition = (node) => placeOf(node, extents);
 const coreNodes = new Set(machine.core_nodes), bankNodes = new Set(machine.bank_nodes);
 
-// Dimensions run across and down by turns, those of a chip first.
+// A chip's dimensions run across, down, then whichever way is shorter. So do those of the chips.
 const layout = (() => {
   const size = [PITCH, PITCH], steps = [];
   let chip;
   for (const chips of [false, true]) {
     chip = size.map((length) => length - PITCH + CELL);
     machine.dimensions.filter((dimension) => dimension.chips === chips).forEach(({extent}, i) => {
-      const way = i % 2, stride = size[way] + (chips || i > 1 ? CHIP_GAP : 0);
+      const way = i < 2 ? i : Number(size[1] < size[0]);
+      const stride = size[way] + (chips || i > 1 ? CHIP_GAP * Math.max(i, 1) : 0);
       steps.push({way, stride, chips});
       size[way] += stride * (extent - 1);
     });
@@ -96,8 +97,12 @@ function linkPath([, network, from, to]) {
     : `M${point(from, sign, 0)}L${point(to, -sign, 0)}`;
 }
 
-const linkName = ([, network, from, to]) =>
-  `${machine.networks[network]} (${nodePosition(from).join(", ")}) → (${nodePosition(to).join(", ")})`;
+// A link between chips is named by the chips.
+function linkName([, network, from, to]) {
+  const chipOf = (node) => nodePosition(node).filter((_, d) => machine.dimensions[d].chips).join(", ");
+  const name = chipOf(from) === chipOf(to) ? (node) => nodePosition(node).join(", ") : chipOf;
+  return `${machine.networks[network]} (${name(from)}) → (${name(to)})`;
+}
 
 // The buttons choose among the networks that have links to show.
 function networkChooser(draw, ...beside) {
@@ -145,7 +150,7 @@ function heatSection(span) {
   const scale = html("span", {class: "key push"}, "idle",
     html("i", {class: "scale", style: `background:linear-gradient(90deg,${HEAT.map((c) => `rgb(${c})`)})`}), "always busy");
   return section("heat", "Links and banks", "half",
-    `Simulated, from ${time(span[0])} to ${time(span[1])}. Cores are bluer the longer they compute.`,
+    `Simulated, ${time(span[0])} to ${time(span[1])}. Bluer cores compute for longer.`,
     networkChooser((links) => [drawMachine(coreStyle, bankStyle, links.map(drawLink)), busiest(links)], scale));
 }
 

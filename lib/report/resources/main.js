@@ -44,9 +44,9 @@ function programHeading() {
   const {whole} = data, only = data.kernels.length === 1 && data.kernels[0].chosen.plan;
   return heading(`${data.manifest.name} on ${machine.name}`,
     only ? html("code", {}, only) : `${launches.length} launches of ${plural(data.kernels.length, "kernel")}`, [
-      figure("Simulated", time(run.us), "the emitted C, in virtual time"),
+      figure("Simulated", time(run.us), "by running the kernels"),
       figure("Model", time(whole.model_us), "the planner's estimate"),
-      figure("Bound", time(whole.bound_us), `${percent(whole.bound_us / run.us || 0)} of the simulated time`),
+      figure("Bound", time(whole.bound_us), `${percent(whole.bound_us / run.us || 0)} of simulated`),
       figure("Off-chip traffic", bytes(whole.dram_bytes), "modelled"),
       figure("Cores", whole.cores_used, `of ${machine.cores}`),
       figure("Local memory", bytes(whole.local_peak_bytes), `of ${bytes(machine.local_bytes)} a core`)],

@@ -1,10 +1,8 @@
 // What a machine can do at best.
-#ifndef TL_REPORT_PEAKS_H
-#define TL_REPORT_PEAKS_H
+#ifndef TL_MACHINE_PEAKS_H
+#define TL_MACHINE_PEAKS_H
 
 #include "machine/machine.h"
-
-#include <jansson.h>
 
 // Each is of the whole machine.
 double tl_matrix_tflops(const tl_machine *machine, tl_fidelity fidelity);
@@ -19,8 +17,5 @@ typedef struct {
 } tl_bisection;
 
 tl_bisection tl_bisect(const tl_machine *machine, bool between_chips);
-
-// Those figures, and the machine's sizes.
-json_t *tl_peaks_json(const tl_machine *machine);
 
 #endif

@@ -1,6 +1,6 @@
 // JSON from names that may be any bytes.
-#ifndef TL_REPORT_JSON_H
-#define TL_REPORT_JSON_H
+#ifndef TL_SUPPORT_JSON_TEXT_H
+#define TL_SUPPORT_JSON_TEXT_H
 
 #include "support/arena.h"
 

@@ -1,4 +1,4 @@
-#include "report/json.h"
+#include "support/json_text.h"
 
 #include <stdlib.h>
 
