@@ -50,6 +50,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The simulator compiles the kernels that it runs.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmlir-22, gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm22, gcc | c-compiler, libc6-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3, python3-numpy, make")
 include(CPack)

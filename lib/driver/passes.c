@@ -5,8 +5,7 @@ const tl_pass tl_passes[] = {
      tl_pass_load_hardware},
     {"df-fuse", "Replace a function of whole tensors by a graph of tile programs",
      "entry launch grid arg strategy plan no-fuse no-resident no-schedule fidelity approximate "
-     "accumulate "
-     "reserve",
+     "accumulate reserve",
      tl_pass_fuse},
     {"df-raise", "Replace the source by the tile program of one launch",
      "entry launch grid arg strategy plan", tl_pass_raise},

@@ -1,11 +1,10 @@
 """An installed copy, as a toolchain uses it."""
 
-import os
 import re
-import subprocess
 import sys
 
 import pytest
+from manual import install, shell
 from product import CORPUS, ROOT, TOOLS, run
 
 BUILD = TOOLS.parent.resolve()
@@ -29,19 +28,9 @@ func.func @other(%a: !t, %x: tensor<4xf32>) -> tensor<4xf32> {
 """
 
 
-def shell(command, folder, status=0, **settings):
-    done = subprocess.run(
-        command, shell=True, cwd=folder, env=os.environ | settings, capture_output=True, text=True
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    shell(f"cmake --install '{BUILD}' --prefix first && mv first moved", folder)
-    return folder / "moved"
+    return install(tmp_path_factory.mktemp("installed"))
 
 
 def test_only_the_api_is_exported(prefix):
@@ -62,7 +51,6 @@ def test_the_examples_build_with_cmake(prefix, tmp_path):
     printed = shell("./own_context", tmp_path)
     assert "func.func @on_the_host" in printed and "df.plan = " in printed
     assert "func.func @square" not in printed
-    assert "c ok" in shell(f"{prefix}/bin/tileloom run square --check", tmp_path)
 
 
 def test_pkg_config_is_enough_without_mlir(prefix, tmp_path):

@@ -1,12 +1,14 @@
 """Running a JAX function."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ._arrays import DeviceArray, copy_to, dtype_of
+from ._native import Error
 from ._runtime import AnyHardware, Executable, Options, Run, execute, hardware_of, spell
 
 
@@ -31,7 +33,12 @@ class Function:
         args, kwargs = structure.unflatten(types)
         lowered = self._jitted.trace(*args, **kwargs).lower(lowering_platforms=("cpu",))
         text = lowered.as_text(debug_info=True)
-        return Executable(self._name, text, self._hardware, self._options), lowered.out_info
+        try:
+            return Executable(self._name, text, self._hardware, self._options), lowered.out_info
+        except Error as error:
+            place = rf"(?m)^{re.escape(self._name)}:(\d+):\d+"
+            message = re.sub(place, lambda at: _in_python(text, int(at[1])) or at[0], str(error))
+            raise Error(message, error.code) from None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         import jax
@@ -58,6 +65,16 @@ class Function:
             value = DeviceArray(buffer, dtype_of(result.dtype), result.shape)
             values.append(value if stays else value.numpy())
         return result_structure.unflatten(values)
+
+
+def _in_python(text: str, line: int) -> str | None:
+    """The place in Python that a line of StableHLO came from, which the user has never seen."""
+    aliases = dict(re.findall(r"(?m)^(#loc\d*) = (.*)", text))
+    location = "".join(text.splitlines()[line - 1 : line])
+    while alias := re.search(r"#loc\d*", location):
+        location = aliases[alias[0]]
+    place = re.match(r'loc\("(.*)":(\d+):(\d+)', location)
+    return ":".join(place.groups()) if place else None
 
 
 def _type_of(leaf: Any) -> Any:
