@@ -2,7 +2,7 @@
 
 #include "analysis/combiner.h"
 #include "analysis/sampling.h"
-#include "mapping/schedule.h"
+#include "mapping/local_homes.h"
 
 #include <math.h>
 
@@ -40,7 +40,7 @@ static double needed_bytes(const tl_problem *problem) {
                                                live_share(arena, program, access->predicate);
   double bytes = 0;
   for (int i = 0; i < program->storages.count; i++) {
-    double elements = program->storages.items[i].elements;
+    double elements = tl_is_local(problem, i) ? 0 : program->storages.items[i].elements;
     bytes += tl_dtype_bytes(tl_storage_format(problem, i),
                             fmin(touched[i][0], elements) + fmin(touched[i][1], elements));
   }

@@ -3,6 +3,7 @@
 // alone + (n - 1) * steady.
 #include "cost/dma.h"
 #include "cost/exchange.h"
+#include "cost/fitted.h"
 #include "cost/steps.h"
 #include "cost/stretch.h"
 
@@ -31,7 +32,11 @@ tl_model *tl_model_create(tl_arena *arena, const tl_problem *problem) {
       .problem = problem,
       .round_trip_cycles = tl_average_round_trip(machine),
       .scalar_cycles = TL_NEW_ARRAY(arena, double, problem->analysis->program->nodes.count),
-      .bank_paths = TL_NEW_ARRAY(arena, float *, 2 * machine->network_count * machine->core_count),
+      .routes = tl_bank_routes_create(arena, machine),
+      .traffic = {arena},
+      .near_loads = {arena},
+      .assignments = {arena},
+      .holder_loads = {arena},
   };
   return model;
 }
@@ -92,15 +97,6 @@ static void overlap_pieces(tl_step_cost *cost, double pieces, double making_cycl
   double hidden = making_cycles * (1 - 1 / pieces);
   cost->cycles = fmax(cost->cycles - hidden, cost->cycles / pieces);
   cost->busy[TL_BUSY_OFFCHIP] = fmin(cost->busy[TL_BUSY_OFFCHIP], cost->cycles);
-}
-
-// Buffers are too short to even out every delay, so compute and transfers that take nearly as long
-// as each other wait for each other at times. The 8-norm adds 9% where they are equal, 2% at 4 : 5.
-static double contended(double one, double other) {
-  double longer = fmax(one, other), ratio = longer ? fmin(one, other) / longer : 0;
-  ratio *= ratio;
-  ratio *= ratio;
-  return longer * sqrt(sqrt(sqrt(1 + ratio * ratio)));
 }
 
 // A pass that only fills a held buffer runs ahead, under the passes that use the one before.
@@ -197,8 +193,9 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)
     moving = fmax(moving, body.busy[i]);
-  bool is_pipelined = is_innermost && !stall && !machine->is_single_threaded;
-  body.steady = is_pipelined ? contended(body.steady, moving) : fmax(body.steady, moving);
+  // The 8-norm adds 9% where compute and transfers are equal, and 2% at 4 : 5.
+  bool is_pipelined = is_innermost && !machine->is_single_threaded;
+  body.steady = is_pipelined ? tl_contended(body.steady, moving, 3) : fmax(body.steady, moving);
   body.alone = fmax(body.alone, body.steady);
   return body;
 }

@@ -1,6 +1,7 @@
 // What it costs to pass a block on from the core that read it. A thread is held while its block
 // leaves, so a read overlaps a send only if it was started before.
 #include "mapping/sharing.h"
+#include "cost/fitted.h"
 #include "cost/steps.h"
 #include "support/integer.h"
 
@@ -59,10 +60,10 @@ tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule
   if (stream->relay == TL_RELAY_CHAIN && chain_hops(stream) > 1)
     period = plain = fmax(plain, send + sends);
   if (stream->reading == TL_READ_AHEAD)
-    period = fmax(read_cycles, issue_cycles + sends);
+    period = tl_contended(read_cycles, issue_cycles + sends, 2);
   // A block's read and send may take two trips between them.
   if (stream->reading == TL_READ_IN_TURNS)
-    period = fmax(sends, plain / 2);
+    period = fmax(sends, plain / 2 + TL_TURN_ROUND_TRIPS * model->round_trip_cycles);
   // The first trip of a loop has nothing to overlap.
   return (tl_relay_cost){sends, period + (plain - period) / stream->buffer->filled_in->trips};
 }

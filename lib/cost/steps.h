@@ -3,6 +3,9 @@
 #define TL_COST_STEPS_H
 
 #include "cost/model.h"
+#include "machine/bank_routes.h"
+#include "mapping/nearness.h"
+#include "support/table.h"
 
 struct tl_model {
   tl_arena *arena;
@@ -10,8 +13,8 @@ struct tl_model {
   double round_trip_cycles;          // of a request to an average bank
   double *scalar_cycles;             // by node id, once known
   struct tl_trip_table *trip_tables; // of the conditional loops seen so far
-  struct tl_traffic *traffic;        // the patterns seen so far
-  float **bank_paths;                // by network, direction and core, once known
+  tl_bank_routes *routes;
+  tl_table traffic, near_loads, assignments, holder_loads; // of the patterns seen so far
 };
 
 typedef struct {
@@ -66,5 +69,8 @@ typedef struct {
 } tl_link_load;
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                      const tl_stream *stream, bool writes);
+// The first of those, where pages lie near.
+double tl_near_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+                               const tl_stream *stream, const tl_page_shards *shards);
 
 #endif

@@ -1,6 +1,7 @@
 // Contention on links. Pages are dealt over all banks, so a core's traffic is an equal share of the
 // route to or from each; the busiest link sets the time.
 #include "cost/steps.h"
+#include "machine/assignment.h"
 #include "mapping/sharing.h"
 #include "mapping/swap.h"
 
@@ -13,12 +14,6 @@ typedef struct {
   int network, swapped_mover, writes, first_core_sends, relay, takes_turns;
   uint8_t origin[TL_MAX_DIMENSIONS];
 } traffic_key;
-
-struct tl_traffic {
-  traffic_key key;
-  tl_link_load cycles_per_byte;
-  struct tl_traffic *next;
-};
 
 static const int *banks_of(const tl_machine *machine, int core) {
   return machine->offchip.bank_nodes +
@@ -42,31 +37,12 @@ double tl_average_round_trip(const tl_machine *machine) {
   return cycles + machine->networks[network].latency_cycles;
 }
 
-// By link: the cycles that it spends on one byte of a core's traffic.
-static const float *bank_paths(tl_model *model, int network, bool writes, int core) {
-  const tl_machine *machine = model->problem->machine;
-  float **paths = &model->bank_paths[(network * 2 + writes) * machine->core_count + core];
-  if (*paths)
-    return *paths;
-  *paths = TL_NEW_ARRAY(model->arena, float, machine->link_count);
-  int *links = calloc(machine->link_count + 1, sizeof *links);
-  for (int bank = 0; links && bank < machine->offchip.banks_per_chip; bank++) {
-    int ends[] = {banks_of(machine, core)[bank], machine->core_nodes[core]};
-    int count = tl_route(machine, network, ends[writes], ends[!writes], links);
-    for (int i = 0; i < count; i++)
-      (*paths)[links[i]] +=
-          1 / (machine->links[links[i]].bytes_per_cycle * machine->offchip.banks_per_chip);
-  }
-  free(links);
-  return *paths;
-}
-
 // The traffic of one group, in the coordinates of the kernel.
 typedef struct {
   const tl_schedule *schedule;
   const tl_stream *stream;
   int network, *nodes, *links;
-  float *load, *offchip_load;
+  int *sends, *routes; // by link: how many cross it, to other cores and to or from banks
 } spreading;
 
 static int core_number(const tl_schedule *schedule, const int *coordinates) {
@@ -79,13 +55,10 @@ static int core_number(const tl_schedule *schedule, const int *coordinates) {
 // A bit for each dimension along which a core is apart from the reader of its group.
 static unsigned apart_from_reader(const spreading *s, const int *coordinates) {
   unsigned apart = 0;
-  for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
-    unsigned summed = tl_sender_dimensions(s->schedule, s->stream, d);
-    int place = s->stream->reading == TL_READ_IN_TURNS ? s->stream->group[d] / 2 : 0;
-    for (int other = 0; summed >> other; other++)
-      place += summed >> other & 1 ? coordinates[other] : 0;
-    apart |= (unsigned)(coordinates[d] % s->stream->group[d] != place % s->stream->group[d]) << d;
-  }
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    if (s->stream->group[d] > 1 && coordinates[d] % s->stream->group[d] !=
+                                       tl_reader_place(s->schedule, s->stream, coordinates, d))
+      apart |= 1U << d;
   return apart;
 }
 
@@ -95,7 +68,7 @@ static void add_send(const spreading *s, const int *sender, int receivers) {
       tl_multicast_tree(machine, s->network, machine->core_nodes[core_number(s->schedule, sender)],
                         s->nodes, receivers, s->links);
   for (int i = 0; i < count; i++)
-    s->load[s->links[i]] += 1 / machine->links[s->links[i]].bytes_per_cycle;
+    s->sends[s->links[i]]++;
 }
 
 static void add_multicast(const spreading *s, const int *sender, unsigned dimensions) {
@@ -129,8 +102,8 @@ static void add_chain(const spreading *s, const int *head, int d) {
 }
 
 static int network_at(const tl_schedule *schedule, const tl_stream *stream, const int *at) {
-  bool swaps = true;
-  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+  bool swaps = schedule->plan->swaps_movers;
+  for (int d = 0; swaps && d < TL_MAX_DIMENSIONS; d++)
     swaps &= at[d] >= tl_first_swapping(schedule, d);
   int mover = swaps ? tl_swapped_mover(schedule, stream->mover) : stream->mover;
   return schedule->problem->machine->movers[mover].network;
@@ -139,9 +112,11 @@ static int network_at(const tl_schedule *schedule, const tl_stream *stream, cons
 static void add_core(tl_model *model, const spreading *s, const int *at, bool writes) {
   unsigned apart = apart_from_reader(s, at);
   if (!apart) {
-    const float *paths = bank_paths(model, s->network, writes, core_number(s->schedule, at));
-    for (int link = 0; link < model->problem->machine->link_count; link++)
-      s->offchip_load[link] += paths[link];
+    const tl_bank_route *ways =
+        tl_routes_of_core(model->routes, s->network, writes, core_number(s->schedule, at));
+    for (int bank = 0; bank < model->problem->machine->offchip.banks_per_chip; bank++)
+      for (int i = 0; i < ways[bank].length; i++)
+        s->routes[ways[bank].links[i]]++;
   }
   tl_relay_stages stages = tl_stages_of(s->stream);
   for (int stage = stages.count - 1; stage >= 0 && !(apart & stages.dimensions[stage]); stage--)
@@ -156,33 +131,37 @@ static void add_core(tl_model *model, const spreading *s, const int *at, bool wr
 static tl_link_load busiest_link(tl_model *model, const tl_schedule *schedule,
                                  const tl_stream *stream, bool writes) {
   const tl_machine *machine = model->problem->machine;
-  int *nodes = calloc(stream->group_size + machine->link_count, sizeof *nodes);
-  float *load = calloc(2 * machine->link_count + 1, sizeof *load), offchip = 0, relay = 0, all = 0;
+  int links = machine->link_count;
+  int *room = calloc(3 * links + stream->group_size, sizeof *room);
+  if (!room)
+    abort();
+  spreading s = {schedule,
+                 stream,
+                 .sends = room,
+                 .routes = room + links,
+                 .links = room + 2 * links,
+                 .nodes = room + 3 * links};
   // The chips of a slice are all alike.
-  int cores = 1;
+  int cores = 1, at[TL_MAX_DIMENSIONS] = {0};
   for (int d = 0; d < machine->dimension_count && !machine->dimensions[d].spans_chips; d++)
     cores *= schedule->cores[d];
-  for (int core = 0; nodes && load && core < cores; core++) {
-    int at[TL_MAX_DIMENSIONS];
-    for (int d = 0, rest = core; d < TL_MAX_DIMENSIONS; rest /= schedule->cores[d++])
-      at[d] = rest % schedule->cores[d];
-    spreading s = {schedule,
-                   stream,
-                   network_at(schedule, stream, at),
-                   nodes,
-                   nodes + stream->group_size,
-                   load,
-                   load + machine->link_count};
+  for (int core = 0; core < cores; core++) {
+    s.network = network_at(schedule, stream, at);
     add_core(model, &s, at, writes);
+    for (int d = 0; d < TL_MAX_DIMENSIONS && ++at[d] == schedule->cores[d]; d++)
+      at[d] = 0;
   }
-  for (int link = 0; load && link < machine->link_count; link++) {
-    offchip = fmaxf(offchip, load[machine->link_count + link]);
-    relay = fmaxf(relay, load[link]);
-    all = fmaxf(all, load[link] + load[machine->link_count + link]);
+  tl_link_load most = {0};
+  for (int link = 0; link < links; link++) {
+    if (!s.sends[link] && !s.routes[link])
+      continue;
+    double cycles = 1 / machine->links[link].bytes_per_cycle, relay = s.sends[link] * cycles;
+    double offchip = s.routes[link] * cycles / machine->offchip.banks_per_chip;
+    most = (tl_link_load){fmax(most.offchip, offchip), fmax(most.relay, relay),
+                          fmax(most.all, offchip + relay)};
   }
-  free(nodes);
-  free(load);
-  return (tl_link_load){offchip, relay, all};
+  free(room);
+  return most;
 }
 
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
@@ -196,18 +175,50 @@ tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedul
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
   memcpy(key.cores, schedule->cores, sizeof key.cores);
   memcpy(key.group, stream->group, sizeof key.group);
-  struct tl_traffic **link = &model->traffic;
-  while (*link && memcmp(&(*link)->key, &key, sizeof key) != 0)
-    link = &(*link)->next;
-  struct tl_traffic *found = *link;
-  if (found) {
-    *link = found->next;
-  } else {
-    found = TL_NEW(model->arena, struct tl_traffic);
-    *found = (struct tl_traffic){key, busiest_link(model, schedule, stream, writes)};
-  }
-  // A search asks about the same few patterns many times running.
-  found->next = model->traffic;
-  model->traffic = found;
-  return found->cycles_per_byte;
+  tl_link_load **known = (tl_link_load **)tl_table_slot(&model->traffic, &key, sizeof key);
+  if (!*known)
+    *(*known = TL_NEW(model->arena, tl_link_load)) = busiest_link(model, schedule, stream, writes);
+  return **known;
+}
+
+// Many plans have the same readers, and only which cores they are matters.
+static const double *near_load_of(tl_model *model, const tl_schedule *schedule,
+                                  const tl_stream *stream, const tl_page_shards *shards) {
+  const tl_machine *machine = model->problem->machine;
+  int *cores = calloc(shards->shard_count, sizeof *cores);
+  uint8_t *key = calloc(machine->core_count + 1, 1);
+  if (!cores || !key)
+    abort();
+  int network = machine->movers[stream->mover].network;
+  tl_list_shard_cores(schedule, stream, shards, cores);
+  for (int i = 0; i < shards->shard_count; i++)
+    key[cores[i]] = 1;
+  key[machine->core_count] = network * 2 + !stream->access->load;
+  double **known = (double **)tl_table_slot(&model->assignments, key, machine->core_count + 1);
+  if (!*known)
+    *(*known = TL_NEW(model->arena, double)) =
+        tl_assign_banks(model->arena, model->routes, network, !stream->access->load, cores,
+                        shards->shard_count)
+            .cycles_per_byte;
+  free(cores);
+  free(key);
+  return *known;
+}
+
+double tl_near_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+                               const tl_stream *stream, const tl_page_shards *shards) {
+  struct {
+    tl_spread spreads[TL_MAX_DIMENSIONS][TL_MAX_SPREADS];
+    uint8_t origin[TL_MAX_DIMENSIONS];
+    int axes, mover, first_core_sends, writes;
+  } key = {.axes = (int)stream->axes,
+           stream->mover,
+           schedule->plan->first_core_sends,
+           !stream->access->load};
+  memcpy(key.spreads, schedule->plan->spreads, sizeof key.spreads);
+  memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
+  const double **known = (const double **)tl_table_slot(&model->near_loads, &key, sizeof key);
+  if (!*known)
+    *known = near_load_of(model, schedule, stream, shards);
+  return **known;
 }

@@ -1,164 +1,22 @@
 // The cost of moving one block on every core at once.
-#include "cost/dma.h"
+#include "cost/effort.h"
+#include "cost/fitted.h"
+#include "cost/local_homes.h"
 #include "cost/steps.h"
-#include "ir/node.h"
 #include "mapping/sharing.h"
-#include "support/integer.h"
 
 #include <math.h>
 
-enum { WORD_BYTES = 4, OPERATIONS_PER_ROW = 12 };
-
-// What one core's mover does for a block, on average over ragged edges.
-typedef struct {
-  double transfers, bytes, scalar_cycles, helper_cycles;
-} effort;
-
-// A load costs a round trip unless it follows its neighbour, which came in the same line.
-static double scalar_cycles(tl_model *model, const tl_node *node) {
-  const tl_machine *machine = model->problem->machine;
-  double *cycles = &model->scalar_cycles[node->id];
-  if (*cycles)
-    return *cycles;
-  tl_nodes nodes = tl_nodes_below(model->arena, &node, 1);
-  TL_EACH (item, nodes) {
-    double trips = tl_point_count(model->problem->analysis->program, (*item)->reduced);
-    if (trips > 1)
-      *cycles += (trips - 1) * scalar_cycles(model, (*item)->inputs[0]);
-    *cycles += tl_max((*item)->input_count, 1) * machine->scalar.operation_cycles;
-    if ((*item)->kind != TL_NODE_LOAD)
-      continue;
-    if (tl_is_prefetched(model->problem, (*item)->storage)) {
-      *cycles += machine->scalar.word_cycles;
-      continue;
-    }
-    tl_sum offset = tl_sum_of(&(*item)->inputs[TL_OFFSET]);
-    double misses = 1;
-    for (int i = 0; i < offset.count; i++)
-      if (offset.coefficients[i] == 1 && offset.terms[i]->kind == TL_NODE_AXIS)
-        misses = (double)tl_dtype_bytes(tl_storage_format(model->problem, (*item)->storage), 1) /
-                 machine->offchip.read_alignment_bytes;
-    *cycles += fmin(misses, 1) * (model->round_trip_cycles + machine->offchip.latency_cycles);
-  }
-  return *cycles;
-}
-
-// The live part of a block along an axis, in units of `unit` elements.
-static double live_length(const tl_schedule *schedule, int axis, int64_t unit) {
-  if (axis < 0)
-    return 1;
-  const tl_split *split = &schedule->splits[axis];
-  return (double)tl_ceil_divide(split->extent, unit) / (double)(split->trips * split->cores);
-}
-
-static double word_cycles(const tl_machine *machine, double bytes) {
-  return bytes / WORD_BYTES * machine->scalar.word_cycles;
-}
-
-static double fill_cycles(const tl_schedule *schedule, const tl_stream *stream) {
-  if (!stream->buffer)
-    return 0;
-  double kept = stream->access || stream->value;
-  TL_EACH_AXIS (axis, stream->filled_axes)
-    kept *= live_length(schedule, axis, 1) / schedule->splits[axis].block;
-  double bytes = tl_block_tiles(stream->buffer) * stream->buffer->tile_bytes;
-  if (stream->buffer->holds == TL_HOLDS_ROWS && stream->orientation.row < 0)
-    bytes /= schedule->problem->analysis->tile_size;
-  // A lone thread has the vector unit's stores; a mover writes a word at a time.
-  const tl_machine *machine = schedule->problem->machine;
-  return machine->is_single_threaded ? (1 - kept) * bytes / machine->matrix.pack_bytes_per_cycle
-                                     : word_cycles(machine, (1 - kept) * bytes);
-}
-
-static bool rows_are_aligned(const tl_schedule *schedule, const tl_stream *stream) {
-  const tl_problem *problem = schedule->problem;
-  int64_t page = schedule->tiling->views[stream->access->storage].columns;
-  tl_sum offset = tl_sum_of(&stream->access->offset);
-  int64_t step = offset.constant % page;
-  for (int i = 0; i < offset.count; i++)
-    if (offset.terms[i]->axes != tl_axis_bit(stream->orientation.column))
-      step = tl_gcd(step, offset.coefficients[i] % page);
-  const tl_offchip_memory *offchip = &problem->machine->offchip;
-  return tl_dtype_bytes(stream->buffer->format, step) % (stream->access->load
-                                                             ? offchip->read_alignment_bytes
-                                                             : offchip->write_alignment_bytes) ==
-         0;
-}
-
-static effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
-                             const tl_stream *stream) {
-  const tl_machine *machine = model->problem->machine;
-  const tl_access *access = stream->access;
-  double rows = live_length(schedule, stream->orientation.row, 1);
-  double columns = live_length(schedule, stream->orientation.column, 1);
-  double address = scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
-  if (machine->is_single_threaded) {
-    tl_dma_effort dma = tl_effort_of_lines(schedule, stream, rows, columns, address);
-    return (effort){dma.transfers, dma.bytes, dma.core_cycles, dma.helper_cycles};
-  }
-  if (tl_moves_as_one_span(schedule, stream)) {
-    columns *= rows;
-    rows = 1;
-  }
-  // A sliding window reads all its rows on its first trip only, and copies the rest.
-  double trips = stream->slides ? stream->buffer->filled_in->trips : 1;
-  double copied = fmax(rows - stream->window_step, 0) * (trips - 1) / trips;
-  rows -= copied;
-  double pages = ceil(columns / schedule->tiling->views[access->storage].columns);
-  effort block = {rows * pages, rows * columns * tl_dtype_bytes(stream->buffer->format, 1),
-                  rows * (address + OPERATIONS_PER_ROW * machine->scalar.operation_cycles)};
-  if (stream->slides)
-    block.scalar_cycles +=
-        machine->movers[stream->mover].issue_cycles +
-        copied * stream->buffer->columns * stream->buffer->tile_bytes /
-            model->problem->analysis->tile_size /
-            machine->networks[machine->movers[stream->mover].network].port_bytes_per_cycle;
-  // A misaligned row passes through scratch memory, one round trip at a time.
-  if (!rows_are_aligned(schedule, stream))
-    block.scalar_cycles += word_cycles(machine, 2 * block.bytes) +
-                           rows * (model->round_trip_cycles + machine->offchip.latency_cycles);
-  return block;
-}
-
-static effort effort_of(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
-  const tl_stream *stream = step->stream;
-  const tl_access *access = stream->access;
-  int64_t tile = model->problem->analysis->tile_size;
-  if (!access && !stream->value)
-    return (effort){.scalar_cycles = live_length(schedule, stream->orientation.row, 1) *
-                                     OPERATIONS_PER_ROW *
-                                     model->problem->machine->scalar.operation_cycles};
-  if (access && stream->pattern->granularity == TL_BY_ROWS)
-    return effort_by_rows(model, schedule, stream);
-  if (access && stream->pattern->granularity == TL_BY_TILES) {
-    double tiles = live_length(schedule, stream->orientation.row, tile) *
-                   live_length(schedule, stream->orientation.column, tile);
-    return (effort){model->problem->machine->is_single_threaded ? 1 : tiles,
-                    tiles * stream->buffer->tile_bytes, scalar_cycles(model, access->offset)};
-  }
-  double elements = live_length(schedule, stream->orientation.row, 1) *
-                    live_length(schedule, stream->orientation.column, 1);
-  double each = stream->value ? scalar_cycles(model, stream->value) : 0;
-  if (access && !access->load)
-    each += scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
-  int64_t element_bytes =
-      access ? tl_dtype_bytes(tl_storage_format(model->problem, access->storage), 1) : 0;
-  return (effort){step->kind == TL_STEP_STORE ? elements : 0, elements * element_bytes,
-                  elements * each};
-}
-
-// What all cores' transfers of one block take of the resources that they share.
+// What all cores' transfers of one block take of the resources that they share, and what the
+// tensor's home adds to each.
 typedef struct {
   double offchip_bytes;
-  double banks; // if pages fell evenly on them
+  double banks;  // if pages fell evenly on them
+  double camped; // as they do fall
   tl_link_load links;
+  double latency_cycles, address_factor;
+  bool is_interleaved;
 } demand;
-
-// Fitted to the simulator. For each link that a waiting packet holds, the busiest link idles a
-// share of the time. A bank takes writes in more slowly than links bring them, so a lasting stream
-// of them also holds the links for a share of the banks' time. A multicast delays the reads that it
-// overlaps by more than its own time.
-static const double LINK_BLOCKING = 0.117, BANK_BLOCKING = 0.42, MULTICAST_BLOCKING = 1.64;
 
 // A packet that waits fills the buffers of the links behind it, and holds up the packets of other
 // cores there, wherever they are bound. Routes have only so many links.
@@ -169,123 +27,194 @@ static double links_held(const tl_network *network, double packet_bytes, double 
   return fmin(fmax(packet_bytes / network->buffer_bytes - 1, 0), MOST) * (cores - 1) / cores;
 }
 
-static tl_link_load link_cycles(tl_model *model, const tl_schedule *schedule, const tl_step *step,
-                                effort block, double cores, double bank_cycles) {
-  const tl_machine *machine = model->problem->machine;
-  const tl_stream *stream = step->stream;
-  const tl_network *network = &machine->networks[machine->movers[stream->mover].network];
-  bool writes = step->kind == TL_STEP_STORE;
+// One block of a stream, on the cores that move it.
+typedef struct {
+  tl_model *model;
+  const tl_schedule *schedule;
+  const tl_stream *stream;
+  const tl_loop *scope;
+  const tl_machine *machine;
+  const tl_network *network;
+  bool writes;
+  tl_effort block;
+  double cores;
+} movement;
+
+// The transfers in flight for each bank.
+static double queue_length(const movement *m) {
+  return m->block.transfers * m->cores / m->machine->offchip.banks_per_chip;
+}
+
+// `each` is for a byte from every core.
+static tl_link_load link_cycles(const movement *m, tl_link_load each, double link_blocking,
+                                double bank_cycles) {
   // Each transfer has a flit of header.
-  double bytes =
-      block.bytes + (machine->is_single_threaded ? 0 : block.transfers * network->flit_bytes);
-  double moved = tl_moving_share(schedule, stream) * bytes;
-  tl_link_load each = tl_link_cycles_per_byte(model, schedule, stream, writes);
+  double bytes = m->block.bytes +
+                 (m->machine->is_single_threaded ? 0 : m->block.transfers * m->network->flit_bytes);
+  double moved = tl_moving_share(m->schedule, m->stream) * bytes;
   double offchip = moved * each.offchip, relay = moved * each.relay;
-  double held = links_held(network, bytes / fmax(block.transfers, 1), cores);
-  double blocked = offchip * (1 + held * LINK_BLOCKING), all = fmax(moved * each.all, blocked);
-  if (writes)
-    all = fmax(all, offchip + held * BANK_BLOCKING * bank_cycles);
-  else if (tl_is_multicast(stream) && stream->reading != TL_READ_PLAINLY)
-    all = fmax(all, blocked + MULTICAST_BLOCKING * relay);
+  double held = links_held(m->network, bytes / fmax(m->block.transfers, 1), m->cores);
+  if (m->writes)
+    held *= queue_length(m) / (queue_length(m) + TL_WRITES_THAT_BLOCK);
+  double blocked = offchip * (1 + held * link_blocking), all = fmax(moved * each.all, blocked);
+  if (m->writes)
+    all = fmax(all, offchip + held * TL_BANK_BLOCKING * bank_cycles);
+  else if (tl_is_multicast(m->stream) && m->stream->reading != TL_READ_PLAINLY)
+    all = fmax(all, blocked + TL_MULTICAST_BLOCKING * relay);
   return (tl_link_load){blocked, relay, all};
 }
 
-static demand demand_of(tl_model *model, const tl_schedule *schedule, const tl_step *step,
-                        effort block) {
-  const tl_machine *machine = model->problem->machine;
-  const tl_offchip_memory *offchip = &machine->offchip;
-  const tl_stream *stream = step->stream;
-  bool writes = step->kind == TL_STEP_STORE;
-  if (!block.bytes)
-    return (demand){0};
-  // Cores whose block of an untiled axis is past its end move nothing.
-  double active = tl_moving_share(schedule, stream) * schedule->core_count / stream->group_size;
-  TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
-    active *= live_length(schedule, axis, 1);
+static double relay_cycles_per_byte(const movement *m) {
+  return m->stream->group_size == 1
+             ? 0
+             : tl_link_cycles_per_byte(m->model, m->schedule, m->stream, false).relay;
+}
+
+static demand demand_on_banks(const movement *m) {
+  const tl_offchip_memory *offchip = &m->machine->offchip;
   double banks = offchip->banks_per_chip;
-  for (int d = 0; d < machine->dimension_count; d++)
-    banks *= machine->dimensions[d].spans_chips ? schedule->cores[d] : 1;
+  for (int d = 0; d < m->machine->dimension_count; d++)
+    banks *= m->machine->dimensions[d].spans_chips ? m->schedule->cores[d] : 1;
   double rate = offchip->bank_bytes_per_cycle *
-                (writes ? offchip->write_efficiency : offchip->read_efficiency);
+                (m->writes ? offchip->write_efficiency : offchip->read_efficiency);
   double least =
-      block.transfers * (writes ? offchip->write_access_cycles : offchip->read_access_cycles);
-  double bank_cycles = active * fmax(block.bytes / rate, least) / banks;
-  return (demand){active * block.bytes, bank_cycles,
-                  link_cycles(model, schedule, step, block, active, bank_cycles)};
+      m->block.transfers * (m->writes ? offchip->write_access_cycles : offchip->read_access_cycles);
+  return (demand){m->cores * m->block.bytes, m->cores * fmax(m->block.bytes / rate, least) / banks,
+                  .latency_cycles =
+                      m->model->round_trip_cycles +
+                      (m->writes ? offchip->write_latency_cycles : offchip->latency_cycles),
+                  .address_factor = 1};
+}
+
+static demand interleaved_demand(const movement *m) {
+  demand all = demand_on_banks(m);
+  all.is_interleaved = true;
+  all.links = link_cycles(m, tl_link_cycles_per_byte(m->model, m->schedule, m->stream, m->writes),
+                          TL_LINK_BLOCKING, all.banks);
+  if (m->stream->relay != TL_RELAY_RING && !m->machine->is_single_threaded)
+    all.camped = all.banks * m->machine->offchip.banks_per_chip /
+                 tl_banks_reached(m->schedule, m->stream, m->scope);
+  return all;
+}
+
+// Every bank has as many shards, but some have only whole ones.
+static demand near_demand(movement *m) {
+  enum { LONG_QUEUE = 100 };
+  tl_page_shards shards;
+  tl_shard_pages(m->schedule, m->stream, &shards);
+  demand all = demand_on_banks(m);
+  double own = tl_near_cycles_per_byte(m->model, m->schedule, m->stream, &shards) * shards.padding /
+               tl_moving_share(m->schedule, m->stream);
+  double relay = relay_cycles_per_byte(m);
+  double crowding = m->writes ? 0 : queue_length(m) / (queue_length(m) + LONG_QUEUE);
+  all.banks *= shards.padding * (1 + (m->writes ? TL_NEAR_WRITE_IDLING : TL_NEAR_READ_IDLING) +
+                                 TL_NEAR_CROWDING * crowding +
+                                 TL_NEAR_GAPS * (1 - m->cores / m->machine->core_count));
+  // The two busiest links are as likely to be one as not.
+  tl_link_load each = {own, relay, fmax(own, relay) + fmin(own, relay) / 2};
+  all.links = link_cycles(m, each, TL_NEAR_LINK_BLOCKING, 0);
+  m->block.scalar_cycles += m->block.transfers * tl_page_operations(shards.side_count) *
+                            m->machine->scalar.operation_cycles;
+  return all;
+}
+
+static demand local_demand(const movement *m) {
+  tl_holder_load own = tl_load_on_holders(&m->model->holder_loads, m->schedule, m->stream);
+  double relay = relay_cycles_per_byte(m);
+  tl_link_load each = {own.cycles_per_byte, relay, fmax(own.cycles_per_byte, relay)};
+  return (demand){.links = link_cycles(m, each, TL_LINK_BLOCKING, 0),
+                  .latency_cycles = own.round_trip_cycles,
+                  .address_factor = TL_SHARD_ADDRESS_FACTOR};
+}
+
+static demand demand_of(movement *m) {
+  const tl_schedule *schedule = m->schedule;
+  const tl_stream *stream = m->stream;
+  if (!m->block.bytes)
+    return (demand){.address_factor = 1};
+  // Cores whose block of an untiled axis is past its end move nothing.
+  m->cores = tl_moving_share(schedule, stream) * schedule->core_count / stream->group_size;
+  TL_EACH_AXIS (axis, stream->axes & ~schedule->tiling->axes)
+    m->cores *= tl_live_length(schedule, axis, 1);
+  return tl_is_local(schedule->problem, stream->access->storage) ? local_demand(m)
+         : tl_is_near(schedule, stream)                          ? near_demand(m)
+                                                                 : interleaved_demand(m);
 }
 
 // A lone thread does a mover's work itself, and its engine takes the next request meanwhile.
-static void time_dma(const tl_model *model, const tl_schedule *schedule, const tl_stream *stream,
-                     effort block, demand all, tl_step_cost *cost) {
-  const tl_machine *machine = model->problem->machine;
-  const tl_mover *mover = &machine->movers[stream->mover];
-  double own = block.scalar_cycles + block.transfers * mover->issue_cycles;
-  double fill = fill_cycles(schedule, stream),
-         latency = machine->offchip.latency_cycles + mover->latency_cycles;
+static void time_dma(const movement *m, demand all, tl_step_cost *cost) {
+  const tl_machine *machine = m->machine;
+  double own =
+      m->block.scalar_cycles + m->block.transfers * machine->movers[m->stream->mover].issue_cycles;
+  double fill = tl_fill_cycles(m->schedule, m->stream),
+         latency =
+             machine->offchip.latency_cycles + machine->movers[m->stream->mover].latency_cycles;
   cost->busy[TL_BUSY_COMPUTE] = own + fill;
-  cost->busy[TL_BUSY_MOVER + stream->mover] = block.helper_cycles;
-  own += block.helper_cycles;
-  if (block.bytes)
-    own = fmax(own, block.bytes / machine->networks[mover->network].port_bytes_per_cycle) +
-          model->round_trip_cycles + latency;
+  cost->busy[TL_BUSY_MOVER + m->stream->mover] = m->block.helper_cycles;
+  own += m->block.helper_cycles;
+  if (m->block.bytes)
+    own = fmax(own, m->block.bytes / m->network->port_bytes_per_cycle) +
+          m->model->round_trip_cycles + latency;
   cost->cycles =
       fmax(own + fill + 2 * machine->scalar.queue_cycles, fmax(all.banks, all.links.all) + latency);
 }
 
-// Cores that no reduction paces pick banks as if at random, so some idle while others have queues:
-// with n transfers in flight among b banks, each is busy for n / (n + b - 1) of the time. They also
-// idle while a core waits at its barrier, for the half of that time that no other stream fills.
-static double streaming_cycles(const tl_machine *machine, effort block, demand all, double camped,
-                               double waiting) {
-  double in_flight = fmax(block.transfers * all.offchip_bytes / block.bytes, 1);
-  return fmax(camped, all.banks * (1 + (machine->offchip.banks_per_chip - 1) / in_flight)) +
-         waiting / 2;
+// Cores that wait for no reader pick banks as if at random, so some idle while others have queues:
+// with n transfers in flight among b banks, each is busy for n / (n + b - 1) of the time.
+static double streaming_cycles(const movement *m, demand all, double waiting) {
+  double busy = all.banks, gaps = m->stream->group_size > 1 ? 0 : TL_UNFILLED_WAITING * waiting;
+  if (!all.is_interleaved)
+    return busy + gaps;
+  busy *= 1 + (m->writes ? TL_WRITE_IDLING : TL_READ_IDLING);
+  if (m->stream->group_size > 1)
+    return busy;
+  double in_flight = fmax(m->block.transfers * m->cores, 1);
+  busy *= 1 + TL_UNFILLED_CHANCE * (m->machine->offchip.banks_per_chip - 1) / in_flight;
+  return busy + TL_UNFILLED_CAMPING * fmax(all.camped - busy, 0) + gaps;
+}
+
+// How long a block waits for the resources that all cores share.
+static double queued_cycles(const movement *m, demand all) {
+  const tl_stream *stream = m->stream;
+  double queued = fmax(all.links.offchip, all.banks);
+  if (stream->group_size == 1)
+    return fmax(queued, all.camped);
+  if (stream->relay == TL_RELAY_CHAIN)
+    queued += (all.links.all - all.links.offchip) * TL_CHAIN_BLOCKING;
+  // The cores of a ring read a whole round's blocks at once.
+  if (stream->relay == TL_RELAY_RING)
+    queued *= stream->group_size;
+  // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
+  return queued + all.latency_cycles;
 }
 
 // All cores start at once, so each waits for the shared resources to serve them all.
-static void time_mover(const tl_model *model, const tl_schedule *schedule, const tl_step *step,
-                       const tl_loop *scope, effort block, demand all, tl_step_cost *cost) {
-  const tl_machine *machine = model->problem->machine;
-  const tl_offchip_memory *offchip = &machine->offchip;
-  const tl_stream *stream = step->stream;
-  const tl_mover *mover = &machine->movers[stream->mover];
-  const tl_network *network = &machine->networks[mover->network];
-  bool writes = step->kind == TL_STEP_STORE;
-  double issue = block.transfers * (mover->issue_cycles + mover->address_cycles);
-  double own = block.scalar_cycles + issue, queued = 0, camped = 0;
-  if (block.bytes) {
-    double port = network->port_bytes_per_cycle * (writes ? network->send_efficiency : 1);
+static void time_mover(const movement *m, demand all, tl_step_cost *cost) {
+  const tl_stream *stream = m->stream;
+  const tl_mover *mover = &m->machine->movers[stream->mover];
+  double issue =
+      m->block.transfers * (mover->issue_cycles + all.address_factor * mover->address_cycles);
+  double own = m->block.scalar_cycles + issue, queued = 0;
+  if (m->block.bytes) {
+    double port = m->network->port_bytes_per_cycle * (m->writes ? m->network->send_efficiency : 1);
     bool goes_on = stream->timing == TL_TIMING_JOINED || stream->timing == TL_TIMING_LATE;
-    double barriers = goes_on ? 0 : writes ? tl_pieces_of(stream->buffer) : 1;
-    double latency = model->round_trip_cycles +
-                     (writes ? offchip->write_latency_cycles : offchip->latency_cycles);
-    own = fmax(own, block.bytes / port) + barriers * latency;
-    if (stream->relay != TL_RELAY_RING)
-      camped = all.banks * offchip->banks_per_chip / tl_banks_reached(schedule, stream, scope);
-    queued = fmax(all.links.offchip, all.banks);
-    // A chain's hops send earlier blocks for half of the time that its head reads.
-    if (stream->relay == TL_RELAY_CHAIN)
-      queued += (all.links.all - all.links.offchip) / 2;
-    else if (stream->group_size == 1)
-      queued = fmax(queued, camped);
-    // The cores of a ring read a whole round's blocks at once.
-    if (stream->relay == TL_RELAY_RING)
-      queued = stream->group_size * fmax(all.links.offchip, all.banks);
-    if (stream->group_size == 1 && !model->problem->analysis->reduced)
-      cost->busy[TL_BUSY_OFFCHIP] =
-          streaming_cycles(machine, block, all, camped, barriers * latency);
-    // A sender's neighbours wait with it; other cores fill the banks while one is between blocks.
-    queued += stream->group_size > 1 ? latency : 0;
+    double waiting = all.latency_cycles * (goes_on     ? 0
+                                           : m->writes ? tl_pieces_of(stream->buffer)
+                                                       : 1);
+    own = fmax(own, m->block.bytes / port) + waiting;
+    queued = queued_cycles(m, all);
+    cost->busy[TL_BUSY_OFFCHIP] = all.banks ? streaming_cycles(m, all, waiting) : 0;
   }
-  own += fill_cycles(schedule, stream);
-  // Queues run dry at times unless the cores could ask for much more than they get: a 4-norm.
-  double alone =
-      (stream->group_size > 1 ? fmax(own, queued) : sqrt(hypot(own * own, queued * queued))) +
-      2 * machine->scalar.queue_cycles;
-  tl_relay_cost relay = tl_relay_cycles(model, schedule, stream, issue, alone, all.links.relay);
-  cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, camped);
+  own += tl_fill_cycles(m->schedule, stream);
+  // Queues run dry at times unless the cores could ask for much more than they get.
+  double alone = tl_contended(own, queued, stream->group_size > 1 ? 3 : 1) +
+                 2 * m->machine->scalar.queue_cycles;
+  tl_relay_cost relay = tl_relay_cycles(m->model, m->schedule, stream,
+                                        issue + m->block.scalar_cycles, alone, all.links.relay);
+  cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, all.camped);
   // One block's writes end before they have backed up into the links.
-  cost->cycles = fmax(fmax(alone, camped) + relay.added_cycles, writes ? 0 : all.links.all);
+  cost->cycles = fmax(fmax(alone, all.camped) + relay.added_cycles, m->writes ? 0 : all.links.all);
+  cost->cycles *= 1 + (m->writes ? TL_WRITE_SPREAD : stream->reading ? TL_READ_AHEAD_SPREAD : 0);
   // So long a read drains the buffer.
   cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
 }
@@ -293,14 +222,19 @@ static void time_mover(const tl_model *model, const tl_schedule *schedule, const
 tl_step_cost tl_transfer_cost(tl_model *model, const tl_schedule *schedule, const tl_step *step,
                               const tl_loop *scope) {
   const tl_machine *machine = model->problem->machine;
-  effort block = effort_of(model, schedule, step);
-  demand all = demand_of(model, schedule, step, block);
+  int network = machine->movers[step->stream->mover].network;
+  movement m = {model,
+                schedule,
+                step->stream,
+                scope,
+                machine,
+                &machine->networks[network],
+                step->kind == TL_STEP_STORE,
+                tl_effort_of(model, schedule, step)};
+  demand all = demand_of(&m);
   tl_step_cost cost = {.offchip_bytes = all.offchip_bytes};
   cost.busy[TL_BUSY_OFFCHIP] = all.banks;
-  cost.busy[TL_BUSY_NETWORK + machine->movers[step->stream->mover].network] = all.links.all;
-  if (machine->is_single_threaded)
-    time_dma(model, schedule, step->stream, block, all, &cost);
-  else
-    time_mover(model, schedule, step, scope, block, all, &cost);
+  cost.busy[TL_BUSY_NETWORK + network] = all.links.all;
+  (machine->is_single_threaded ? time_dma : time_mover)(&m, all, &cost);
   return cost;
 }

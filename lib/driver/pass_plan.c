@@ -38,8 +38,6 @@ static bool read_problem(const tl_compilation *compilation, tl_problem **result)
 // The problem becomes that of the last stage, which is the one that the user's plan is for.
 static bool divide(tl_job *job, tl_program *program, MlirOperation op, tl_problem *problem,
                    tl_stages *stages) {
-  MlirOperation holder = mlirOperationGetParentOperation(mlirOperationGetParentOperation(op));
-  problem->may_order_pages = mlirOperationIsNull(holder) || !tl_op_is(holder, "df.graph");
   if (!tl_divide_with_layouts(job, program, problem,
                               tl_read_layouts(job->arena, op, program->storages.count), stages))
     return false;

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 
 enum { MOST_SIDES = 6, MOST_PLACES = 1 << 16 };
-// A division by a constant is a shift, or else a multiplication and a shift.
-enum { OPERATIONS_A_SIDE = 12, OPERATIONS_A_LOOKUP = 10 };
 
 typedef struct {
   int side_count; // zero if the attributes are absent, or wrong
@@ -93,7 +91,7 @@ tl_c_expression tl_tt_place_of_page(tl_tt_thread *thread, const tl_storage_info 
   shard = declare(thread, "shard", shard);
   position = declare(thread, "position", position);
   tl_code_line(thread->code, "tl_work(%d, 0);",
-               order.side_count * OPERATIONS_A_SIDE + OPERATIONS_A_LOOKUP);
+               (int)tl_get_integer(storage->op, "df.page_operations", 0));
   tl_c_expression lane = tl_c_index(arena, shard, order.lanes, rest(arena, position, order.lanes));
   return tl_c_index(arena, quotient(arena, position, order.lanes), order.place_count,
                     tl_c_atom(tl_format(arena, "tl_%s_places[%s]", name, lane.text)));

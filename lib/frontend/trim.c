@@ -90,6 +90,9 @@ static bool trim(tl_scope *scope, int axis) {
     if (can_end_at(scope, axis, end)) {
       tl_substitution shorter = {0};
       shorter.of[axis] = tl_scope_add_axis(scope, end, whole.source_block, position->name);
+      // An axis of that length may have had another use, and pins must not follow its old name.
+      if (position->name && shorter.of[axis]->kind == TL_NODE_AXIS && !program->stores.count)
+        ((tl_node *)shorter.of[axis])->name = position->name;
       tl_scope_substitute(scope, &shorter);
       return true;
     }

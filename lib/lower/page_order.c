@@ -22,10 +22,10 @@ void tl_describe_page_order(const tl_builder *b, const tl_schedule *schedule, in
     return;
   tl_arena *arena = tl_arena_create();
   int *cores = TL_NEW_ARRAY(arena, int, shards.shard_count);
-  tl_list_shard_cores(schedule, &shards, cores);
-  tl_bank_assignment chosen =
-      tl_assign_banks(arena, machine, machine->movers[stream->mover].network, !stream->access->load,
-                      cores, shards.shard_count);
+  tl_list_shard_cores(schedule, stream, &shards, cores);
+  tl_bank_routes *routes = tl_bank_routes_create(arena, machine);
+  tl_bank_assignment chosen = tl_assign_banks(arena, routes, machine->movers[stream->mover].network,
+                                              !stream->access->load, cores, shards.shard_count);
   // Pages are dealt to the banks in turn, so a place's bank is its remainder.
   int banks = machine->offchip.bank_count, count = shards.shard_count * chosen.lanes;
   int64_t *places = TL_NEW_ARRAY(arena, int64_t, count), sides[TL_MAX_PAGE_SIDES][3];
@@ -39,5 +39,6 @@ void tl_describe_page_order(const tl_builder *b, const tl_schedule *schedule, in
   }
   tl_set_attribute(op, tl_integers(b, "page_sides", *sides, 3 * shards.side_count));
   tl_set_attribute(op, tl_integers(b, "page_places", places, count));
+  tl_set_attribute(op, tl_integer(b, "df.page_operations", tl_page_operations(shards.side_count)));
   tl_arena_destroy(arena);
 }

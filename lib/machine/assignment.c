@@ -11,25 +11,20 @@
 enum { MOST_ROUNDS = 64 };
 
 typedef struct {
-  const int *links;
-  int length;
-} route;
-
-typedef struct {
   const tl_machine *machine;
   int core_count, bank_count, lanes;
-  route *routes;         // by core, then bank
-  int *banks;            // by core, then lane
-  int *users;            // by link: the lanes that cross it
-  double *weights;       // by link: the cost of one lane alone
-  double *rises, *falls; // by link: of its cost, with one lane more or fewer
-  double *gains;         // by bank left, then bank joined: of the best move
-  int *movers;           // likewise: the lane that makes it
-  double *joining;       // by bank: what it would cost one core
+  const tl_bank_route **routes; // by core, then bank
+  int *banks;                   // by core, then lane
+  int *users;                   // by link: the lanes that cross it
+  double *weights;              // by link: the cost of one lane alone
+  double *rises, *falls;        // by link: of its cost, with one lane more or fewer
+  double *gains;                // by bank left, then bank joined: of the best move
+  int *movers;                  // likewise: the lane that makes it
+  double *joining;              // by bank: what it would cost one core
 } assigner;
 
-static const route *route_of(const assigner *a, int lane, int bank) {
-  return &a->routes[lane / a->lanes * a->bank_count + bank];
+static const tl_bank_route *route_of(const assigner *a, int lane, int bank) {
+  return &a->routes[lane / a->lanes][bank];
 }
 
 static double link_cost(const assigner *a, int link, int users) {
@@ -39,7 +34,7 @@ static double link_cost(const assigner *a, int link, int users) {
 
 // Adds a lane to a bank's route, or takes one off, and returns the change in cost.
 static double load_route(assigner *a, int lane, int bank, int change) {
-  const route *way = route_of(a, lane, bank);
+  const tl_bank_route *way = route_of(a, lane, bank);
   double rise = 0;
   for (const int *link = way->links; link < way->links + way->length; link++) {
     rise -= link_cost(a, *link, a->users[*link]);
@@ -62,18 +57,6 @@ static int by_number(const void *left, const void *right) {
   return *(const int *)left - *(const int *)right;
 }
 
-static void find_routes(tl_arena *arena, assigner *a, int network, bool writes, const int *cores) {
-  const tl_machine *machine = a->machine;
-  int *links = TL_NEW_ARRAY(arena, int, machine->link_count + 1);
-  for (int i = 0; i < a->core_count * a->bank_count; i++) {
-    int ends[] = {machine->offchip.bank_nodes[i % a->bank_count],
-                  machine->core_nodes[cores[i / a->bank_count]]};
-    int length = tl_route(machine, network, ends[writes], ends[!writes], links);
-    a->routes[i] = (route){
-        memcpy(TL_NEW_ARRAY(arena, int, length + 1), links, length * sizeof *links), length};
-  }
-}
-
 static void take_shortest_routes(tl_arena *arena, assigner *a) {
   int *taken = TL_NEW_ARRAY(arena, int, a->core_count);
   int *given = TL_NEW_ARRAY(arena, int, a->bank_count);
@@ -81,7 +64,7 @@ static void take_shortest_routes(tl_arena *arena, assigner *a) {
   for (int length = 0; left; length++)
     for (int core = 0; core < a->core_count; core++)
       for (int bank = 0; bank < a->bank_count && taken[core] < a->lanes; bank++)
-        while (a->routes[core * a->bank_count + bank].length == length && taken[core] < a->lanes &&
+        while (a->routes[core][bank].length == length && taken[core] < a->lanes &&
                given[bank] < room) {
           int lane = core * a->lanes + taken[core]++;
           load_route(a, lane, a->banks[lane] = bank, 1);
@@ -90,7 +73,7 @@ static void take_shortest_routes(tl_arena *arena, assigner *a) {
         }
 }
 
-static double sum_along(const route *way, const double *by_link) {
+static double sum_along(const tl_bank_route *way, const double *by_link) {
   double sum = 0;
   for (int i = 0; i < way->length; i++)
     sum += by_link[way->links[i]];
@@ -143,8 +126,9 @@ static bool make_trades(assigner *a) {
   return improved;
 }
 
-tl_bank_assignment tl_assign_banks(tl_arena *arena, const tl_machine *machine, int network,
+tl_bank_assignment tl_assign_banks(tl_arena *arena, tl_bank_routes *routes, int network,
                                    bool writes, const int *cores, int core_count) {
+  const tl_machine *machine = routes->machine;
   int banks = machine->offchip.bank_count, links = machine->link_count;
   int lanes = banks / (int)tl_gcd(banks, core_count);
   tl_arena *scratch = tl_arena_create();
@@ -152,7 +136,7 @@ tl_bank_assignment tl_assign_banks(tl_arena *arena, const tl_machine *machine, i
                 core_count,
                 banks,
                 lanes,
-                .routes = TL_NEW_ARRAY(scratch, route, core_count * banks),
+                .routes = TL_NEW_ARRAY(scratch, const tl_bank_route *, core_count),
                 .banks = TL_NEW_ARRAY(scratch, int, core_count *lanes),
                 .users = TL_NEW_ARRAY(scratch, int, links),
                 .weights = TL_NEW_ARRAY(scratch, double, links),
@@ -166,7 +150,8 @@ tl_bank_assignment tl_assign_banks(tl_arena *arena, const tl_machine *machine, i
         pow(machine->links[0].bytes_per_cycle / machine->links[link].bytes_per_cycle, 4);
   int *sorted = memcpy(TL_NEW_ARRAY(scratch, int, core_count), cores, core_count * sizeof *cores);
   qsort(sorted, core_count, sizeof *sorted, by_number);
-  find_routes(scratch, &a, network, writes, sorted);
+  for (int i = 0; i < core_count; i++)
+    a.routes[i] = tl_routes_of_core(routes, network, writes, sorted[i]);
   take_shortest_routes(scratch, &a);
   for (int round = 0; round < MOST_ROUNDS; round++) {
     find_best_moves(&a);

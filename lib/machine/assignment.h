@@ -2,8 +2,7 @@
 #ifndef TL_MACHINE_ASSIGNMENT_H
 #define TL_MACHINE_ASSIGNMENT_H
 
-#include "machine/machine.h"
-#include "support/arena.h"
+#include "machine/bank_routes.h"
 
 // Each core deals its pages to `lanes` banks in turn, which need not differ. Every bank has as many
 // lanes as any other.
@@ -14,7 +13,7 @@ typedef struct {
 } tl_bank_assignment;
 
 // The machine is one chip. The order of the cores does not change what each gets.
-tl_bank_assignment tl_assign_banks(tl_arena *arena, const tl_machine *machine, int network,
+tl_bank_assignment tl_assign_banks(tl_arena *arena, tl_bank_routes *routes, int network,
                                    bool writes, const int *cores, int core_count);
 
 #endif

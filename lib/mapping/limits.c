@@ -92,7 +92,7 @@ static const char *room_advice(tl_arena *arena, const tl_problem *problem) {
   const tl_program *program = problem->analysis->program;
   double bytes = 0;
   for (int i = 0; i < program->storages.count; i++)
-    if (is_used(problem, i))
+    if (is_used(problem, i) && !tl_is_local(problem, i))
       bytes += (double)tl_dtype_bytes(tl_storage_format(problem, i),
                                       program->storages.items[i].elements);
   double chips =
@@ -112,7 +112,7 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
   const tl_offchip_memory *offchip = &problem->machine->offchip;
   int64_t tile = problem->analysis->tile_size, bank_bytes = 0;
   for (int i = 0; i < program->storages.count; i++) {
-    if (!is_used(problem, i))
+    if (!is_used(problem, i) || tl_is_local(problem, i))
       continue;
     tl_view view = schedule->tiling->views[i];
     tl_dtype format = tl_storage_format(problem, i);

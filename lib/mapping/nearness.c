@@ -1,5 +1,7 @@
 #include "mapping/nearness.h"
 
+#include "mapping/local_homes.h"
+#include "mapping/sharing.h"
 #include "support/integer.h"
 
 // The table of a mover's places lies in its own few kilobytes of memory.
@@ -9,8 +11,11 @@ const char *tl_obstacle_to_nearness(const tl_problem *problem, const tl_access *
   const tl_analysis *analysis = problem->analysis;
   if (problem->machine->is_single_threaded || problem->machine->offchip.bank_count == 1)
     return "this machine's banks are all alike to a core";
-  if (!problem->may_order_pages)
-    return "the kernels of a graph must agree on its layout";
+  const tl_storage *storage = &analysis->program->storages.items[access->storage];
+  if (storage->is_handed_on || storage->is_shared)
+    return "several kernels use it";
+  if (tl_is_local(problem, access->storage))
+    return "it lies in local memory";
   TL_EACH (other, analysis->accesses)
     if (other != access && other->storage == access->storage)
       return "the program has several accesses to it";
@@ -105,10 +110,14 @@ const char *tl_shard_pages(const tl_schedule *schedule, const tl_stream *stream,
     return "it does not move in tiles";
   if (schedule->plan->swaps_movers)
     return "its movers swap";
+  if (stream->relay == TL_RELAY_RING || stream->reading == TL_READ_IN_TURNS)
+    return "its readers take turns";
   tl_axes movers_differ = stream->axes | tl_first_core_axes(schedule, stream);
+  int64_t users = 1;
   for (int axis = 0; axis < schedule->problem->analysis->program->axes.count; axis++)
-    if (schedule->splits[axis].cores > 1 && !(movers_differ & tl_axis_bit(axis)))
-      return "several cores need each of its blocks";
+    users *= movers_differ & tl_axis_bit(axis) ? 1 : schedule->splits[axis].cores;
+  if (users > stream->group_size)
+    return "several cores read each of its blocks";
   if (!find_sides(schedule, stream, shards))
     return "the cores' shares of it are not regular";
   int64_t banks = schedule->problem->machine->offchip.bank_count;
@@ -118,22 +127,29 @@ const char *tl_shard_pages(const tl_schedule *schedule, const tl_stream *stream,
   return NULL;
 }
 
-void tl_list_shard_cores(const tl_schedule *schedule, const tl_page_shards *shards, int *cores) {
-  const tl_machine *machine = schedule->problem->machine;
-  for (int shard = 0; shard < shards->shard_count; shard++) {
-    int64_t places[TL_MAX_AXES] = {0}, rest = shard;
-    for (int i = 0; i < shards->side_count; rest /= shards->sides[i++].count)
-      places[shards->sides[i].axis] += rest % shards->sides[i].count;
-    int at[TL_MAX_DIMENSIONS] = {0};
-    for (int d = 0; d < machine->dimension_count; d++) {
-      const tl_spread *spreads = schedule->plan->spreads[d];
-      at[d] = schedule->plan->origin[d];
-      for (int i = 0, faster = 1; i < TL_MAX_SPREADS && spreads[i].cores; i++) {
-        at[d] += (int)(places[spreads[i].axis] % spreads[i].cores) * faster;
-        places[spreads[i].axis] /= spreads[i].cores;
-        faster *= spreads[i].cores;
-      }
+// The first of the cores that need a shard, in the kernel's coordinates.
+static void locate_shard(const tl_schedule *schedule, const tl_page_shards *shards, int shard,
+                         int *at) {
+  int places[TL_MAX_AXES] = {0};
+  for (int i = 0; i < shards->side_count; shard /= (int)shards->sides[i++].count)
+    places[shards->sides[i].axis] += shard % (int)shards->sides[i].count;
+  for (int d = 0; d < schedule->problem->machine->dimension_count; d++) {
+    const tl_spread *spreads = schedule->plan->spreads[d];
+    for (int i = 0, faster = 1; i < TL_MAX_SPREADS && spreads[i].cores; i++) {
+      at[d] += places[spreads[i].axis] % spreads[i].cores * faster;
+      places[spreads[i].axis] /= spreads[i].cores;
+      faster *= spreads[i].cores;
     }
-    cores[shard] = tl_core_at(machine, at);
+  }
+}
+
+void tl_list_shard_cores(const tl_schedule *schedule, const tl_stream *stream,
+                         const tl_page_shards *shards, int *cores) {
+  for (int shard = 0; shard < shards->shard_count; shard++) {
+    int first[TL_MAX_DIMENSIONS] = {0}, mover[TL_MAX_DIMENSIONS];
+    locate_shard(schedule, shards, shard, first);
+    for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+      mover[d] = schedule->plan->origin[d] + first[d] + tl_reader_place(schedule, stream, first, d);
+    cores[shard] = tl_core_at(schedule->problem->machine, mover);
   }
 }

@@ -26,12 +26,18 @@ static inline bool tl_is_near(const tl_schedule *schedule, const tl_stream *stre
              .is_near;
 }
 
+// To find one page. A division by a constant is a shift, or else a multiplication and a shift.
+static inline int tl_page_operations(int side_count) {
+  return 10 + 12 * side_count;
+}
+
 // Why no plan can put an access's pages near; or NULL.
 const char *tl_obstacle_to_nearness(const tl_problem *problem, const tl_access *access);
 // Likewise for this plan. Without an obstacle it fills `shards`.
 const char *tl_shard_pages(const tl_schedule *schedule, const tl_stream *stream,
                            tl_page_shards *shards);
 // The core that moves each shard.
-void tl_list_shard_cores(const tl_schedule *schedule, const tl_page_shards *shards, int *cores);
+void tl_list_shard_cores(const tl_schedule *schedule, const tl_stream *stream,
+                         const tl_page_shards *shards, int *cores);
 
 #endif

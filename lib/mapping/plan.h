@@ -21,7 +21,6 @@ typedef struct {
   tl_precision precision;
   int64_t reserved_bytes; // of local memory, beyond the machine's own
   bool is_unscheduled;    // every transfer is waited for where it starts
-  bool may_order_pages;   // no other kernel has a say in the tensors' layouts
 } tl_problem;
 
 // Neighbouring blocks of an axis go to `cores` neighbouring places along a machine dimension.

@@ -21,6 +21,17 @@ unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stre
   return schedule->plan->first_core_sends || stream->group[dimension] == 1 ? 0 : others;
 }
 
+int tl_reader_place(const tl_schedule *schedule, const tl_stream *stream, const int *coordinates,
+                    int dimension) {
+  if (stream->group[dimension] == 1)
+    return 0;
+  unsigned summed = tl_sender_dimensions(schedule, stream, dimension);
+  int place = stream->reading == TL_READ_IN_TURNS ? stream->group[dimension] / 2 : 0;
+  for (int other = 0; summed >> other; other++)
+    place += summed >> other & 1 ? coordinates[other] : 0;
+  return place % stream->group[dimension];
+}
+
 int tl_chain_step(const tl_machine *machine, int mover, int dimension) {
   int next[TL_MAX_DIMENSIONS] = {0}, network = machine->movers[mover].network;
   next[dimension] = 1;

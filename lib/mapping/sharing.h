@@ -15,6 +15,9 @@ tl_relay_stages tl_stages_of(const tl_stream *stream);
 // Where in its group the sender of a stream lies along `dimension`, for the group that holds the
 // core at `coordinates`: the sum of the coordinates in the returned set, modulo the group's size.
 unsigned tl_sender_dimensions(const tl_schedule *schedule, const tl_stream *stream, int dimension);
+// That place. Where readers take turns, it is the middle turn's.
+int tl_reader_place(const tl_schedule *schedule, const tl_stream *stream, const int *coordinates,
+                    int dimension);
 // 1 or -1: the way along a dimension in which the mover's network reaches a neighbour sooner.
 int tl_chain_step(const tl_machine *machine, int mover, int dimension);
 

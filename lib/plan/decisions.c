@@ -1,6 +1,7 @@
 #include "plan/decisions.h"
 
 #include "analysis/combiner.h"
+#include "mapping/nearness.h"
 #include "mapping/windows.h"
 #include "plan/space.h"
 #include "support/integer.h"
@@ -157,8 +158,12 @@ static void list_routes(lister *l) {
     // A lone thread keeps all but one of a buffer's blocks in flight.
     int deepest = l->machine->is_single_threaded ? TL_MAX_DEPTH : DEEPEST_BUFFER;
     open_decision(l, TL_CHANGES_TIMING, &route->depth, 1);
-    for (route->depth = 1; route->depth <= deepest; route->depth *= 2)
+    for (int depth = 1; depth <= deepest; depth *= 2) {
+      route->depth = depth;
       offer(l);
+    }
+    if (!tl_obstacle_to_nearness(l->terms->problem, &l->analysis->accesses.items[i]))
+      offer_range(l, TL_CHANGES_TIMING, &route->is_near, 0, 1);
     if (!sharing_dimensions(l, i))
       continue;
     any_shared = true;

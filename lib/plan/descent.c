@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LARGEST_SWEEP = 1000, MOST_RESCALED_AXES = 4, MOST_PAIRED = 8 };
+enum { LARGEST_SWEEP = 250, MOST_MISSES = 3, MOST_RESCALED_AXES = 4, MOST_PAIRED = 8 };
 
 static bool take_if_better(const tl_plan *plan, const tl_trial *trial, tl_candidate *best) {
   if (best->trial && !tl_is_better(trial, best->trial))
@@ -49,17 +49,28 @@ static bool consider_split(tl_trials *trials, tl_plan plan, tl_candidate *best) 
   return tl_consider(trials, &plan, best);
 }
 
+// Tries ever larger blocks, or ever smaller, until a few in a row have not helped.
+static bool walk_blocks(tl_trials *trials, int axis, int step, tl_candidate *best) {
+  tl_plan plan = best->plan;
+  const tl_block_choices *blocks = tl_blocks_of(trials, &plan, axis);
+  int32_t start = plan.block[axis];
+  bool improved = false;
+  for (int i = step > 0 ? 0 : blocks->count - 1, misses = 0;
+       i >= 0 && i < blocks->count && misses < MOST_MISSES; i += step) {
+    plan.block[axis] = blocks->sizes[i];
+    if (step > 0 ? plan.block[axis] < start : plan.block[axis] >= start)
+      continue;
+    bool helps = consider_split(trials, plan, best);
+    improved |= helps;
+    misses = helps || !tl_trial_fits(best->trial) ? 0 : misses + (plan.block[axis] != start);
+  }
+  return improved;
+}
+
 bool tl_improve_blocks(tl_trials *trials, tl_candidate *best) {
   bool improved = false;
-  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &best->plan)) {
-    int32_t blocks[TL_MAX_BLOCK_CHOICES];
-    tl_plan plan = best->plan;
-    int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
-    for (int i = 0; i < count; i++) {
-      plan.block[axis] = blocks[i];
-      improved |= consider_split(trials, plan, best);
-    }
-  }
+  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &best->plan))
+    improved |= walk_blocks(trials, axis, 1, best) || walk_blocks(trials, axis, -1, best);
   return improved;
 }
 
@@ -68,9 +79,10 @@ static bool rescale_blocks(tl_trials *trials, tl_plan plan, tl_axes axes, tl_can
   if (!axes)
     return consider_split(trials, plan, best);
   int axis = __builtin_ctz(axes);
-  int32_t blocks[TL_MAX_BLOCK_CHOICES], now = plan.block[axis], half = 0, twice = 0;
-  int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
-  for (int i = 0; i < count; i++) {
+  const tl_block_choices *choices = tl_blocks_of(trials, &plan, axis);
+  const int32_t *blocks = choices->sizes;
+  int32_t now = plan.block[axis], half = 0, twice = 0;
+  for (int i = 0; i < choices->count; i++) {
     if (blocks[i] < now && (!half || 2 * blocks[i] <= now + now / 8))
       half = blocks[i];
     if (blocks[i] > now && (!twice || blocks[i] <= 2 * now))
@@ -92,10 +104,9 @@ static void sweep(tl_trials *trials, tl_plan plan, tl_axes axes, int *left, tl_c
     return;
   }
   int axis = __builtin_ctz(axes);
-  int32_t blocks[TL_MAX_BLOCK_CHOICES];
-  int count = tl_list_blocks(trials->problem, axis, tl_plan_axis_cores(&plan, axis), blocks);
-  while (count-- && *left > 0) {
-    plan.block[axis] = blocks[count];
+  const tl_block_choices *blocks = tl_blocks_of(trials, &plan, axis);
+  for (int i = blocks->count - 1; i >= 0 && *left > 0; i--) {
+    plan.block[axis] = blocks->sizes[i];
     sweep(trials, plan, axes & (axes - 1), left, best);
   }
 }

@@ -2,6 +2,7 @@
 // each of them.
 #include "plan/search.h"
 
+#include "mapping/nearness.h"
 #include "plan/crew.h"
 #include "plan/descent.h"
 #include "plan/placements.h"
@@ -11,9 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLACEMENTS_PROBED = 48, PLACEMENTS_REFINED = 12, PLACEMENTS_SWEPT = 4, SPLITS_REFINED = 8 };
+enum { PLACEMENTS_PROBED = 48, PLACEMENTS_REFINED = 6, PLACEMENTS_SWEPT = 2, SPLITS_REFINED = 4 };
 // More placements are refined, a few at a time, until so many plans have been tried.
-enum { REFINING_TRIALS = 5000, FURTHER_PLACEMENTS = 4 };
+enum { REFINING_TRIALS = 2500, FURTHER_PLACEMENTS = 4 };
+
+// A plan that takes less than this over its compute has little to gain from faster transfers.
+static const double LEAST_WAITING = 1.03;
 
 typedef TL_LIST(tl_candidate) candidates;
 
@@ -58,6 +62,28 @@ static void improve_reading(tl_trials *trials, tl_candidate *best) {
   tl_consider(trials, &plan, best);
 }
 
+// Near banks need readers that stay the same.
+static void bring_banks_near(tl_trials *trials, tl_candidate *best) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  if (trials->terms->is_paper_space || !tl_trial_fits(best->trial) ||
+      best->trial->estimate.cycles < LEAST_WAITING * best->trial->estimate.compute_cycles)
+    return;
+  tl_candidate all = *best;
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    if (tl_obstacle_to_nearness(trials->problem, &analysis->accesses.items[i]))
+      continue;
+    tl_plan plan = all.plan;
+    tl_route_choice *route = &plan.routes[i];
+    route->is_near = true;
+    route->reading = tl_min(route->reading, TL_READ_AHEAD);
+    route->relay = tl_min(route->relay, TL_RELAY_CHAIN);
+    tl_consider(trials, &plan, &all);
+  }
+  if (all.trial != best->trial)
+    tl_improve_blocks(trials, &all);
+  *best = all;
+}
+
 static void probe(tl_trials *trials, void *context, int index) {
   tl_candidate *best = (tl_candidate *)context + index;
   if (index && tl_is_out_of_time(trials->terms))
@@ -81,6 +107,7 @@ static void probe(tl_trials *trials, void *context, int index) {
   improve_reading(trials, best);
   tl_consider(trials, &early.plan, best);
   tl_improve_blocks(trials, best);
+  bring_banks_near(trials, best);
 }
 
 static void refine(tl_trials *trials, void *context, int index) {

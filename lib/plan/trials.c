@@ -17,6 +17,7 @@ tl_trials *tl_trials_create(const tl_search_terms *terms) {
                         terms->problem,
                         terms,
                         .model = tl_model_create(arena, terms->problem),
+                        .blocks = {arena},
                         .usual = tl_default_plan(terms->problem)};
   return trials;
 }
@@ -115,20 +116,24 @@ static void drop_idle_shares(const tl_problem *problem, tl_plan *plan) {
   }
 }
 
+// In several lanes, since each step waits for the one before.
 static uint64_t hash_of(const tl_plan *plan) {
-  uint64_t hash = 0;
-  for (size_t at = 0; at + sizeof hash <= sizeof *plan; at += sizeof hash) {
-    uint64_t word;
-    memcpy(&word, (const char *)plan + at, sizeof word);
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15 + (hash >> 31);
+  enum { LANES = 4 };
+  uint64_t lanes[LANES] = {0}, words[LANES], hash = 0;
+  for (size_t at = 0; at + sizeof words <= sizeof *plan; at += sizeof words) {
+    memcpy(words, (const char *)plan + at, sizeof words);
+    for (int i = 0; i < LANES; i++)
+      lanes[i] = (lanes[i] ^ words[i]) * 0x9e3779b97f4a7c15 + (lanes[i] >> 31);
   }
+  for (int i = 0; i < LANES; i++)
+    hash = (hash ^ lanes[i]) * 0x9e3779b97f4a7c15 + (hash >> 31);
   return hash >> 32;
 }
 
-static const tl_trial **slot_of(const tl_trials *trials, const tl_plan *plan, uint64_t hash) {
-  for (;; hash++) {
-    const tl_trial **slot = &trials->table[hash & (trials->table_size - 1)];
-    if (!*slot || !memcmp(&(*slot)->plan, plan, sizeof *plan))
+static tl_trial_slot *slot_of(const tl_trials *trials, const tl_plan *plan, uint64_t hash) {
+  for (uint64_t at = hash;; at++) {
+    tl_trial_slot *slot = &trials->table[at & (trials->table_size - 1)];
+    if (!slot->trial || (slot->hash == hash && !memcmp(&slot->trial->plan, plan, sizeof *plan)))
       return slot;
   }
 }
@@ -136,10 +141,12 @@ static const tl_trial **slot_of(const tl_trials *trials, const tl_plan *plan, ui
 static void make_room(tl_trials *trials) {
   if (2 * trials->all.count < trials->table_size)
     return;
-  trials->table_size = trials->table_size ? 4 * trials->table_size : 1024;
-  trials->table = TL_NEW_ARRAY(trials->arena, const tl_trial *, trials->table_size);
-  TL_EACH (trial, trials->all)
-    *slot_of(trials, &(*trial)->plan, hash_of(&(*trial)->plan)) = *trial;
+  const tl_trial_slot *old = trials->table, *end = old ? old + trials->table_size : NULL;
+  trials->table_size = trials->table_size ? 4 * trials->table_size : 4096;
+  trials->table = TL_NEW_ARRAY(trials->arena, tl_trial_slot, trials->table_size);
+  for (; old < end; old++)
+    if (old->trial)
+      *slot_of(trials, &old->trial->plan, old->hash) = *old;
 }
 
 static const tl_tiling *tiling_of(tl_trials *trials, const tl_plan *plan) {
@@ -154,7 +161,7 @@ static const tl_tiling *tiling_of(tl_trials *trials, const tl_plan *plan) {
 }
 
 static int count_differences(const tl_plan *a, const tl_plan *b) {
-  int count = 0;
+  uint16_t count = 0; // narrow, so that the loop is done in wide steps
   for (size_t i = 0; i < sizeof *a; i++)
     count += ((const uint8_t *)a)[i] != ((const uint8_t *)b)[i];
   return count;
@@ -182,11 +189,22 @@ void tl_normalise_plan(const tl_search_terms *terms, tl_plan *plan) {
   drop_idle_shares(terms->problem, plan);
 }
 
-static const tl_trial *record(tl_trials *trials, const tl_trial **slot, const tl_trial *trial) {
+static const tl_trial *record(tl_trials *trials, tl_trial_slot *slot, const tl_trial *trial) {
   TL_APPEND(trials->arena, trials->all, trial);
   if (!trials->best || tl_is_better(trial, trials->best))
     trials->best = trial;
-  return *slot = trial;
+  *slot = (tl_trial_slot){trial, trial->hash};
+  return trial;
+}
+
+const tl_block_choices *tl_blocks_of(tl_trials *trials, const tl_plan *plan, int axis) {
+  int64_t key[] = {axis, tl_plan_axis_cores(plan, axis)};
+  tl_block_choices **known = (tl_block_choices **)tl_table_slot(&trials->blocks, key, sizeof key);
+  if (!*known) {
+    *known = TL_NEW(trials->arena, tl_block_choices);
+    (*known)->count = tl_list_blocks(trials->problem, axis, key[1], (*known)->sizes);
+  }
+  return *known;
 }
 
 const tl_trial *tl_try_plan(tl_trials *trials, const tl_plan *asked) {
@@ -194,19 +212,21 @@ const tl_trial *tl_try_plan(tl_trials *trials, const tl_plan *asked) {
   tl_normalise_plan(trials->terms, &plan);
   make_room(trials);
   uint64_t hash = hash_of(&plan);
-  const tl_trial **slot = slot_of(trials, &plan, hash), *known = *slot;
+  tl_trial_slot *slot = slot_of(trials, &plan, hash);
+  const tl_trial *known = slot->trial;
   if (!known && trials->parent && trials->parent->table)
-    known = *slot_of(trials->parent, &plan, hash);
+    known = slot_of(trials->parent, &plan, hash)->trial;
   if (known)
     return known;
   tl_trial *trial = TL_NEW(trials->arena, tl_trial);
   *trial = tl_evaluate_plan(trials, &plan);
+  trial->hash = hash;
   return record(trials, slot, trial);
 }
 
 void tl_adopt_trial(tl_trials *trials, const tl_trial *trial) {
   make_room(trials);
-  const tl_trial **slot = slot_of(trials, &trial->plan, hash_of(&trial->plan));
-  if (!*slot)
+  tl_trial_slot *slot = slot_of(trials, &trial->plan, trial->hash);
+  if (!slot->trial)
     record(trials, slot, trial);
 }

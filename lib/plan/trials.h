@@ -4,6 +4,8 @@
 
 #include "cost/floor.h"
 #include "mapping/spelling.h"
+#include "plan/space.h"
+#include "support/table.h"
 
 // What one search may choose from, and may spend.
 typedef struct {
@@ -21,7 +23,18 @@ typedef struct {
   int64_t local_bytes;
   int core_count;
   int complexity; // how much of the plan is not the default
+  uint64_t hash;  // of the plan, once it is recorded
 } tl_trial;
+
+typedef struct {
+  const tl_trial *trial;
+  uint64_t hash;
+} tl_trial_slot;
+
+typedef struct {
+  int count;
+  int32_t sizes[TL_MAX_BLOCK_CHOICES];
+} tl_block_choices;
 
 // One thread may use it at a time.
 typedef struct tl_trials {
@@ -33,7 +46,8 @@ typedef struct tl_trials {
   tl_plan usual;
   TL_LIST(const tl_tiling *) tilings;
   TL_LIST(const tl_trial *) all;
-  const tl_trial **table;
+  tl_table blocks; // tl_block_choices, by axis and cores
+  tl_trial_slot *table;
   int table_size;
   const tl_trial *best;
   TL_LIST(struct tl_trials *) workers;
@@ -43,6 +57,8 @@ typedef struct tl_trials {
 tl_trials *tl_trials_create(const tl_search_terms *terms);
 void tl_trials_destroy(tl_trials *trials);
 
+// The usual blocks of an axis, on the plan's cores.
+const tl_block_choices *tl_blocks_of(tl_trials *trials, const tl_plan *plan, int axis);
 // Applies the pins, and drops cores and decisions that do nothing.
 void tl_normalise_plan(const tl_search_terms *terms, tl_plan *plan);
 // Costs a plan as it is, and keeps no record.

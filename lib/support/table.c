@@ -11,11 +11,17 @@ typedef struct tl_table_entry {
   char key[];
 } entry;
 
-// FNV-1a.
+// FNV-1a, a word at a time.
 static uint64_t hash_of(const unsigned char *bytes, size_t count) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (size_t i = 0; i < count; i++)
-    hash = (hash ^ bytes[i]) * 0x100000001b3;
+  size_t at = 0;
+  for (uint64_t word; at + sizeof word <= count; at += sizeof word) {
+    memcpy(&word, bytes + at, sizeof word);
+    hash = (hash ^ word) * 0x100000001b3;
+    hash ^= hash >> 29;
+  }
+  for (; at < count; at++)
+    hash = (hash ^ bytes[at]) * 0x100000001b3;
   return hash ^ hash >> 32;
 }
 
