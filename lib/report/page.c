@@ -83,15 +83,23 @@ static json_t *sources_json(tl_arena *arena, const tl_files *files, const json_t
   return sources;
 }
 
+// Gives each kernel the bytes of a core that tensors take while it runs.
+static void add_shard_bytes(tl_arena *arena, const tl_files *files, json_t *kernels) {
+  tl_job quiet = {arena};
+  tl_manifest manifest;
+  if (!tl_manifest_read(&quiet, files, &manifest))
+    return;
+  const int64_t *bytes = tl_manifest_shard_bytes(arena, &manifest);
+  for (int k = 0; k < manifest.kernels.count; k++)
+    json_object_set_new(json_array_get(kernels, k), "shard_bytes", json_integer(bytes[k]));
+}
+
 // The folder has been run, so its manifest is sound.
 const char *tl_program_page(tl_arena *arena, const tl_page_subject *subject) {
   const tl_ranked_plan *plan = &subject->ranking->plans.items[subject->chosen];
   json_t *manifest = json_loads(tl_files_find(subject->files, TL_MANIFEST_FILE)->data, 0, NULL);
-  json_t *storage;
-  size_t i;
-  json_array_foreach (json_object_get(manifest, "storages"), i, storage) {
-    json_object_del(storage, "shards"); // long, and not shown
-  }
+  json_object_del(manifest, "storages"); // long, and not shown
+  add_shard_bytes(arena, subject->files, json_object_get(manifest, "kernels"));
   json_t *whole = json_pack("{sf sf sI sI si}", "model_us", plan->model_us, "bound_us",
                             subject->ranking->bound_us, "dram_bytes", (json_int_t)plan->dram_bytes,
                             "local_peak_bytes", (json_int_t)plan->local_peak_bytes, "cores_used",

@@ -123,6 +123,12 @@ def test_each_command_shows_the_given_plan_among_others(command, tmp_path):
     assert data["kernels"][0]["plans"][1]["why_it_lost"]
 
 
+def test_tensors_in_local_memory_are_on_the_map(tmp_path):
+    local = '{"dtype":"fp16","shape":[256,384],"local":{"strategy":"block","cores":[4,4]}}'
+    run("tileloom", "plan", *MATMUL, f"--arg=c={local}", "--report", tmp_path / "page.html")
+    assert "tensors that lie there up to 12 KiB" in drawn(tmp_path / "page.html")
+
+
 def test_names_stay_text(tmp_path):
     name = "</script><img src=x onerror=alert(1)>"
     program, page = tmp_path / "add.ttir", tmp_path / "page.html"

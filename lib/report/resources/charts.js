@@ -73,8 +73,13 @@ function memorySection(launch) {
     add("reserved", buffer.address - end, KINDS[WAITING].colour);
     add(buffer.name, size(buffer), pastel(i));
   });
+  if (launch.shard_bytes) {
+    add("free", machine.local_bytes - launch.shard_bytes - end, "none");
+    add("tensors", launch.shard_bytes, KINDS[2].colour);
+  }
   return section("memory", "Local memory", "",
-    `Buffers take ${bytes(used)} of each core's ${bytes(machine.local_bytes)}.`,
+    `Buffers take ${bytes(used)} of each core's ${bytes(machine.local_bytes)}` +
+    (launch.shard_bytes ? `, and tensors that lie there up to ${bytes(launch.shard_bytes)}.` : "."),
     html("div", {class: "stack tall"}, parts),
     table(["Buffer", "Format", "Holds", "#Pages", "#Size", "#Address", "*"], buffers.map((buffer, i) =>
       [[key(pastel(i), ""), buffer.name], buffer.format, buffer.layout, buffer.tiles, bytes(size(buffer)),
