@@ -23,6 +23,24 @@ static const char *stem(tl_arena *arena, const char *path) {
   return tl_copy_string(arena, name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 }
 
+// A file may be called anything, but a name reaches comments and manifests.
+static const char *name_after(tl_arena *arena, const char *path) {
+  tl_text name = {arena};
+  for (const unsigned char *c = (const unsigned char *)stem(arena, path); *c; c++) {
+    bool continues_letter = (*c & 0xc0) == 0x80;
+    if (!continues_letter)
+      tl_text_print(&name, "%c", (*c < 0x80 && isalnum(*c)) || strchr("-_.+ ()", *c) ? *c : '_');
+  }
+  return tl_text_string(&name);
+}
+
+static const char *lower_case(tl_arena *arena, const char *text) {
+  char *lower = tl_format(arena, "%s", text);
+  for (char *c = lower; *c; c++)
+    *c = (char)tolower((unsigned char)*c);
+  return lower;
+}
+
 int tl_hardware_names(tl_arena *arena, const char ***names) {
   TL_LIST(const char *) found = {0};
   for (const tl_resource *resource = tl_resources; resource->path; resource++) {
@@ -43,7 +61,7 @@ static const char *path_of(tl_arena *arena, tl_field_value wanted) {
 }
 
 static const char *shipped_path(tl_arena *arena, const char *name) {
-  return tl_format(arena, "%s%s.xml", shipped_folder, name);
+  return tl_format(arena, "%s%s.xml", shipped_folder, lower_case(arena, name));
 }
 
 static bool exists(tl_arena *arena, tl_field_value wanted) {
@@ -69,10 +87,21 @@ static bool find_file(tl_job *job, tl_field_value wanted, tl_file *file) {
                  tl_suggest(job->arena, names, count, wanted.text));
 }
 
+// A number type has several spellings. Any other text is left as it is.
+static const char *type_name(const char *text) {
+  tl_dtype type;
+  return text && tl_dtype_parse(text, &type) ? tl_dtype_name(type) : text;
+}
+
+static bool is_named(const tl_part *part, const char *name) {
+  return part->kind == TL_PART_FORMAT ? !strcasecmp(type_name(part->name), type_name(name))
+                                      : !strcasecmp(part->name, name);
+}
+
 static bool merge_part(tl_job *job, tl_description *base, const tl_part *part) {
   tl_part *old = NULL;
   TL_EACH (candidate, base->parts)
-    if (!strcmp(candidate->name, part->name))
+    if (is_named(candidate, part->name))
       old = candidate;
   if (old && old->kind != part->kind)
     return TL_FAIL(job, part->location, "'%s' already names a <%s>; choose another name",
@@ -100,16 +129,21 @@ static bool load_chain(tl_job *job, tl_field_value wanted, int depth, tl_descrip
                    LONGEST_CHAIN);
   tl_file file;
   tl_description own = {0};
-  tl_field_value chip = {tl_chip_of_slice(job->arena, wanted.text), wanted.location};
+  tl_field_value slice = {lower_case(job->arena, wanted.text), wanted.location};
+  tl_field_value chip = {tl_chip_of_slice(job->arena, slice.text), wanted.location};
+  if (chip.text && !tl_resource_text(shipped_path(job->arena, chip.text))) {
+    slice = wanted;
+    chip.text = tl_chip_of_slice(job->arena, wanted.text);
+  }
   if (chip.text && !exists(job->arena, wanted) && exists(job->arena, chip)) {
-    if (!load_chain(job, chip, depth + 1, merged) || !tl_describe_slice(job, merged, wanted, &own))
+    if (!load_chain(job, chip, depth + 1, merged) || !tl_describe_slice(job, merged, slice, &own))
       return false;
   } else if (!find_file(job, wanted, &file) ||
              !tl_description_parse(job, file.name, file.data, file.size_bytes, &own) ||
              (own.extends.text && !load_chain(job, own.extends, depth + 1, merged))) {
     return false;
   } else if (!own.name) {
-    own.name = stem(job->arena, file.name);
+    own.name = name_after(job->arena, file.name);
   }
   merged->name = own.name;
   TL_EACH (part, own.parts)
@@ -138,8 +172,8 @@ bool tl_part_number(tl_job *job, const tl_part *part, const char *name, double c
   const char *path = tl_field_path(job->arena, part, name);
   tl_field_value value = tl_part_value(part, name);
   if (!tl_parse_quantity(value.text, field->unit, clock_ghz, number))
-    return TL_FAIL(job, value.location, "%s is '%s'; it must be %s", path, value.text,
-                   tl_unit_example(field->unit));
+    return TL_FAIL(job, value.location, "%s is '%s'; it must be %s%s", path, value.text,
+                   tl_unit_example(field->unit), tl_quantity_advice(value.text));
   return tl_check_field(job, value.location, path, field, *number);
 }
 
@@ -167,7 +201,7 @@ static bool apply_setting(tl_job *job, tl_description *description, const char *
       const char *shared = tl_format(job->arena, "%s.%s", schema->element, schema->fields[i].name);
       TL_APPEND(job->arena, known, shared);
       TL_APPEND(job->arena, known, own);
-      if (!strcmp(path, own) || !strcmp(path, shared)) {
+      if (!strcasecmp(path, own) || !strcasecmp(path, shared)) {
         part->values[i] = (tl_field_value){value, TL_NOWHERE};
         found = true;
       }
@@ -224,6 +258,32 @@ static bool check_complete(tl_job *job, const tl_description *description) {
   return true;
 }
 
+static void lower_value(tl_arena *arena, tl_part *part, const char *field) {
+  tl_field_value *value = &part->values[tl_find_field(part->kind, field)];
+  value->text = value->text ? lower_case(arena, value->text) : NULL;
+}
+
+// Spells the words of the format, and names of other parts, as `df` does.
+static void settle_spelling(tl_arena *arena, const tl_description *description, tl_part *part) {
+  if (part->kind == TL_PART_HARDWARE) {
+    lower_value(arena, part, "target");
+    lower_value(arena, part, "architecture");
+  } else if (part->kind == TL_PART_MATRIX) {
+    lower_value(arena, part, "safe_wide_fidelity");
+  } else if (part->kind == TL_PART_FUNCTION) {
+    part->name = lower_case(arena, part->name);
+  } else if (part->kind == TL_PART_FORMAT) {
+    tl_field_value *stored_as = &part->values[tl_find_field(part->kind, "stored_as")];
+    part->name = type_name(part->name);
+    stored_as->text = type_name(stored_as->text);
+  } else if (part->kind == TL_PART_MOVER) {
+    tl_field_value *network = &part->values[tl_find_field(part->kind, "network")];
+    TL_EACH (other, description->parts)
+      if (network->text && is_named(other, network->text))
+        network->text = other->name;
+  }
+}
+
 bool tl_description_load(tl_job *job, const char *name_or_path, const char *const *settings,
                          int setting_count, tl_description *description) {
   *description = (tl_description){0};
@@ -232,6 +292,8 @@ bool tl_description_load(tl_job *job, const char *name_or_path, const char *cons
   for (int i = 0; i < setting_count; i++)
     if (!apply_setting(job, description, settings[i]))
       return false;
+  TL_EACH (part, description->parts)
+    settle_spelling(job->arena, description, part);
   return read_core_kind(job, description) && check_complete(job, description);
 }
 

@@ -18,6 +18,8 @@ typedef enum {
 
 // The clock turns seconds into cycles.
 bool tl_parse_quantity(const char *text, tl_unit unit, double clock_ghz, double *value);
+// What makes a text ambiguous, to end a message with; or "".
+const char *tl_quantity_advice(const char *text);
 // "a size, such as 1.5 MiB".
 const char *tl_unit_example(tl_unit unit);
 // " bytes", to follow a converted value.

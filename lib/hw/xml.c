@@ -209,7 +209,7 @@ static bool read_part(const xml_file *file, xmlNode *element, tl_description *de
       !read_fields(file, element, &part))
     return false;
   TL_EACH (earlier, description->parts)
-    if (!strcmp(earlier->name, part.name))
+    if (!strcasecmp(earlier->name, part.name))
       return TL_FAIL(file->job, location, "'%s' is already described on line %d; keep one",
                      part.name, earlier->location.line);
   TL_APPEND(file->job->arena, description->parts, part);

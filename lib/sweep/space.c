@@ -30,8 +30,8 @@ static const tl_field *find_field(tl_arena *arena, const tl_description *descrip
     const tl_part_schema *schema = &tl_part_schemas[part->kind];
     for (const tl_field *field = schema->fields; field < schema->fields + schema->field_count;
          field++)
-      if (!strcmp(path, tl_field_path(arena, part, field->name)) ||
-          !strcmp(path, tl_format(arena, "%s.%s", schema->element, field->name)))
+      if (!strcasecmp(path, tl_field_path(arena, part, field->name)) ||
+          !strcasecmp(path, tl_format(arena, "%s.%s", schema->element, field->name)))
         return field;
   }
   return NULL;
