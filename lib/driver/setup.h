@@ -6,7 +6,7 @@
 #include "store/workloads.h"
 
 // The options of a graph that change its speed and nothing else, separated by spaces.
-#define TL_GRAPH_SWITCHES "no-fuse"
+#define TL_GRAPH_SWITCHES "no-fuse no-resident"
 
 typedef struct {
   const char *name;          // NULL unless it is one of a graph's several

@@ -70,12 +70,13 @@ static void show_progress(search *s, double best_before_us) {
 }
 
 // Without the default's time, or with a rig that keeps failing, there is nothing to learn.
-static bool bear_failure(search *s, const proposal *failed, const char *error) {
+static bool bear_failure(search *s, const proposal *failed, const tl_reply *reply) {
   const tl_session *session = s->session;
-  if (failed == s->proposals.items || ++s->failures_in_a_row == MOST_FAILURES_IN_A_ROW)
-    return TL_FAIL_RUN(session->job, TL_NOWHERE, "%s", error);
+  s->failures_in_a_row += !reply->is_refused;
+  if (failed == s->proposals.items || s->failures_in_a_row == MOST_FAILURES_IN_A_ROW)
+    return TL_FAIL_RUN(session->job, TL_NOWHERE, "%s", reply->error);
   fprintf(session->tuning->progress, "%s: `%s` is left out: %s\n", session->workload.name,
-          failed->individual->setup.plan, error);
+          failed->individual->setup.plan, reply->error);
   return true;
 }
 
@@ -91,7 +92,7 @@ static bool settle(search *s) {
   tl_evolution_tell(&s->evolution, next->individual, next->sample.time_us);
   TL_APPEND(s->evolution.arena, session->outcome.times_us, next->sample.time_us);
   if (reply.error)
-    return bear_failure(s, next, reply.error);
+    return bear_failure(s, next, &reply);
   s->failures_in_a_row = 0;
   session->outcome.resumed_count += !next->ticket;
   if (next->ticket)

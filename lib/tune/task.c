@@ -67,7 +67,8 @@ bool tl_read_reply(tl_arena *arena, const char *folder, tl_reply *reply) {
   json_t *object = json_load_file(tl_format(arena, "%s/" TL_REPLY_FILE, folder), 0, NULL);
   const char *error = json_string_value(json_object_get(object, "error"));
   *reply = (tl_reply){error ? tl_format(arena, "%s", error) : NULL,
-                      json_number_value(json_object_get(object, "time_us"))};
+                      json_number_value(json_object_get(object, "time_us")),
+                      json_is_true(json_object_get(object, "refused"))};
   bool is_there = object;
   json_decref(object);
   return is_there;
@@ -165,6 +166,7 @@ bool tl_take_step(tl_job *job, const char *step, const char *folder) {
   if (ok && compiles)
     return true;
   json_t *reply = ok ? json_pack("{sf}", "time_us", w.time_us)
-                     : json_pack("{ss}", "error", tl_as_utf8(job->arena, tl_job_error(&own)));
+                     : json_pack("{ss sb}", "error", tl_as_utf8(job->arena, tl_job_error(&own)),
+                                 "refused", compiles);
   return write_text(job, folder, TL_REPLY_FILE, text_of(job->arena, reply));
 }

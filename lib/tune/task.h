@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
   const char *error; // NULL if all went well
   double time_us;
+  bool is_refused; // by the compiler, so the error says nothing of the rig
 } tl_reply;
 
 const char *tl_task_text(tl_arena *arena, const tl_task *task);

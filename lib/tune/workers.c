@@ -129,7 +129,8 @@ bool tl_collect(tl_ticket *t, tl_arena *arena, tl_reply *reply) {
       tl_give_up(t);
   bool has_ended = t->has_reply || !t->is_given_up;
   const char *error = t->has_reply ? t->reply.error : tl_job_error(t->job);
-  *reply = (tl_reply){error ? tl_format(arena, "%s", error) : NULL, t->reply.time_us};
+  *reply = (tl_reply){error ? tl_format(arena, "%s", error) : NULL, t->reply.time_us,
+                      t->reply.is_refused};
   if (t->has_workspace)
     tl_workspace_close(&t->workspace);
   tl_job_destroy(t->job);

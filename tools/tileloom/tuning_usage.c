@@ -72,7 +72,7 @@ static const flag flags[] = {
      "the tuning store (default: $TILELOOM_STORE)"},
     {"no-store", FOR_COMPILE | FOR_RUN, FLAG_SWITCH, NULL, "neither look this up nor record it"},
 
-    {"launch", FOR_TUNE, FLAG_TEXT, "FILE", "of PROGRAM, as for `run`; so are the next seven"},
+    {"launch", FOR_TUNE, FLAG_TEXT, "FILE", "of PROGRAM, as for `run`; so are the next nine"},
     {"grid", FOR_TUNE, FLAG_TEXT, "X,Y,Z", "the launch's grid"},
     {"arg", FOR_TUNE, FLAG_TEXT, "NAME=VALUE", "an argument; repeatable"},
     {"fidelity", FOR_TUNE, FLAG_CHOICE, "lofi|hifi2|hifi3|hifi4", "of matrix products"},
@@ -80,6 +80,8 @@ static const flag flags[] = {
     {"approximate", FOR_TUNE, FLAG_SWITCH, NULL, "allow fast exp and the like"},
     {"reserve", FOR_TUNE, FLAG_SIZE, "BYTES", "local memory already in use on each core"},
     {"no-fuse", FOR_TUNE, FLAG_SWITCH, NULL, "give each operation of a graph its own kernel"},
+    {"no-resident", FOR_TUNE, FLAG_SWITCH, NULL, "keep all of a graph's tensors off the chip"},
+    {"no-schedule", FOR_TUNE, FLAG_SWITCH, NULL, "wait for each transfer where it starts"},
     {"top", FOR_TUNE, FLAG_COUNT, "N", "without PROGRAM: how many workloads to take (20)"},
     {"measurements", FOR_TUNE, FLAG_COUNT, "N", "the most plans to measure for each (100)"},
     {"budget", FOR_TUNE, FLAG_POSITIVE, "SECONDS", "for all; the same command goes on from there"},
