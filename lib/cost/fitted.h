@@ -6,35 +6,36 @@
 #include <math.h>
 
 // For each link that a waiting packet holds, the share of the time that the busiest link idles.
-static const double TL_LINK_BLOCKING = 0.117;
-static const double TL_NEAR_LINK_BLOCKING = 0.137;
+static const double TL_LINK_BLOCKING = 0.10;
+static const double TL_NEAR_LINK_BLOCKING = 0.13;
 // A bank takes writes in more slowly than links bring them, so a lasting stream of them also holds
 // the links for a share of the banks' time. With so many in flight to a bank, it is half as bad.
-static const double TL_BANK_BLOCKING = 0.42;
-static const double TL_WRITES_THAT_BLOCK = 14.0;
+static const double TL_BANK_BLOCKING = 0.24;
+static const double TL_WRITES_THAT_BLOCK = 14;
 // What a multicast, or a chain's hops, add to the reads that they overlap, over their own time.
-static const double TL_MULTICAST_BLOCKING = 1.48;
-static const double TL_CHAIN_BLOCKING = 1.37;
+static const double TL_MULTICAST_BLOCKING = 1.53;
+static const double TL_CHAIN_BLOCKING = 1.41;
 // The share of a bank's time that it idles while pages for others hold its links.
-static const double TL_READ_IDLING = 0.17;
-static const double TL_WRITE_IDLING = 0.21;
-static const double TL_NEAR_READ_IDLING = 0.03;
-static const double TL_NEAR_WRITE_IDLING = 0.1;
-// Where pages lie near, a deep queue at one bank holds up the requests for others; and few cores
-// leave gaps between their blocks.
-static const double TL_NEAR_CROWDING = 0.2;
-static const double TL_NEAR_GAPS = 0.066;
-// How much of the idling by chance, of the camping, and of a core's wait at its barrier, is not
-// filled by other streams.
-static const double TL_UNFILLED_CHANCE = 0.5;
-static const double TL_UNFILLED_CAMPING = 0.5;
-static const double TL_UNFILLED_WAITING = 0.1;
+static const double TL_READ_IDLING = 0.13;
+static const double TL_WRITE_IDLING = 0.43;
+static const double TL_NEAR_WRITE_IDLING = 0.04;
+// Where pages lie near and few cores move them, no other fills the gaps between a core's blocks.
+static const double TL_NEAR_GAPS = 0.15;
+// It also idles for a share of the time of the busiest link, for which its packets queue.
+static const double TL_NEAR_LINK_IDLING = 0.09;
+// How much of the idling by chance, and of the camping, is not filled by other streams. Likewise of
+// a core's wait at its barrier, where a shared load keeps the cores in step.
+static const double TL_UNFILLED_CHANCE = 0.59;
+static const double TL_UNFILLED_CAMPING = 0.40;
+static const double TL_UNFILLED_WAITING = 0.13;
 // The last core's block ends this much after the average one's: when the next is read ahead
 // meanwhile, and when all write at once.
-static const double TL_READ_AHEAD_SPREAD = 0.23;
-static const double TL_WRITE_SPREAD = 0.13;
+static const double TL_READ_AHEAD_SPREAD = 0.22;
+static const double TL_WRITE_SPREAD = 0.19;
+// Each receiver's signal takes so long of a multicast's sender.
+static const double TL_RECEIVER_CYCLES = 3;
 // Round trips for which a group waits when its reader changes.
-static const double TL_TURN_ROUND_TRIPS = 1.3;
+static const double TL_TURN_ROUND_TRIPS = 1.15;
 
 // The longer of two times that overlap, and more where they are nearly equal, since buffers are too
 // short to even out every delay: their norm of order 2^`doublings`.

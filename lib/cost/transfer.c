@@ -99,16 +99,13 @@ static demand interleaved_demand(const movement *m) {
 
 // Every bank has as many shards, but some have only whole ones.
 static demand near_demand(movement *m) {
-  enum { LONG_QUEUE = 100 };
   tl_page_shards shards;
   tl_shard_pages(m->schedule, m->stream, &shards);
   demand all = demand_on_banks(m);
   double own = tl_near_cycles_per_byte(m->model, m->schedule, m->stream, &shards) * shards.padding /
                tl_moving_share(m->schedule, m->stream);
   double relay = relay_cycles_per_byte(m);
-  double crowding = m->writes ? 0 : queue_length(m) / (queue_length(m) + LONG_QUEUE);
-  all.banks *= shards.padding * (1 + (m->writes ? TL_NEAR_WRITE_IDLING : TL_NEAR_READ_IDLING) +
-                                 TL_NEAR_CROWDING * crowding +
+  all.banks *= shards.padding * (1 + (m->writes ? TL_NEAR_WRITE_IDLING : 0) +
                                  TL_NEAR_GAPS * (1 - m->cores / m->machine->core_count));
   // The two busiest links are as likely to be one as not.
   tl_link_load each = {own, relay, fmax(own, relay) + fmin(own, relay) / 2};
@@ -159,12 +156,23 @@ static void time_dma(const movement *m, demand all, tl_step_cost *cost) {
       fmax(own + fill + 2 * machine->scalar.queue_cycles, fmax(all.banks, all.links.all) + latency);
 }
 
+// A load that is kept is passed on only once.
+static bool is_in_step(const tl_loop *loop) {
+  for (const tl_step *step = loop->first; step; step = step->next)
+    if (step->kind == TL_STEP_LOOP ? is_in_step(step->loop)
+                                   : step->stream && step->stream->group_size > 1 && !step->stream->buffer->skipped)
+      return true;
+  return false;
+}
+
 // Cores that wait for no reader pick banks as if at random, so some idle while others have queues:
 // with n transfers in flight among b banks, each is busy for n / (n + b - 1) of the time.
 static double streaming_cycles(const movement *m, demand all, double waiting) {
-  double busy = all.banks, gaps = m->stream->group_size > 1 ? 0 : TL_UNFILLED_WAITING * waiting;
+  double busy = all.banks, gaps = 0;
+  if (m->stream->group_size == 1 && is_in_step(m->scope))
+    gaps = TL_UNFILLED_WAITING * waiting;
   if (!all.is_interleaved)
-    return busy + gaps;
+    return busy + TL_NEAR_LINK_IDLING * all.links.offchip + gaps;
   busy *= 1 + (m->writes ? TL_WRITE_IDLING : TL_READ_IDLING);
   if (m->stream->group_size > 1)
     return busy;
