@@ -52,7 +52,8 @@ tl_relay_cost tl_relay_cycles(const tl_model *model, const tl_schedule *schedule
   // Groups whose trees share a link take turns.
   const tl_machine *machine = model->problem->machine;
   if (tl_is_multicast(stream))
-    sends = TL_RECEIVER_CYCLES * stream->group_size +
+    sends =
+        TL_RECEIVER_CYCLES * stream->group_size +
         fmax(sends, link_cycles /
                         machine->networks[machine->movers[stream->mover].network].send_efficiency);
   double plain = read_cycles + sends, period = plain;

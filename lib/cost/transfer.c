@@ -159,8 +159,9 @@ static void time_dma(const movement *m, demand all, tl_step_cost *cost) {
 // A load that is kept is passed on only once.
 static bool is_in_step(const tl_loop *loop) {
   for (const tl_step *step = loop->first; step; step = step->next)
-    if (step->kind == TL_STEP_LOOP ? is_in_step(step->loop)
-                                   : step->stream && step->stream->group_size > 1 && !step->stream->buffer->skipped)
+    if (step->kind == TL_STEP_LOOP
+            ? is_in_step(step->loop)
+            : step->stream && step->stream->group_size > 1 && !step->stream->buffer->skipped)
       return true;
   return false;
 }

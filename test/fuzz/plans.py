@@ -139,6 +139,8 @@ def draw_refinements(rng, program, grid):
             yield dict(relay=[f"{load}:ring"], read=[f"{load}:plain"])
         if load == "x" and rng.random() < 0.7:
             yield dict(window=[f"{load}:slide"])
+    for access in rng.sample(accesses, 2):
+        yield dict(banks=[f"{access}:near"])
 
 
 def spell(decisions):
