@@ -25,20 +25,22 @@ static bool add_stage(tl_job *job, tl_arena *lasting, const tl_problem *problem,
                       tl_kernel_estimate *estimate) {
   const tl_analysis *analysis = problem->analysis;
   tl_ranking ranking;
-  tl_plan plan;
   if (!tl_check_problem(job, problem) ||
       !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = PLANS_KEPT, .skips_proof = true},
-                     &ranking) ||
-      !tl_parse_plan(job, problem, ranking.plans.items->spelling, &plan))
+                     &ranking))
     return false;
   estimate->model_us += ranking.plans.items->model_us;
   estimate->local_bytes = tl_max(estimate->local_bytes, ranking.plans.items->local_peak_bytes);
   estimate->plans.count = 0;
-  TL_EACH (ranked, ranking.plans)
-    TL_APPEND(lasting, estimate->plans, tl_format(lasting, "%s", ranked->spelling));
+  TL_EACH (ranked, ranking.plans) {
+    tl_plan *plan = TL_APPEND(lasting, estimate->plans, (tl_plan){0});
+    if (!tl_parse_plan(job, problem, ranked->spelling, plan))
+      return false;
+  }
   estimate->matrix_bound_us +=
       tl_cycles_to_us(problem->machine, tl_bound_of(problem).matrix_cycles);
-  const tl_tiling *tiling = tl_make_tiling(job->arena, analysis, tl_plan_tile_axes(problem, &plan));
+  const tl_tiling *tiling =
+      tl_make_tiling(job->arena, analysis, tl_plan_tile_axes(problem, estimate->plans.items));
   estimate->scratch_bytes = 0;
   for (int i = 0; i < analysis->program->storages.count; i++) {
     const tl_storage *storage = &analysis->program->storages.items[i];
@@ -52,6 +54,14 @@ static bool add_stage(tl_job *job, tl_arena *lasting, const tl_problem *problem,
   return true;
 }
 
+// Any other is the compiler's own, and will not be one kernel's to arrange.
+static bool is_of_launch(const tl_partition *partition, const tl_storage *storage) {
+  TL_EACH (given, partition->launch->storages)
+    if (given == storage)
+      return true;
+  return false;
+}
+
 static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
                                             const tl_outline *outline, tl_variant variant,
                                             const tl_agreed_layout *layouts) {
@@ -61,6 +71,8 @@ static tl_kernel_estimate *estimate_variant(const tl_partition *partition,
   int count = outline->storages.count;
   estimate->variant = variant;
   estimate->uses = TL_NEW_ARRAY(partition->job->arena, tl_storage_use, count);
+  for (int i = 0; program && i < count; i++)
+    program->storages.items[i].is_handed_on = !is_of_launch(partition, outline->storages.items[i]);
   tl_stages stages = {0};
   bool ok = program && tl_divide_with_layouts(job, program, partition->setting, layouts, &stages);
   TL_EACH (stage, stages)

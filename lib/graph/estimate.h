@@ -14,10 +14,10 @@ typedef struct {
   double model_us;        // infinite if there is no plan
   double matrix_bound_us; // of the source's contractions
   tl_variant variant;
-  tl_storage_use *uses;        // by the outline's storages
-  int64_t scratch_bytes;       // of off-chip memory, for its own stages
-  int64_t local_bytes;         // of its fullest stage
-  TL_LIST(const char *) plans; // the best few of its last stage
+  tl_storage_use *uses;   // by the outline's storages
+  int64_t scratch_bytes;  // of off-chip memory, for its own stages
+  int64_t local_bytes;    // of its fullest stage
+  TL_LIST(tl_plan) plans; // the best few of its last stage
 } tl_kernel_estimate;
 
 // Of the best variant, with every layout free.

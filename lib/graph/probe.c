@@ -3,6 +3,7 @@
 #include "cost/model.h"
 #include "mapping/limits.h"
 #include "mapping/local_homes.h"
+#include "mapping/nearness.h"
 #include "mapping/spelling.h"
 
 #include <math.h>
@@ -29,10 +30,8 @@ void tl_make_probe(tl_job *job, const tl_sequence *sequence, tl_sequence_kernel 
     return;
   struct tl_probe *probe = TL_NEW(job->arena, struct tl_probe);
   *probe = (struct tl_probe){job, stages.items->problem, .known = {job->arena}};
-  TL_EACH (spelling, kernel->estimate->plans) {
-    tl_plan plan;
-    if (!tl_parse_plan(job, &probe->problem, *spelling, &plan))
-      continue;
+  TL_EACH (best, kernel->estimate->plans) {
+    tl_plan plan = *best;
     tl_axes axes = tl_plan_tile_axes(&probe->problem, &plan);
     if (!probe->tiling)
       probe->tiling = tl_make_tiling(job->arena, probe->problem.analysis, axes);
@@ -47,6 +46,10 @@ void tl_make_probe(tl_job *job, const tl_sequence *sequence, tl_sequence_kernel 
 
 static void try_plan(struct tl_probe *probe, tl_arena *scratch, tl_plan plan, answers *found) {
   tl_arena *arena = probe->job->arena;
+  const tl_analysis *analysis = probe->problem.analysis;
+  for (int i = 0; i < analysis->accesses.count; i++)
+    plan.routes[i].is_near &=
+        !tl_obstacle_to_nearness(&probe->problem, &analysis->accesses.items[i]);
   const tl_schedule *schedule = tl_expand_plan(scratch, &probe->problem, probe->tiling, &plan);
   if (!tl_check_schedule(NULL, schedule))
     return;

@@ -4,6 +4,7 @@
 
 #include "mapping/local_homes.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool uses(const tl_sequence_kernel *kernel, const tl_sequence_tensor *leader) {
@@ -50,18 +51,18 @@ tl_local_homes tl_propose_homes(tl_arena *arena, const tl_sequence *sequence,
   return homes;
 }
 
-// The time of the kernels that use the tensor or a twin; zero if it must stay off chip.
+// The time of the shortest kernel that uses the tensor or a twin; zero if it must stay off chip.
 static double time_at_stake(const tl_sequence *sequence, const tl_sequence_tensor *leader) {
   TL_EACH (tensor, sequence->tensors)
     if (tl_leader_of(*tensor) == leader && (*tensor)->role != TL_ROLE_INTERMEDIATE)
       return 0;
-  double total_us = 0;
-  TL_EACH (kernel, sequence->kernels) {
-    if (uses(*kernel, leader) && !(*kernel)->probe)
-      return 0;
-    total_us += uses(*kernel, leader) ? (*kernel)->launch_count * (*kernel)->probed.model_us : 0;
+  double least_us = INFINITY;
+  TL_EACH (item, sequence->kernels) {
+    const tl_sequence_kernel *kernel = *item;
+    if (uses(kernel, leader))
+      least_us = fmin(least_us, kernel->probe ? kernel->launch_count * kernel->probed.model_us : 0);
   }
-  return total_us;
+  return least_us;
 }
 
 static void choose_home(tl_arena *arena, tl_sequence *sequence, tl_sequence_tensor *leader) {

@@ -5,7 +5,7 @@
 
 #include "graph/probe.h"
 
-// A change must save this share of the time of the kernels that it touches.
+// A change must save this share of the time of a kernel that it touches.
 #define TL_LEAST_GAIN 0.03
 
 // steps.c

@@ -360,7 +360,7 @@ bool tl_divide_with_layouts(tl_job *job, tl_program *program, const tl_problem *
   int count = layouts ? program->storages.count : 0;
   for (int i = 0; i < count; i++) {
     program->storages.items[i].is_shared |= layouts[i].is_agreed && !layouts[i].view.tiled;
-    program->storages.items[i].is_handed_on = layouts[i].is_agreed;
+    program->storages.items[i].is_handed_on |= layouts[i].is_agreed;
   }
   if (!tl_divide_into_stages(job, program, setting, stages))
     return false;

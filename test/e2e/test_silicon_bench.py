@@ -50,13 +50,13 @@ def test_every_row_gets_both_times(text, tmp_path):
         assert float(row["model_us"]) == pytest.approx(float(row["sim_us"]), rel=0.4)
 
 
-def test_sharded_rows_stay_empty_and_the_rest_are_scored(tmp_path):
+def test_rows_are_scored_and_sharded_ones_have_their_own_time(tmp_path):
     rows = predicted(tmp_path, REPORT, "--model-only")
-    assert [bool(row["model_us"]) for row in rows] == [True, True, False]
+    assert len({float(row["model_us"]) for row in rows}) == 3
     assert not any(row["sim_us"] for row in rows)
-    errors = [abs(1000 * float(row["model_us"]) / float(row["time_ns"]) - 1) for row in rows[:2]]
+    errors = [abs(1000 * float(row["model_us"]) / float(row["time_ns"]) - 1) for row in rows]
     done = bench("accuracy", tmp_path / "predicted.csv", "--plot", tmp_path / "plot.svg")
-    assert f"| 1 | 2 |  | {sum(errors) / 2:.1%} ({max(errors):.0%}) |" in done.stdout
+    assert f"| 1 | 3 |  | {sum(errors) / 3:.1%} ({max(errors):.0%}) |" in done.stdout
     assert ElementTree.parse(tmp_path / "plot.svg").getroot().tag.endswith("svg")
 
 

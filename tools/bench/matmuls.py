@@ -92,6 +92,7 @@ class Matmul:
     k_multiple: int = 1  # in tiles; the vendor pads K to whole blocks
     defers_stores: bool = False  # into the next block's loop, as our scheduler does
     is_host_timed: bool = True
+    sharded: tuple[str, ...] = ()  # the tensors that lie in L1, in blocks over the whole grid
 
     def program(self) -> str:
         element = "f32" if self.format == "fp32" else "bf16"
@@ -125,10 +126,12 @@ class Matmul:
 
     def launch(self) -> dict[str, Any]:
         dtype = "fp32" if self.format == "fp32" else "bf16"
+        local = {"local": {"strategy": "block", "cores": self.grid}}
         return {
             "args": {
                 name: {"dtype": dtype, "shape": shape}
                 | ({} if name == "bias" else {"store_as": self.format})
+                | (local if name in self.sharded else {})
                 for name, shape in self.shapes().items()
             }
         }
@@ -195,8 +198,10 @@ def multicast(row: Row, problem: Matmul, kernel: str) -> Matmul:
         cores = spell_line(problem, *(("j", across) if kernel == "1d_in0" else ("i", down)))
     sides = "out_block_h out_block_w in0_block_w out_subblock_h out_subblock_w"
     blocks = spell_blocks(map(row.count, sides.split()))
+    # Each holder of a sharded left operand sends its part in turn.
     swap = "half" if kernel == "2d" else "none"
-    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES} swap={swap}")
+    travel = "read=a:turns" if "a" in problem.sharded else f"swap={swap}"
+    return replace(problem, plan=f"{blocks} cores={cores} {MULTICAST_ROUTES} {travel}")
 
 
 def oracle_run(row: Row) -> Matmul | None:
@@ -219,11 +224,11 @@ def default_of_2024(problem: Matmul) -> Matmul:
 
 
 def report_run(row: Row) -> Matmul | None:
-    if any(row.text(f"{tensor}_mem").upper() != "DRAM" for tensor in ["in0", "in1", "out"]):
-        return None
+    columns = {"a": "in0_mem", "b": "in1_mem", "c": "out_mem"}
+    sharded = tuple(name for name in columns if row.choice(columns[name], ["dram", "l1"]) == "l1")
     if row.choice("config", ["manual_2d_mcast", "ttnn_default"]) == "ttnn_default":
-        return default_of_2024(problem_of(row))
-    return multicast(row, problem_of(row), "2d")
+        return None if sharded else default_of_2024(problem_of(row))
+    return multicast(row, replace(problem_of(row), sharded=sharded), "2d")
 
 
 def clamp(block: int, sub_block: int, elements: int, cores: int) -> tuple[int, int]:
