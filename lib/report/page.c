@@ -104,9 +104,10 @@ const char *tl_program_page(tl_arena *arena, const tl_page_subject *subject) {
                             subject->ranking->bound_us, "dram_bytes", (json_int_t)plan->dram_bytes,
                             "local_peak_bytes", (json_int_t)plan->local_peak_bytes, "cores_used",
                             plan->cores_used);
-  return page_of(
-      arena, json_pack("{so so so so so so}", "machine", machine_json(subject->recording->machine),
-                       "whole", whole, "kernels", tl_page_kernels(arena, subject), "run",
-                       tl_page_recording(arena, subject->recording), "sources",
-                       sources_json(arena, subject->files, manifest), "manifest", manifest));
+  return page_of(arena,
+                 json_pack("{sb so so so so so so}", "one_chip", subject->is_one_chip, "machine",
+                           machine_json(subject->recording->machine), "whole", whole, "kernels",
+                           tl_page_kernels(arena, subject), "run",
+                           tl_page_recording(arena, subject->recording), "sources",
+                           sources_json(arena, subject->files, manifest), "manifest", manifest));
 }

@@ -13,6 +13,7 @@ typedef struct {
   int chosen;            // the rank of the plan that was simulated
   const tl_files *files; // its compiled folder
   const tl_recording *recording;
+  bool is_one_chip; // of a slice, without its exchanges
 } tl_page_subject;
 
 const char *tl_program_page(tl_arena *arena, const tl_page_subject *subject);

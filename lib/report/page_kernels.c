@@ -110,6 +110,7 @@ static json_t *kernel_json(tl_arena *arena, const char *name, const tl_ranking *
   json_object_set(kernel, "chosen", json_array_get(json_object_get(own, "plans"), chosen));
   json_object_set(kernel, "slow_paths", json_object_get(own, "slow_paths"));
   json_object_set_new(kernel, "name", tl_json_text(arena, name));
+  json_object_set_new(kernel, "exchange_us", json_real(ranking->plans.items[chosen].exchange_us));
   json_decref(own);
   if (!is_scalar)
     add_mapping(arena, ranking->problem, spelling, kernel);

@@ -23,7 +23,7 @@ CASES = {
 SECTIONS = {"mapping", "heat", "timeline", "breakdown", "roofline", "memory", "plans", "kernels"}
 # Presses every button, chooses every launch, zooms, and asks for every tip.
 EXERCISE = """<script>
-const tips = [];
+const tips = [], heatNote = () => document.querySelector("#heat p").textContent;
 const everything = () => {
   for (const button of document.querySelectorAll("button")) button.click();
   for (const node of document.querySelectorAll("main *")) {
@@ -33,7 +33,13 @@ const everything = () => {
 };
 everything();
 for (const launch of launches ?? []) { select(launch); everything(); }
-if (run) { zoom([run.us / 2, run.us]); everything(); }
+if (run) {
+  const canvas = document.querySelector("canvas"), before = heatNote();
+  for (const [type, clientX] of [["pointerdown", 300], ["pointermove", 400], ["pointerup", 500]])
+    canvas.dispatchEvent(new PointerEvent(type, {pointerId: 1, clientX, bubbles: true}));
+  console.assert(heatNote() !== before, "dragging does not zoom");
+  everything();
+}
 document.body.append(html("footer", {}, [...new Set(tips)].join("|")));
 </script>"""
 CHROMIUM = """--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking
@@ -127,6 +133,12 @@ def test_tensors_in_local_memory_are_on_the_map(tmp_path):
     local = '{"dtype":"fp16","shape":[256,384],"local":{"strategy":"block","cores":[4,4]}}'
     run("tileloom", "plan", *MATMUL, f"--arg=c={local}", "--report", tmp_path / "page.html")
     assert "tensors that lie there up to 12 KiB" in drawn(tmp_path / "page.html")
+
+
+def test_one_chip_of_a_slice_is_said_to_be_that(tmp_path):
+    flags = "--timing-only", "--one-chip", "--report", tmp_path / "page.html"
+    run("tileloom", "run", *CASES["slice"], *flags)
+    assert "one chip, without exchanges" in drawn(tmp_path / "page.html")
 
 
 def test_names_stay_text(tmp_path):

@@ -49,8 +49,12 @@ bool write_views(const invocation *invocation, const tl_request *request,
   tl_files files = results->compilation.files;
   if (!recording.machine && !simulate(job, request, options, results, &recording, &files))
     return false;
-  tl_page_subject subject = {&results->compilation, results->ranking, chosen_rank(results), &files,
-                             &recording};
+  tl_page_subject subject = {&results->compilation,
+                             results->ranking,
+                             chosen_rank(results),
+                             &files,
+                             &recording,
+                             options->run.one_chip && recording.machine->chip_count > 1};
   return (!has_flag(invocation, "trace") ||
           write_flagged_file(invocation, "trace", tl_trace_text(job->arena, &recording))) &&
          (!has_flag(invocation, "report") ||

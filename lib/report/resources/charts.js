@@ -21,7 +21,8 @@ function rooflinePoints(shown) {
   const simulated = data.kernels.map((kernel, i) => {
     const own = launches.filter((launch) => launch.kernel === kernel);
     const count = own.filter((launch) => launch.plan === kernel.chosen.plan).length;
-    return {...point(kernel, kernel.chosen, sum(own.map((launch) => launch.us)) / count,
+    const exchanges = data.one_chip ? kernel.exchange_us : 0;
+    return {...point(kernel, kernel.chosen, sum(own.map((launch) => launch.us)) / count + exchanges,
                      `${kernel.name || data.manifest.name}, simulated`),
             colour: kernel === shown ? KINDS[0].colour : pastel(i), radius: kernel === shown ? 7 : 5};
   });
@@ -70,7 +71,7 @@ function memorySection(launch) {
     end += Math.max(length, 0);
   };
   buffers.forEach((buffer, i) => {
-    add("reserved", buffer.address - end, KINDS[WAITING].colour);
+    add("reserved", buffer.address - end, GREY);
     add(buffer.name, size(buffer), pastel(i));
   });
   if (launch.shard_bytes) {

@@ -4,28 +4,32 @@ const extents = machine.dimensions.map((dimension) => dimension.extent);
 const nodePosition = (node) => placeOf(node, extents);
 const coreNodes = new Set(machine.core_nodes), bankNodes = new Set(machine.bank_nodes);
 
-// A chip's dimensions run across, down, then whichever way is shorter. So do those of the chips.
+// A chip's first dimension runs across and its second down. Any other is folded into rows, to keep
+// the whole nearly square. The chips are laid out likewise.
 const layout = (() => {
-  const size = [PITCH, PITCH], steps = [];
-  let chip;
+  let size = [PITCH, PITCH], chip;
+  const steps = [];
   for (const chips of [false, true]) {
     chip = size.map((length) => length - PITCH + CELL);
     machine.dimensions.filter((dimension) => dimension.chips === chips).forEach(({extent}, i) => {
-      const way = i < 2 ? i : Number(size[1] < size[0]);
-      const stride = size[way] + (chips || i > 1 ? CHIP_GAP * Math.max(i, 1) : 0);
-      steps.push({way, stride, chips});
-      size[way] += stride * (extent - 1);
+      const strides = size.map((length) => length + (chips || i > 1 ? CHIP_GAP * Math.max(i, 1) : 0));
+      const across = [extent, 1][i] ?? Math.min(extent, Math.ceil(Math.sqrt(extent * size[1] / size[0])));
+      steps.push({way: i % 2, isFolded: i > 1, chips,
+                  offset: (at) => [at % across * strides[0], Math.floor(at / across) * strides[1]]});
+      size = [size[0] + (across - 1) * strides[0], size[1] + (Math.ceil(extent / across) - 1) * strides[1]];
     });
   }
   return {size, steps, chip};
 })();
 
+const MAP_WIDTH = layout.size[0] > 1000 ? "" : "half";
+
 // The box of a node, or of its whole chip.
 function boxOf(node, ofChip) {
   const corner = [0, 0], pad = ofChip ? 7 : 0;
   nodePosition(node).forEach((position, d) => {
-    const {way, stride, chips} = layout.steps[d];
-    if (chips || !ofChip) corner[way] += position * stride;
+    const {offset, chips} = layout.steps[d];
+    if (chips || !ofChip) offset(position).forEach((length, way) => { corner[way] += length; });
   });
   const [width, height] = (ofChip ? layout.chip : [CELL, CELL]).map((length) => length + 2 * pad);
   return {x: corner[0] - pad, y: corner[1] - pad, width, height, rx: ofChip ? 7 : 4};
@@ -60,7 +64,7 @@ function drawMachine(coreStyle, bankStyle, between) {
   const routers = range(product(extents)).filter((node) => !coreNodes.has(node) && !bankNodes.has(node))
     .map((node) => boxOf(node))
     .map(({x, y}) => svg("rect", {x: x + 3, y: y + 3, width: CELL - 6, height: CELL - 6, rx: 4,
-                                  class: "rule", "stroke-dasharray": "2 3"}));
+                                  class: "ink", opacity: 0.25, "stroke-dasharray": "2 3"}));
   const banksAt = (node) => range(machine.banks).filter((bank) => machine.bank_nodes[bank] === node);
   return svg("svg", {viewBox: `${-margin} ${-margin} ${width} ${height}`,
                      style: `max-width:${2.2 * width}px;max-height:${machine.cores > 400 ? 900 : 560}px`},
@@ -69,7 +73,7 @@ function drawMachine(coreStyle, bankStyle, between) {
     [...bankNodes].map((node) => cell(bankBox(node), bankStyle(banksAt(node)))));
 }
 
-const plainBank = (banks) => ({colour: "#9aa5b8", lines: [`B${banks[0]}${banks[1] ? "+" : ""}`],
+const plainBank = (banks) => ({colour: GREY, lines: [`B${banks[0]}${banks[1] ? "+" : ""}`],
                                tip: `bank ${banks.join(", ")}: ${bytes(machine.bank_bytes)}`});
 
 //===--- Links ---===//
@@ -78,11 +82,10 @@ const plainBank = (banks) => ({colour: "#9aa5b8", lines: [`B${banks[0]}${banks[1
 function linkPath([, network, from, to]) {
   const start = nodePosition(from), end = nodePosition(to);
   const d = start.findIndex((position, i) => position !== end[i]);
-  const {way, chips} = layout.steps[d], distance = end[d] - start[d];
+  const {way, chips, isFolded} = layout.steps[d], distance = end[d] - start[d];
   const wraps = Math.abs(distance) > 1 && 2 * Math.abs(distance) > extents[d];
   const sign = Math.sign(distance) * (wraps ? -1 : 1);
-  const isOuter = layout.steps.slice(0, d).some((step) => step.way === way && step.chips === chips);
-  const isLong = isOuter || (!wraps && Math.abs(distance) > 1);
+  const isLong = isFolded || (!wraps && Math.abs(distance) > 1);
   const lane = sign * LANE * ((chips ? 1 : 0.6 + network) + (isLong ? 2.2 : 0));
   const point = (node, side, beyond) => {
     const {x, y, width, height} = boxOf(node, chips), half = [width / 2, height / 2];
@@ -149,7 +152,7 @@ function heatSection(span) {
   };
   const scale = html("span", {class: "key push"}, "idle",
     html("i", {class: "scale", style: `background:linear-gradient(90deg,${HEAT.map((c) => `rgb(${c})`)})`}), "always busy");
-  return section("heat", "Links and banks", "half",
+  return section("heat", "Links and banks", MAP_WIDTH,
     `Simulated, ${time(span[0])} to ${time(span[1])}. Bluer cores compute for longer.`,
     networkChooser((links) => [drawMachine(coreStyle, bankStyle, links.map(drawLink)), busiest(links)], scale));
 }
@@ -226,9 +229,9 @@ function mappingSection(launch) {
   const kernel = launch.kernel?.axes && launch.plan === launch.kernel.chosen.plan ? launch.kernel : null;
   const streams = [...new Map(kernel?.streams.map((stream) => [stream.name, stream])).values()];
   if (!streams.length)
-    return section("mapping", "Mapping", "half", "The cores that this kernel uses.", drawMapping(launch));
+    return section("mapping", "Mapping", MAP_WIDTH, "The cores that this kernel uses.", drawMapping(launch));
   const first = Math.max(0, streams.findIndex((stream) => groupSize(stream) > 1));
-  return section("mapping", "Mapping", "half",
+  return section("mapping", "Mapping", MAP_WIDTH,
     "Cores of one colour use the same blocks of the chosen tensor.",
     chooser(streams.map((stream) => stream.name), first, (i) =>
       [drawMapping(launch, kernel, streams[i]), html("p", {}, describeStream(streams[i]))]),

@@ -3,10 +3,10 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const {machine, run} = data;
 
-const WAITING = 4;
+const WAITING = 4, GREY = "#aab3c3";
 const KINDS = [
   ["matrix unit", "#3b7de0"], ["vector work", "#2bab7c"], ["transfers", "#f0982e"],
-  ["other work", "#a184dd"], ["waiting", "#c3c9d4"],
+  ["other work", "#a184dd"], ["waiting", "#8f9ab070"],
 ].map(([name, colour]) => ({name, colour}));
 
 function fill(node, attributes, children) {
@@ -82,7 +82,7 @@ const digitAt = (series, index) => DIGITS[series.charCodeAt(index)];
 // Neighbouring numbers get hues that are far apart.
 const pastel = (index) => `hsl(${(210 + index * 137.5) % 360} 62% 79%)`;
 
-const HEAT = [[190, 205, 225], [250, 208, 90], [243, 140, 50], [214, 52, 48], [128, 14, 64]];
+const HEAT = [[170, 184, 206], [250, 208, 90], [246, 150, 56], [238, 92, 66], [226, 48, 104]];
 function heat(share) {
   const at = Math.min(share, 0.9999) * (HEAT.length - 1), low = Math.floor(at);
   return `rgb(${HEAT[low].map((part, i) => part + (HEAT[low + 1][i] - part) * (at - low))})`;

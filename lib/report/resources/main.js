@@ -5,7 +5,8 @@ const main = document.querySelector("main");
 const launches = run?.launches.map((launch, i) => {
   const declared = data.manifest.kernels[i];
   const named = data.kernels.filter(({name}) => !name || `${declared.name}_`.startsWith(`${name}_`));
-  return {...declared, ...launch, kernel: named.at(-1), coreCount: product(declared.cores),
+  return {...declared, ...launch, kernel: named.at(-1),
+          coreCount: product(declared.cores.filter((_, d) => !data.one_chip || !machine.dimensions[d].chips)),
           us: launch.end - launch.launched};
 });
 
@@ -43,10 +44,12 @@ function verdict() {
 function programHeading() {
   const {whole} = data, only = data.kernels.length === 1 && data.kernels[0].chosen.plan;
   return heading(`${data.manifest.name} on ${machine.name}`,
-    only ? html("code", {}, only) : `${launches.length} launches of ${plural(data.kernels.length, "kernel")}`, [
-      figure("Simulated", time(run.us), "by running the kernels"),
+    [only ? html("code", {}, only) : `${launches.length} launches of ${plural(data.kernels.length, "kernel")}`,
+     machine.has_fidelities && launches.length > 0 && `, at ${launches[0].fidelity}`], [
+      figure("Simulated", time(run.us), data.one_chip ? "one chip, without exchanges" : "by running the kernels"),
       figure("Model", time(whole.model_us), "the planner's estimate"),
-      figure("Bound", time(whole.bound_us), `${percent(whole.bound_us / run.us || 0)} of simulated`),
+      figure("Bound", time(whole.bound_us),
+        data.one_chip ? "what no plan can beat" : `${percent(whole.bound_us / run.us || 0)} of simulated`),
       figure("Off-chip traffic", bytes(whole.dram_bytes), "modelled"),
       figure("Cores", whole.cores_used, `of ${machine.cores}`),
       figure("Local memory", bytes(whole.local_peak_bytes), `of ${bytes(machine.local_bytes)} a core`)],
@@ -80,4 +83,3 @@ if (run && launches.length) {
 } else {
   main.append(machineSection());
 }
-document.body.dataset.drawnMs = Math.round(performance.now());
