@@ -312,13 +312,16 @@ def Df_ReduceTilesOp : Df_Op<"reduce_tiles"> {
   let summary = "Combines, by \"add\" or \"max\", across a block's \"columns\", \"rows\" or \"both\"";
   let description = [{
     Only the first column, row or element of the result's tiles means anything. The front of
-    `ones` is a tile of ones. Only sums may `accumulate`.
+    `ones` is a tile of ones. Only sums may `accumulate`. Tiles that a line hides, as in `df.hide`,
+    must hold the identity, and may be left out.
   }];
   let arguments = (ins StrAttr:$combiner, FlatSymbolRefAttr:$buffer, I32:$offset,
                        FlatSymbolRefAttr:$ones, FlatSymbolRefAttr:$into, I1:$accumulate,
-                       StrAttr:$across, Df_Shape<2>:$shape);
+                       StrAttr:$across, Df_Shape<2>:$shape, Optional<I32>:$position,
+                       OptionalAttr<DenseI64ArrayAttr>:$strides);
   let assemblyFormat = [{
-    $combiner $buffer `[` $offset `]` `into` $into `accumulate` $accumulate attr-dict
+    $combiner $buffer `[` $offset `]` `into` $into `accumulate` $accumulate
+    (`from` $position^)? attr-dict
   }];
 }
 
@@ -339,9 +342,14 @@ def Df_MapTilesOp : Df_Op<"map_tiles", [NoTerminator, SingleBlock]> {
   let description = [{
     The body's last value is the result, and every other is used once. The body takes `registers`
     registers, and `group` neighbouring tiles (a divisor of their number) are in flight at once.
+
+    With `mode`, only the first "row", "column" or "element" of each tile is right. `rounded` rounds
+    the result to the bits that a product keeps. The back of `row_sums` gets the sum of each row of
+    tiles; `group` must then divide a row.
   }];
   let arguments = (ins FlatSymbolRefAttr:$into, Optional<I1>:$accumulate, Df_Shape<2>:$shape,
-                       Df_Count:$registers, Df_Count:$group);
+                       Df_Count:$registers, Df_Count:$group, OptionalAttr<StrAttr>:$mode,
+                       UnitAttr:$rounded, OptionalAttr<FlatSymbolRefAttr>:$row_sums);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "`into` $into (`accumulate` $accumulate^)? attr-dict-with-keyword $body";
 }
@@ -372,6 +380,28 @@ def Df_FetchPairOp : Df_Op<"fetch_pair", [HasParent<"MapTilesOp">]> {
   }];
 }
 
+def Df_FetchProductOp : Df_Op<"fetch_product", [HasParent<"MapTilesOp">]> {
+  let summary = "Brings a tile of a matrix product into `slot`, `width` neighbours at a time";
+  let description = [{
+    The operands lie as for `df.matmul`, with K = `depth`. It may take a slot as a pair's product
+    may. Tiles of `lhs` that a line hides, as in `df.hide`, must be zero, and are left out.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$lhs, I32:$lhs_offset, FlatSymbolRefAttr:$rhs,
+                       I32:$rhs_offset, Df_Count:$depth, Df_Count:$width, UnitAttr:$transpose_rhs,
+                       Df_Size:$slot, Optional<I32>:$position,
+                       OptionalAttr<DenseI64ArrayAttr>:$strides);
+  let results = (outs Df_Register:$result);
+  let assemblyFormat = [{
+    $lhs `[` $lhs_offset `]` `,` $rhs `[` $rhs_offset `]` (`from` $position^)? attr-dict
+  }];
+}
+
+def Df_HideOp : Df_Op<"hide", [HasParent<"MapTilesOp">]> {
+  let summary = "First in a map: tiles of which `df.mask` would keep nothing are just set to `fill`";
+  let arguments = (ins I32:$position, DenseI64ArrayAttr:$strides, F64Attr:$fill);
+  let assemblyFormat = "`from` $position attr-dict";
+}
+
 def Df_SplatOp : Df_Op<"splat", [HasParent<"MapTilesOp">]> {
   let summary = "Fills `slot` with one value";
   let arguments = (ins F32:$value, Df_Size:$slot);
@@ -383,8 +413,10 @@ def Df_ApplyOp : Df_Op<"apply", [HasParent<"MapTilesOp">]> {
   let summary = "A function of support/function.h on the vector unit, into its first register";
   let description = [{
     Truth is 1.0 or 0.0. Of the two inputs of "add", "sub", "mul" or "div", the second may be f32.
+    An exponential `falls` if its input is never positive.
   }];
-  let arguments = (ins StrAttr:$function, Variadic<AnyTypeOf<[Df_Register, F32]>>:$inputs);
+  let arguments = (ins StrAttr:$function, Variadic<AnyTypeOf<[Df_Register, F32]>>:$inputs,
+                       UnitAttr:$falls);
   let results = (outs Df_Register:$result);
   let assemblyFormat = "$function $inputs attr-dict `:` type($inputs)";
 }

@@ -29,6 +29,24 @@ bool tl_is_positive(const tl_node *uniform) {
   return tl_node_is_constant(uniform) && uniform->real > 0;
 }
 
+static bool is_maximum_with(const tl_node *peak, const tl_node *value) {
+  peak = tl_uncast(peak);
+  bool is_maximum = (peak->kind == TL_NODE_MAP || peak->kind == TL_NODE_REDUCE) && peak->function == TL_FN_MAX;
+  for (int i = 0; is_maximum && i < peak->input_count; i++)
+    if (is_maximum_with(peak->inputs[i], value))
+      return true;
+  return peak == value;
+}
+
+bool tl_is_never_positive(const tl_node *value) {
+  value = tl_uncast(value);
+  for (int i = 0; i < 2 && tl_node_is_map(value, TL_FN_MUL); i++)
+    if (tl_is_positive(value->inputs[i]))
+      return tl_is_never_positive(value->inputs[!i]);
+  return tl_node_is_map(value, TL_FN_SUB) &&
+         is_maximum_with(value->inputs[1], tl_uncast(value->inputs[0]));
+}
+
 static bool is_exponential(const tl_node *node) {
   return tl_node_is_map(node, TL_FN_EXP) || tl_node_is_map(node, TL_FN_EXP2);
 }

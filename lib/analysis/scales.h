@@ -8,5 +8,7 @@
 void tl_defer_scales(tl_program *program);
 // Whether a uniform value is above zero whatever the parameters are.
 bool tl_is_positive(const tl_node *uniform);
+// Whether it is a value less a maximum that it takes part in, or a positive multiple of that.
+bool tl_is_never_positive(const tl_node *value);
 
 #endif

@@ -79,6 +79,12 @@ bool tl_tt_reduces_by_product(tl_tt_thread *thread, MlirOperation op);
 
 // tt_compute.c and tt_map.c
 bool tl_tt_check_registers(tl_tt_thread *thread, MlirOperation op, int64_t count);
+// The test that a tile has an element within an operation's line, whose position is that operand.
+// No text if the operation has no line; false if it has only part of one.
+bool tl_tt_test_shown(tl_tt_thread *thread, MlirOperation op, int operand, tl_c_expression row,
+                      tl_c_expression column, tl_c_expression *test);
+// A statement, under a test if that has a text.
+void tl_tt_line_if(tl_tt_thread *thread, tl_c_expression test, const char *statement);
 void tl_tt_hand_to_packer(tl_tt_thread *thread);
 bool tl_tt_may_accumulate(tl_c_expression accumulate);
 // Follows the setting of the output format.

@@ -14,6 +14,30 @@ bool tl_tt_check_registers(tl_tt_thread *thread, MlirOperation op, int64_t count
                     limit);
 }
 
+bool tl_tt_test_shown(tl_tt_thread *thread, MlirOperation op, int operand, tl_c_expression row,
+                      tl_c_expression column, tl_c_expression *test) {
+  tl_arena *arena = thread->arena;
+  int64_t strides[2];
+  *test = (tl_c_expression){0};
+  if (operand >= mlirOperationGetNumOperands(op))
+    return true;
+  if (!tl_mask_strides(thread->job, op, strides))
+    return false;
+  tl_c_expression corner = tl_c_index(arena, row, strides[0] * TL_TT_TILE_SIDE,
+                                      tl_c_scale(arena, column, strides[1] * TL_TT_TILE_SIDE));
+  int64_t fall = (TL_TT_TILE_SIDE - 1) * (tl_min(strides[0], 0) + tl_min(strides[1], 0));
+  *test = tl_c_infix(arena, tl_c_sum(arena, tl_tt_operand(thread, op, operand), corner), "<",
+                     tl_c_literal(arena, -fall), TL_COMPARISON);
+  return true;
+}
+
+void tl_tt_line_if(tl_tt_thread *thread, tl_c_expression test, const char *statement) {
+  if (test.text)
+    tl_code_line(thread->code, "if (%s) %s", test.text, statement);
+  else
+    tl_code_line(thread->code, "%s", statement);
+}
+
 void tl_tt_hand_to_packer(tl_tt_thread *thread) {
   tl_code_line(thread->code, "tile_regs_commit();");
   tl_code_line(thread->code, "tile_regs_wait();");
@@ -178,25 +202,29 @@ typedef struct {
   int64_t result_stride, term_stride;
 } reduction;
 
-static void print_reduction_loops(tl_tt_thread *thread, const reduction *r,
-                                  tl_c_expression offset) {
+static bool print_reduction_loops(tl_tt_thread *thread, MlirOperation op, const reduction *r) {
   tl_arena *arena = thread->arena;
+  tl_c_expression offset = tl_tt_operand(thread, op, 0), test;
   tl_c_expression i = tl_tt_loop(thread, "i", r->results, 1);
   tl_code_line(thread->code, "tile_regs_acquire();");
   tl_c_expression j = tl_tt_loop(thread, "j", r->terms, 1);
   tl_c_expression tile = tl_c_sum(
       arena, offset, tl_c_index(arena, i, r->result_stride, tl_c_scale(arena, j, r->term_stride)));
-  if (r->combiner)
-    tl_code_line(thread->code, "tl_reduce_tile(%s, %s, %s, %s, %s, 0);", r->combiner, r->part,
-                 r->input, r->ones, tile.text);
-  else
-    tl_code_line(thread->code, "matmul_block(%s, %s, %s, 0, 0, false, 1, 1, 1);", r->input, r->ones,
-                 tile.text);
+  bool by_rows = !strcmp(r->part, "TL_COLUMN");
+  if (!tl_tt_test_shown(thread, op, 2, by_rows ? i : j, by_rows ? j : i, &test))
+    return false;
+  // A maximum needs at least one tile.
+  if (test.text)
+    test.text = j.is_literal || !r->result_stride ? NULL : tl_format(arena, "%s == 0 || %s", j.text, test.text);
+  tl_tt_line_if(thread, test,
+                r->combiner ? tl_format(arena, "tl_reduce_tile(%s, %s, %s, %s, %s, 0);", r->combiner, r->part, r->input, r->ones, tile.text)
+                            : tl_format(arena, "matmul_block(%s, %s, %s, 0, 0, false, 1, 1, 1);", r->input, r->ones, tile.text));
   tl_code_end_loop(thread->code, j);
   tl_tt_hand_to_packer(thread);
   tl_code_line(thread->code, "tl_pack_tile(0, %s, %s);", r->into, i.text);
   tl_code_line(thread->code, "tile_regs_release();");
   tl_code_end_loop(thread->code, i);
+  return true;
 }
 
 static bool print_reduce(tl_tt_thread *thread, MlirOperation op) {
@@ -234,9 +262,8 @@ static bool print_reduce(tl_tt_thread *thread, MlirOperation op) {
   if (r.combiner)
     tl_code_line(thread->code, "tl_reduce_init(%s, %s, %s, %s, %s);", r.combiner, r.part, r.input,
                  r.ones, r.into);
-  if (!tl_tt_start_accumulating(thread, op, into, accumulate))
+  if (!tl_tt_start_accumulating(thread, op, into, accumulate) || !print_reduction_loops(thread, op, &r))
     return false;
-  print_reduction_loops(thread, &r, tl_tt_operand(thread, op, 0));
   tl_tt_stop_accumulating(thread, accumulate);
   if (r.combiner)
     tl_code_line(thread->code, "tl_reduce_uninit(%s, %s);", r.part, r.into);

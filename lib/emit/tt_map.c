@@ -22,6 +22,7 @@ typedef struct {
   bool by_rows;
   tl_c_expression row, column;
   tl_c_expression member; // the variable of the open loop over the group; no text if none is open
+  const char *shown;      // a bit for each tile of the group that is worked out; NULL if all are
 } tile_map;
 
 static void leave_group(tile_map *map) {
@@ -36,12 +37,15 @@ static void enter_group(tile_map *map, MlirOperation op) {
     leave_group(map);
     tl_tt_set_up(map->thread, op);
   }
-  if (!map->member.text)
-    map->member = tl_tt_loop(map->thread, "g", map->group, 1);
+  if (map->member.text)
+    return;
+  map->member = tl_tt_loop(map->thread, "g", map->group, 1);
+  if (map->shown && map->group > 1)
+    tl_code_line(map->thread->code, "if (!(%s >> %s & 1)) continue;", map->shown, map->member.text);
 }
 
 static const char *register_text(const tile_map *map, int64_t slot) {
-  return tl_c_index(map->arena, map->member, map->registers, tl_c_literal(map->arena, slot)).text;
+  return tl_c_sum(map->arena, map->member, tl_c_literal(map->arena, slot * map->group)).text;
 }
 
 // Whether the tile is a multiple of the result's own number.
@@ -111,6 +115,60 @@ static bool is_followed_by(tile_map *map, MlirOperation op, const char *function
   return matches;
 }
 
+// A product adds to what its register holds. Gives what the slot holds afterwards.
+static held_value start_product(tile_map *map, MlirOperation op, const held_value *slot,
+                                const char *formula) {
+  MlirValue result = mlirOperationGetResult(op, 0);
+  if (mlirValueIsNull(slot->value))
+    return (held_value){result, formula};
+  if (is_followed_by(map, op, "add", (MlirValue[]){slot->value, result}, 2))
+    return (held_value){mlirOperationGetResult(mlirOperationGetNextInBlock(op), 0),
+                        tl_format(map->arena, "add(%s, %s)", slot->formula, formula)};
+  enter_group(map, op);
+  tl_code_line(map->thread->code, "tl_vector_fill(%s, 0.0f);", register_text(map, slot - map->slots));
+  return (held_value){result, formula};
+}
+
+static bool print_fetch_product(tile_map *map, MlirOperation op) {
+  tl_tt_thread *thread = map->thread;
+  tl_arena *arena = map->arena;
+  int64_t depth = tl_get_integer(op, "depth", 1), width = tl_get_integer(op, "width", 1);
+  bool transposes = tl_has_attribute(op, "transpose_rhs");
+  const tl_buffer_info *lhs = tl_tt_block(thread, op, "lhs", map->rows, depth);
+  const tl_buffer_info *rhs = tl_tt_block(thread, op, "rhs", depth, map->columns);
+  held_value *slot = find_slot(map, op);
+  if (!lhs || !rhs || !slot)
+    return false;
+  if (map->group % width || map->columns % width || (width > 1 && (transposes || map->shown)))
+    return TL_FAIL_AT(thread->job, op,
+                      "'width' must divide the group and a row, and be 1 with a transpose or hidden tiles");
+  *slot = start_product(map, op, slot, tl_format(arena, "matmul(%s, %s)", lhs->name, rhs->name));
+  if (width == 1) {
+    enter_group(map, op);
+  } else {
+    leave_group(map);
+    tl_tt_set_up(thread, op);
+    map->member = tl_tt_loop(thread, "g", map->group, width);
+  }
+  tl_c_expression d = tl_tt_loop(thread, "d", depth, 1), test;
+  tl_c_expression row = tile_at(map, (int64_t[]){1, 0}), column = tile_at(map, (int64_t[]){0, 1});
+  tl_c_expression lhs_tile = tl_c_index(arena, row, depth, d);
+  tl_c_expression rhs_tile = transposes ? tl_c_index(arena, column, depth, d)
+                                        : tl_c_index(arena, d, map->columns, column);
+  if (!tl_tt_test_shown(thread, op, 2, row, d, &test))
+    return false;
+  tl_tt_line_if(thread, test,
+                tl_format(arena, "matmul_block(%s, %s, %s, %s, %s, %s, %" PRId64 ", 1, %" PRId64 ");",
+                          tl_tt_cb(thread, lhs), tl_tt_cb(thread, rhs),
+                          tl_c_sum(arena, tl_tt_operand(thread, op, 0), lhs_tile).text,
+                          tl_c_sum(arena, tl_tt_operand(thread, op, 1), rhs_tile).text,
+                          register_text(map, slot - map->slots), transposes ? "true" : "false", width, depth));
+  tl_code_end_loop(thread->code, d);
+  if (width > 1)
+    leave_group(map);
+  return true;
+}
+
 static bool print_fetch_pair(tile_map *map, MlirOperation op) {
   tl_tt_thread *thread = map->thread;
   const tl_buffer_info *lhs = tl_tt_buffer(thread, op, "lhs", TL_IN_TILES);
@@ -125,26 +183,17 @@ static bool print_fetch_pair(tile_map *map, MlirOperation op) {
                       "a pair is add, sub or mul of a copy, row, column or element");
   if (!lhs || !rhs || !slot)
     return false;
+  const char *formula = tl_format(map->arena, "%s(%s, %s)", name, lhs->name, rhs->name);
+  *slot = multiplies ? start_product(map, op, slot, formula)
+                     : (held_value){mlirOperationGetResult(op, 0), formula};
   enter_group(map, op);
   const char *target = register_text(map, slot - map->slots);
-  // A product adds to what the register holds.
-  MlirValue result = mlirOperationGetResult(op, 0);
-  bool is_added = multiplies && !mlirValueIsNull(slot->value) &&
-                  is_followed_by(map, op, "add", (MlirValue[]){slot->value, result}, 2);
-  if (multiplies && !mlirValueIsNull(slot->value) && !is_added)
-    tl_code_line(thread->code, "tl_vector_fill(%s, 0.0f);", target);
   const char *call =
       part ? tl_format(map->arena, "tl_tiles_bcast(%s, %s, ", tl_tt_constant(thread, name), part)
            : tl_format(map->arena, "%s_tiles(", name);
   tl_code_line(thread->code, "%s%s, %s, %s, %s, %s);", call, tl_tt_cb(thread, lhs),
                tl_tt_cb(thread, rhs), fetched_tile(map, op, 0, "lhs_strides"),
                fetched_tile(map, op, 1, "rhs_strides"), target);
-  const char *formula = tl_format(map->arena, "%s(%s, %s)", name, lhs->name, rhs->name);
-  if (is_added) {
-    result = mlirOperationGetResult(mlirOperationGetNextInBlock(op), 0);
-    formula = tl_format(map->arena, "add(%s, %s)", slot->formula, formula);
-  }
-  *slot = (held_value){result, formula};
   return true;
 }
 
@@ -172,17 +221,16 @@ static bool check_function(tile_map *map, MlirOperation op, tl_function *functio
   if (!tl_function_parse(name, function) || *function == TL_FN_REM || *function == TL_FN_SHL ||
       *function == TL_FN_SHR || *function == TL_FN_CAST)
     return TL_FAIL_AT(map->thread->job, op, "the vector unit has no function '%s'", name);
+  if (tl_has_attribute(op, "falls") && *function != TL_FN_EXP && *function != TL_FN_EXP2)
+    return TL_FAIL_AT(map->thread->job, op, "only an exponential falls");
   return mlirOperationGetNumOperands(op) == tl_function_arity(*function) ||
          TL_FAIL_AT(map->thread->job, op, "'%s' takes %d inputs", name,
                     tl_function_arity(*function));
 }
 
-static void print_vector_call(const tile_map *map, const char *name, const char *arguments) {
-  if (map->part)
-    tl_code_line(map->thread->code, "tl_vector_on(%s, tl_vector_%s(%s));", map->part, name,
-                 arguments);
-  else
-    tl_code_line(map->thread->code, "tl_vector_%s(%s);", name, arguments);
+static const char *vector_call(const tile_map *map, const char *name, const char *arguments) {
+  return map->part ? tl_format(map->arena, "tl_vector_on(%s, tl_vector_%s(%s));", map->part, name, arguments)
+                   : tl_format(map->arena, "tl_vector_%s(%s);", name, arguments);
 }
 
 // Metalium needs constants where a call names several registers, so the group is unrolled.
@@ -193,21 +241,28 @@ static void print_combination(tile_map *map, const char *name, held_value *const
     tl_text registers = {map->arena};
     for (int i = 0; i < count; i++)
       tl_text_print(&registers, "%s%" PRId64, i ? ", " : "",
-                    member * map->registers + (inputs[i] - map->slots));
-    print_vector_call(map, name, registers.data);
+                    member + (inputs[i] - map->slots) * map->group);
+    tl_c_expression test = {0};
+    if (map->shown && map->group > 1)
+      test.text = tl_format(map->arena, "%s & %d", map->shown, 1 << member);
+    tl_tt_line_if(map->thread, test, vector_call(map, name, registers.data));
   }
 }
 
 static void print_function(tile_map *map, MlirOperation op, const char *name,
                            const held_value *input, const char *scalar) {
-  const char *number = scalar ? scalar : input->scale;
+  const char *number = scalar ? scalar : input->scale, *form = scalar ? "scalar" : "scaled";
+  if (tl_has_attribute(op, "falls")) {
+    number = number ? number : "1.0f";
+    form = "falling";
+  }
   enter_group(map, op);
-  const char *target = register_text(map, input - map->slots);
-  if (number)
-    print_vector_call(map, tl_format(map->arena, "%s_%s", name, scalar ? "scalar" : "scaled"),
-                      tl_format(map->arena, "%s, %s", target, number));
-  else
-    print_vector_call(map, name, target);
+  const char *arguments = register_text(map, input - map->slots);
+  if (number) {
+    name = tl_format(map->arena, "%s_%s", name, form);
+    arguments = tl_format(map->arena, "%s, %s", arguments, number);
+  }
+  tl_code_line(map->thread->code, "%s", vector_call(map, name, arguments));
 }
 
 static bool print_apply(tile_map *map, MlirOperation op) {
@@ -271,6 +326,7 @@ static bool print_mask(tile_map *map, MlirOperation op) {
 static bool (*step_printer(MlirOperation op))(tile_map *, MlirOperation) {
   return tl_op_is(op, "df.fetch")        ? print_fetch
          : tl_op_is(op, "df.fetch_pair") ? print_fetch_pair
+         : tl_op_is(op, "df.fetch_product") ? print_fetch_product
          : tl_op_is(op, "df.splat")      ? print_splat
          : tl_op_is(op, "df.apply")      ? print_apply
          : tl_op_is(op, "df.mask")       ? print_mask
@@ -282,23 +338,57 @@ static bool has_only_linear_fetches(const tile_map *map, MlirBlock body) {
   TL_EACH_OP (step, body)
     for (int i = 0; i < TL_LENGTH(keys); i++) {
       int64_t strides[2];
-      if (tl_get_integers(step, keys[i], strides, 2) == 2 && !is_linear(map, strides))
+      if (tl_op_is(step, "df.fetch_product") || (tl_get_integers(step, keys[i], strides, 2) == 2 && !is_linear(map, strides)))
         return false;
     }
   return true;
 }
 
-// Gives the result's formula, or NULL on failure.
-static const char *print_loops(tile_map *map, MlirOperation op, const tl_buffer_info *into) {
+static MlirOperation hiding_of(MlirOperation map) {
+  MlirOperation first = mlirBlockGetFirstOperation(tl_op_block(map, 0));
+  return !mlirOperationIsNull(first) && tl_op_is(first, "df.hide") ? first : (MlirOperation){NULL};
+}
+
+static bool begin_shown_tiles(tile_map *map, MlirOperation hiding) {
   tl_tt_thread *thread = map->thread;
-  MlirBlock body = tl_op_block(op, 0);
-  map->by_rows = map->columns % map->group == 0 && !has_only_linear_fetches(map, body);
-  map->row = tl_tt_loop(thread, "i", map->by_rows ? map->rows : 1, 1);
-  map->column = tl_tt_loop(thread, map->by_rows ? "j" : "i",
-                           map->by_rows ? map->columns : map->rows * map->columns, map->group);
-  tl_code_line(thread->code, "tile_regs_acquire();");
+  const char *shown = tl_code_name(thread->code, "shown");
+  tl_c_expression test;
+  tl_code_line(thread->code, "uint32_t %s = 0;", shown);
+  enter_group(map, hiding);
+  if (!tl_tt_test_shown(thread, hiding, 0, tile_at(map, (int64_t[]){1, 0}),
+                        tile_at(map, (int64_t[]){0, 1}), &test))
+    return false;
+  tl_tt_line_if(thread, test, tl_format(map->arena, "%s |= 1 << %s;", shown, map->member.text));
+  leave_group(map);
+  tl_code_line(thread->code, "if (%s) {", shown);
+  tl_code_indent(thread->code);
+  map->shown = shown;
+  return true;
+}
+
+// A register that nothing has written is zero already.
+static void end_shown_tiles(tile_map *map, MlirOperation hiding, const held_value *result) {
+  tl_tt_thread *thread = map->thread;
+  const char *shown = map->shown;
+  double fill = tl_get_real(hiding, "fill", 0);
+  map->shown = NULL;
+  tl_code_close(thread->code);
+  tl_tt_set_up_regions(thread, mlirOperationGetParentOperation(hiding));
+  if (fill == 0)
+    return;
+  enter_group(map, hiding);
+  tl_code_line(thread->code, "if (!(%s >> %s & 1)) tl_vector_fill(%s, %s);", shown, map->member.text,
+               register_text(map, result - map->slots), tl_float_literal(&thread->printer, (float)fill).text);
+  leave_group(map);
+}
+
+// NULL on failure.
+static const held_value *print_steps(tile_map *map, MlirOperation op) {
+  MlirOperation hiding = hiding_of(op);
+  if (!mlirOperationIsNull(hiding) && !begin_shown_tiles(map, hiding))
+    return NULL;
   const held_value *result = NULL;
-  TL_EACH_OP (step, body) {
+  TL_EACH_OP (step, tl_op_block(op, 0)) {
     if (!step_printer(step))
       continue;
     if (!step_printer(step)(map, step))
@@ -306,26 +396,70 @@ static const char *print_loops(tile_map *map, MlirOperation op, const tl_buffer_
     result = slot_holding(map, mlirOperationGetResult(step, 0));
   }
   if (!result) {
-    (void)TL_FAIL_AT(thread->job, op, "a map needs a fetch or a splat");
+    (void)TL_FAIL_AT(map->thread->job, op, "a map needs a fetch or a splat");
     return NULL;
   }
   if (tl_has_attribute(op, "rounded"))
     print_function(map, op, "round_for_products", result, NULL);
   leave_group(map);
+  if (map->shown)
+    end_shown_tiles(map, hiding, result);
+  return result;
+}
+
+// A row's first tile replaces the sum, and the others are added to it.
+static void print_row_sums(tile_map *map, const held_value *result, const tl_buffer_info *into,
+                           const tl_buffer_info *sums) {
+  tl_code *code = map->thread->code;
+  const char *cb = tl_tt_cb(map->thread, sums);
+  if (sums->format != into->format)
+    tl_code_line(code, "pack_reconfig_data_format(%s);", cb);
+  map->member = tl_tt_loop(map->thread, "g", map->group, 1);
+  tl_code_line(code, "if (%s == (%s == 0)) pack_reconfig_l1_acc(true);", map->member.text, map->column.text);
+  tl_code_line(code, "tl_pack_tile(%s, %s, %s);", register_text(map, result - map->slots), cb, map->row.text);
+  leave_group(map);
+  tl_code_line(code, "pack_reconfig_l1_acc(false);");
+  if (sums->format != into->format)
+    tl_code_line(code, "pack_reconfig_data_format(%s);", tl_tt_cb(map->thread, into));
+}
+
+// Gives the result's formula, or NULL on failure.
+static const char *print_loops(tile_map *map, MlirOperation op, const tl_buffer_info *into,
+                               const tl_buffer_info *sums) {
+  tl_tt_thread *thread = map->thread;
+  map->by_rows = map->columns % map->group == 0 && (sums || !has_only_linear_fetches(map, tl_op_block(op, 0)));
+  map->row = tl_tt_loop(thread, "i", map->by_rows ? map->rows : 1, 1);
+  map->column = tl_tt_loop(thread, map->by_rows ? "j" : "i",
+                           map->by_rows ? map->columns : map->rows * map->columns, map->group);
+  tl_code_line(thread->code, "tile_regs_acquire();");
+  const held_value *result = print_steps(map, op);
+  if (!result)
+    return NULL;
   tl_tt_hand_to_packer(thread);
   enter_group(map, op);
   tl_code_line(thread->code, "tl_pack_tile(%s, %s, %s);", register_text(map, result - map->slots),
                tl_tt_cb(thread, into), tile_at(map, (int64_t[]){map->columns, 1}).text);
   leave_group(map);
+  if (sums)
+    print_row_sums(map, result, into, sums);
   tl_code_line(thread->code, "tile_regs_release();");
   tl_code_end_loop(thread->code, map->column);
   tl_code_end_loop(thread->code, map->row);
   return result->formula;
 }
 
+static bool find_row_sums(const tile_map *map, MlirOperation op, const tl_buffer_info **sums) {
+  *sums = NULL;
+  if (!tl_has_attribute(op, "row_sums"))
+    return true;
+  *sums = tl_tt_block(map->thread, op, "row_sums", map->rows, 1);
+  return *sums && (((*sums)->format == TL_FP32 && map->columns % map->group == 0 && !mlirOperationGetNumOperands(op)) ||
+         TL_FAIL_AT(map->thread->job, op, "'row_sums' needs fp32, a group that divides a row, and no 'accumulate'"));
+}
+
 static bool print_scalars(tl_tt_thread *thread, MlirOperation op) {
   TL_EACH_OP (step, tl_op_block(op, 0)) {
-    if (step_printer(step))
+    if (step_printer(step) || mlirOperationEqual(step, hiding_of(op)))
       continue;
     if (!mlirOperationGetNumResults(step))
       return TL_FAIL_AT(thread->job, step, "a map holds only its steps and scalar arithmetic");
@@ -344,9 +478,9 @@ bool tl_tt_print_map(tl_tt_thread *thread, MlirOperation op) {
                   shape[1],
                   tl_get_integer(op, "registers", 1),
                   tl_get_integer(op, "group", 1)};
-  const tl_buffer_info *into = tl_tt_block(thread, op, "into", map.rows, map.columns);
+  const tl_buffer_info *into = tl_tt_block(thread, op, "into", map.rows, map.columns), *sums;
   if (!into || !tl_tt_check_registers(thread, op, tl_multiply(map.registers, map.group)) ||
-      !print_scalars(thread, op))
+      !find_row_sums(&map, op, &sums) || !print_scalars(thread, op))
     return false;
   if (map.rows * map.columns % map.group)
     return TL_FAIL_AT(thread->job, op, "'group' must divide the block's %" PRId64 " tiles",
@@ -362,7 +496,7 @@ bool tl_tt_print_map(tl_tt_thread *thread, MlirOperation op) {
       mlirOperationGetNumOperands(op) ? tl_tt_operand(thread, op, 0) : tl_c_literal(map.arena, 0);
   if (!tl_tt_start_accumulating(thread, op, into, accumulate))
     return false;
-  const char *formula = print_loops(&map, op, into);
+  const char *formula = print_loops(&map, op, into, sums);
   tl_tt_stop_accumulating(thread, accumulate);
   tl_text loops = thread->code->text;
   thread->code->text = before;

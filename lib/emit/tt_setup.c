@@ -49,12 +49,12 @@ static const char *cb(tl_tt_thread *thread, const tl_buffer_info *buffer) {
 
 static setup product_setup(tl_tt_thread *thread, MlirOperation op, const tl_buffer_info *lhs,
                            const tl_buffer_info *rhs) {
-  int64_t shape[3] = {1, 1, 1}, sub_block[2] = {1, 1};
-  bool transposes = false;
+  int64_t shape[3] = {1, 1, tl_get_integer(op, "depth", 1)};
+  int64_t sub_block[2] = {1, tl_get_integer(op, "width", 1)};
+  bool transposes = tl_has_attribute(op, "transpose_rhs");
   if (tl_op_is(op, "df.matmul")) {
     tl_get_integers(op, "shape", shape, 3);
     tl_get_integers(op, "sub_block", sub_block, 2);
-    transposes = tl_has_attribute(op, "transpose_rhs");
   }
   return (setup){rhs, lhs, buffer_of(thread, op, "into"),
                  tl_format(thread->arena,
@@ -87,7 +87,7 @@ static setup setup_of(tl_tt_thread *thread, MlirOperation op) {
   const tl_buffer_info *lhs = buffer_of(thread, op, "lhs"), *rhs = buffer_of(thread, op, "rhs");
   const tl_buffer_info *buffer = buffer_of(thread, op, "buffer");
   const tl_buffer_info *ones = buffer_of(thread, op, "ones"), *into = buffer_of(thread, op, "into");
-  if (tl_op_is(op, "df.matmul") && lhs && rhs)
+  if ((tl_op_is(op, "df.matmul") || tl_op_is(op, "df.fetch_product")) && lhs && rhs)
     return product_setup(thread, op, lhs, rhs);
   if (tl_op_is(op, "df.fetch_pair") && lhs && rhs)
     return pair_setup(thread, op, lhs, rhs);

@@ -93,29 +93,50 @@ static MlirValue number_of(computation *c, const tl_formula *formula) {
                            : tl_float_constant(b, formula->constant));
 }
 
-// At the block's first element. It is negative where the mask keeps a lane.
-static MlirValue position_of(tl_thread *t, const tl_formula *mask) {
+// At the block's first element, and negative within the bound. `sent` is a mover's queue, or NULL.
+static MlirValue position_of(tl_thread *t, const tl_lane_bound *bound, const tl_buffer *sent) {
   tl_builder *b = &t->builder;
-  const tl_lane_bound *bound = &mask->bound;
-  MlirValue position =
-      mask->buffer ? tl_front_word(t, mask->buffer)
-      : bound->comparison
-          ? tl_position_at_block(t, bound->comparison)
-          : tl_block_start(t, bound->strides[0] ? bound->at.row : bound->at.column, 1);
+  int axis = bound->strides[0] ? bound->at.row : bound->at.column;
+  MlirValue position = sent                ? tl_front_word(t, sent)
+                       : bound->comparison ? tl_position_at_block(t, bound->comparison)
+                                           : tl_block_start(t, axis, 1);
   position = tl_binary_with(b, TL_FN_SUB, position, bound->limit);
   return bound->is_inverted ? tl_binary(b, TL_FN_SUB, tl_int(b, -1), position) : position;
+}
+
+// Left out without a bound.
+static MlirNamedAttribute slope_of(const tl_builder *b, const tl_lane_bound *bound) {
+  if (!bound)
+    return tl_flag(b, "strides", false);
+  int64_t sign = bound->is_inverted ? -1 : 1;
+  return tl_integers(b, "strides", (int64_t[]){sign * bound->strides[0], sign * bound->strides[1]}, 2);
 }
 
 static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot);
 
 static MlirValue lower_mask(computation *c, const tl_formula *formula, MlirType type, int *slot) {
-  const tl_lane_bound *bound = &formula->bound;
-  int64_t sign = bound->is_inverted ? -1 : 1;
-  int64_t strides[] = {sign * bound->strides[0], sign * bound->strides[1]};
   MlirValue value = lower_formula(c, formula->inputs[0], slot);
-  MlirValue position = before_map(c, position_of(c->thread, formula)), fill = number_of(c, formula);
+  MlirValue position = before_map(c, position_of(c->thread, &formula->bound, formula->buffer));
+  MlirValue fill = number_of(c, formula);
   return tl_build_value(&c->body, "df.mask", TL_OPERANDS(value, position, fill), TL_RESULTS(type),
-                        TL_ATTRIBUTES(tl_integers(&c->body, "strides", strides, 2)));
+                        TL_ATTRIBUTES(slope_of(&c->body, &formula->bound)));
+}
+
+static MlirValue lower_product(computation *c, const tl_formula *formula, MlirType type, int slot) {
+  tl_thread *t = c->thread;
+  tl_builder *b = &c->body;
+  const tl_buffer *lhs = formula->inputs[0]->buffer, *rhs = formula->inputs[1]->buffer;
+  const tl_lane_bound *bound = formula->hidden.bound;
+  MlirValue operands[3] = {await_input(c, lhs), await_input(c, rhs)};
+  if (bound)
+    operands[2] = before_map(c, position_of(t, bound, NULL));
+  return tl_build_value(
+      b, "df.fetch_product", operands, bound ? 3 : 2, TL_RESULTS(type),
+      TL_ATTRIBUTES(tl_buffer_symbol(t, "lhs", lhs), tl_buffer_symbol(t, "rhs", rhs),
+                    tl_integer(b, "depth", lhs->columns),
+                    tl_integer(b, "width", tl_product_width(c->step, formula)),
+                    tl_flag(b, "transpose_rhs", formula->inputs[1]->mode == TL_FETCH_TRANSPOSE),
+                    slope_of(b, bound), tl_integer(b, "slot", slot)));
 }
 
 // The neediest input goes first, and the result takes the register of the first.
@@ -139,7 +160,8 @@ static MlirValue lower_apply(computation *c, const tl_formula *formula, MlirType
   *slot = slots[0];
   return tl_build_value(
       &c->body, "df.apply", inputs, formula->input_count, TL_RESULTS(type),
-      TL_ATTRIBUTES(tl_label(&c->body, "function", tl_function_name(formula->function))));
+      TL_ATTRIBUTES(tl_label(&c->body, "function", tl_function_name(formula->function)),
+ tl_flag(&c->body, "falls", formula->falls)));
 }
 
 static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot) {
@@ -154,6 +176,8 @@ static MlirValue lower_formula(computation *c, const tl_formula *formula, int *s
     return lower_mask(c, formula, type, slot);
   if (*slot < 0)
     *slot = take_slot(c);
+  if (formula->kind == TL_PRODUCT)
+    return lower_product(c, formula, type, *slot);
   MlirNamedAttribute where = tl_integer(b, "slot", *slot);
   if (formula->kind == TL_SPLAT)
     return tl_build_value(b, "df.splat", TL_OPERANDS(number_of(c, formula)), TL_RESULTS(type),
@@ -214,7 +238,13 @@ static void lower_map(computation *c, MlirValue accumulate) {
     tl_set_attribute(map, tl_label(b, "mode", part));
   if (needs_rounding(c))
     tl_set_attribute(map, tl_flag(b, "rounded", true));
+  if (step->row_sums)
+    tl_set_attribute(map, tl_buffer_symbol(t, "row_sums", step->row_sums));
   c->body = tl_builder_in(map, 0);
+  const tl_lane_bound *bound = step->hidden.bound;
+  if (bound)
+    tl_build(&c->body, "df.hide", TL_OPERANDS(before_map(c, position_of(t, bound, NULL))),
+             TL_ATTRIBUTES(slope_of(b, bound), tl_real(b, "fill", step->hidden.value)));
   int slot = -1;
   lower_formula(c, step->formula, &slot);
 }
@@ -290,8 +320,12 @@ static void lower_reduce(computation *c, MlirValue accumulate) {
   const tl_buffer *block = step->inputs[0];
   bool rows = block->orientation.row != step->into->orientation.row;
   bool columns = block->orientation.column != step->into->orientation.column;
-  tl_build(b, "df.reduce_tiles", TL_OPERANDS(await_input(c, block), accumulate),
-           TL_ATTRIBUTES(tl_label(b, "combiner", tl_function_name(step->combiner)),
+  const tl_lane_bound *bound = step->hidden.bound;
+  MlirValue operands[3] = {await_input(c, block), accumulate};
+  if (bound)
+    operands[2] = position_of(t, bound, NULL);
+  tl_build(b, "df.reduce_tiles", operands, bound ? 3 : 2,
+           TL_ATTRIBUTES(slope_of(b, bound), tl_label(b, "combiner", tl_function_name(step->combiner)),
                          tl_buffer_symbol(t, "buffer", block),
                          tl_buffer_symbol(t, "ones", step->inputs[1]),
                          tl_buffer_symbol(t, "into", step->into), tl_shape_of(t, "shape", block),
@@ -331,6 +365,8 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     await_input(&c, step->into);
   if (!step->accumulates)
     tl_queue_block(t, "df.reserve", step->into);
+  if (step->row_sums)
+    tl_queue_block(t, "df.reserve", step->row_sums);
   MlirValue accumulate = has_begun(t, step, scope);
   if (step->kind == TL_STEP_MATMUL && step->partials)
     lower_matmul_with_partials(&c, accumulate, scope);
@@ -344,6 +380,8 @@ static void lower_block_operation(tl_thread *t, const tl_step *step, const tl_lo
     mark(t, tl_flag(&t->builder, "df.value", true));
   if (!step->accumulates)
     tl_queue_block(t, "df.push", step->into);
+  if (step->row_sums)
+    tl_queue_block(t, "df.push", step->row_sums);
   if (replaces)
     tl_queue_block(t, "df.pop", step->into);
 }

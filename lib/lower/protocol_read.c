@@ -165,8 +165,16 @@ static bool read_compute(reader *r, MlirOperation op) {
   if (tl_op_is(op, "df.fetch_pair"))
     return touch(r, op, TL_DO_TOUCH_FRONT, "lhs", 0, reach_of(op, "lhs_strides")) &&
            touch(r, op, TL_DO_TOUCH_FRONT, "rhs", 1, reach_of(op, "rhs_strides"));
+  if (tl_op_is(op, "df.fetch_product")) {
+    int64_t depth = tl_get_integer(op, "depth", 1);
+    tl_get_integers(mlirOperationGetParentOperation(op), "shape", shape, 2);
+    return touch(r, op, TL_DO_TOUCH_FRONT, "lhs", 0, tl_multiply(shape[0], depth)) &&
+           touch(r, op, TL_DO_TOUCH_FRONT, "rhs", 1, tl_multiply(depth, shape[1]));
+  }
   if (!tl_op_is(op, "df.map_tiles"))
     return true;
+  if (tl_has_attribute(op, "row_sums") && !touch(r, op, TL_DO_TOUCH_BACK, "row_sums", -1, shape[0]))
+    return false;
   TL_EACH_OP (inner, tl_op_block(op, 0))
     if (!read_compute(r, inner))
       return false;

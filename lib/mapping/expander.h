@@ -102,7 +102,21 @@ tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_
 tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_axes zeroed,
                       tl_loop *scope);
 
+// products.c
+bool tl_may_fuse_product(const tl_expander *x, const tl_node *product, tl_orientation at);
+// Of a step that lacks its destination.
+tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orientation at,
+                               tl_loop *scope);
+tl_step *tl_add_lone_product(tl_expander *x, tl_loop *scope, const tl_formula *product,
+                             tl_buffer *into, tl_location location);
+
+// hidden.c and row_sums.c: each rewrites a finished loop.
+void tl_find_hidden_tiles(tl_loop *loop);
+void tl_sum_rows_in_packer(tl_expander *x, tl_loop *loop);
+
 // passes.c
+// Whether it costs more than a few trips through local memory.
+bool tl_is_costly_function(const tl_expander *x, tl_function function);
 bool tl_is_held(tl_expander *x, const tl_node *node, const tl_loop *pass);
 // Makes a buffer keep what each trip of the pass puts in it, and closes the pass.
 void tl_hold_blocks(tl_expander *x, tl_buffer *buffer, tl_loop *pass);
@@ -130,6 +144,11 @@ tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buff
                     tl_location location);
 // The part of a product that the accumulator holds at once.
 void tl_choose_sub_block(const tl_expander *x, const tl_buffer *into, int sub_block[2]);
+
+static inline bool tl_is_made_by_adding(const tl_formula *formula) {
+  return formula->kind == TL_PRODUCT ||
+         (formula->kind == TL_FETCH_PAIR && formula->function == TL_FN_MUL);
+}
 
 static inline bool tl_same_orientation(tl_orientation a, tl_orientation b) {
   return a.row == b.row && a.column == b.column;

@@ -36,15 +36,11 @@ static int registers_needed(const tl_formula *formula) {
   return needed;
 }
 
-static bool is_paired_product(const tl_formula *formula) {
-  return formula->kind == TL_FETCH_PAIR && formula->function == TL_FN_MUL;
-}
-
 // The matrix unit adds a product to what its register holds, which spares the vector unit a sum.
 static bool add_in_place(const tl_expander *x, tl_formula *sum) {
-  tl_formula *product = sum->inputs[is_paired_product(sum->inputs[1])];
-  tl_formula *addend = sum->inputs[!is_paired_product(sum->inputs[1])];
-  if (x->machine->is_single_threaded || !is_paired_product(product) || addend->kind == TL_SPLAT)
+  tl_formula *product = sum->inputs[tl_is_made_by_adding(sum->inputs[1])];
+  tl_formula *addend = sum->inputs[!tl_is_made_by_adding(sum->inputs[1])];
+  if (x->machine->is_single_threaded || !tl_is_made_by_adding(product) || addend->kind == TL_SPLAT)
     return false;
   sum->inputs[0] = addend;
   sum->inputs[1] = product;
@@ -84,18 +80,34 @@ tl_formula *tl_apply(tl_expander *x, tl_function function, tl_formula **inputs) 
   return formula;
 }
 
-static int count_fetches(const tl_formula *formula) {
-  int count = formula->kind == TL_FETCH || formula->kind == TL_FETCH_PAIR;
-  for (int i = 0; i < formula->input_count && formula->kind != TL_FETCH_PAIR; i++)
-    count += count_fetches(formula->inputs[i]);
+static int count_fetches(const tl_formula *formula, const tl_buffer *buffer) {
+  int count = formula->buffer == buffer;
+  for (int i = 0; i < formula->input_count; i++)
+    count += count_fetches(formula->inputs[i], buffer);
+  return count;
+}
+
+int tl_count_reads(const tl_step *step, const tl_buffer *buffer) {
+  return (step->inputs[0] == buffer) + (step->inputs[1] == buffer) +
+         (step->formula ? count_fetches(step->formula, buffer) : 0);
+}
+
+static int count_setups(const tl_formula *formula) {
+  if (formula->kind == TL_FETCH || formula->kind == TL_FETCH_PAIR || formula->kind == TL_PRODUCT)
+    return 1;
+  int count = 0;
+  for (int i = 0; i < formula->input_count; i++)
+    count += count_setups(formula->inputs[i]);
   return count;
 }
 
 tl_step *tl_add_map(tl_expander *x, tl_loop *scope, tl_formula *formula, tl_buffer *into,
                     tl_location location) {
+  if (formula->kind == TL_PRODUCT && !into->is_state)
+    return tl_add_lone_product(x, scope, formula, into, location);
   int group = tl_max(x->registers / formula->registers, 1);
   // Two groups let the packer overlap the rest, unless each would set the engine up again.
-  if (!x->machine->is_single_threaded && count_fetches(formula) <= 1)
+  if (!x->machine->is_single_threaded && count_setups(formula) <= 1)
     group = tl_min(group, tl_max(tl_block_tiles(into) / 2, 1));
   while (tl_block_tiles(into) % group)
     group--;

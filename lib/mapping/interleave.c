@@ -14,17 +14,10 @@ static bool only_moves(const tl_step *step) {
   return !step->combine && (step->kind == TL_STEP_LOAD || step->kind == TL_STEP_STORE);
 }
 
-static bool fetches(const tl_formula *formula, const tl_buffer *buffer) {
-  for (int i = 0; i < formula->input_count; i++)
-    if (fetches(formula->inputs[i], buffer))
-      return true;
-  return formula->buffer == buffer;
-}
-
 static bool needs(const tl_step *step, const tl_step *earlier) {
   const tl_buffer *made = earlier->stream ? earlier->stream->buffer : earlier->into;
-  return made && (step->inputs[0] == made || step->inputs[1] == made ||
-                  (step->formula && fetches(step->formula, made)));
+  return (made && tl_count_reads(step, made)) ||
+         (earlier->row_sums && tl_count_reads(step, earlier->row_sums));
 }
 
 // The next compute step, if only transfers come before it.

@@ -53,16 +53,35 @@ static int64_t tiles_along(const tl_expander *x, int axis) {
   return axis < 0 ? 1 : x->schedule->splits[axis].block / x->analysis->tile_size;
 }
 
+// A result that is in the registers leaves them only if it then makes a pair. A product always does
+// so, where the matrix unit cannot add it in place.
+static bool is_better_fetched(const tl_expander *x, const tl_node *map, const tl_formula *input,
+                              const tl_formula *other, bool is_worthwhile) {
+  if (input->kind == TL_FETCH || input->kind == TL_SPLAT || other->kind == TL_SPLAT ||
+      (map->function == TL_FN_ADD && (tl_is_made_by_adding(input) || tl_is_made_by_adding(other))))
+    return false;
+  if (input->kind == TL_PRODUCT)
+    return map->function == TL_FN_MUL || other->kind == TL_FETCH || other->kind == TL_PRODUCT;
+  // Each pass cuts low bits, which a state would lose on every trip.
+  return is_worthwhile && may_come_second(other) && x->holding == TL_HOLD_ALL &&
+         !(map->axes & x->analysis->sequential);
+}
+
 void tl_prepare_pair(tl_expander *x, const tl_node *map, tl_formula **inputs, tl_orientation at,
                      tl_loop *scope) {
   tl_function function = map->function;
   if (x->machine->is_single_threaded ||
       (function != TL_FN_ADD && function != TL_FN_SUB && function != TL_FN_MUL))
     return;
-  if (function == TL_FN_MUL)
-    regroup_factors(x, inputs);
   bool is_worthwhile = at.row >= 0 && at.column >= 0 &&
                        tiles_along(x, at.row) * tiles_along(x, at.column) >= FEWEST_TILES;
+  if (function == TL_FN_MUL)
+    regroup_factors(x, inputs);
+  for (int i = 0; i < 2; i++)
+    if (is_better_fetched(x, map, inputs[i], inputs[!i], is_worthwhile)) {
+      x->held = inputs[i]->kind == TL_PRODUCT ? x->held : TL_HOLD_ALL;
+      inputs[i] = tl_spill(x, inputs[i], at, map->location, scope);
+    }
   int first = function != TL_FN_SUB && is_fetch(inputs[1], TL_FETCH_TRANSPOSE);
   if (is_worthwhile && inputs[first]->kind == TL_FETCH && !is_fetch(inputs[first], TL_FETCH_COPY) &&
       may_come_second(inputs[!first]) &&

@@ -5,11 +5,14 @@
 
 enum { SEVERAL = -1 };
 
-// A function that costs more than a few trips through local memory.
-static bool is_costly(const tl_expander *x, const tl_node *node) {
+bool tl_is_costly_function(const tl_expander *x, tl_function function) {
   const double *cycles = x->machine->vector.cycles;
+  return cycles[function] > 2 * cycles[TL_FN_SELECT];
+}
+
+static bool is_costly(const tl_expander *x, const tl_node *node) {
   return node->kind == TL_NODE_CONTRACT ||
-         (node->kind == TL_NODE_MAP && cycles[node->function] > 2 * cycles[TL_FN_SELECT]);
+         (node->kind == TL_NODE_MAP && tl_is_costly_function(x, node->function));
 }
 
 static bool is_worth_holding(const tl_expander *x, const tl_node *node) {

@@ -50,6 +50,12 @@ typedef struct {
 
 typedef enum { TL_HOLDS_TILES, TL_HOLDS_ROWS, TL_HOLDS_SCRATCH, TL_HOLDS_TEMPORARIES } tl_holding;
 
+// The tiles of a block that lie wholly outside a bound, if there is one, hold one number.
+typedef struct {
+  const struct tl_lane_bound *bound;
+  double value;
+} tl_hidden;
+
 typedef struct tl_buffer {
   const char *name, *suffix;
   tl_dtype format;
@@ -71,6 +77,8 @@ typedef struct tl_buffer {
   bool is_held;             // keeps a block of each trip for later passes
   const tl_loop *last_pass; // if `last_use` is in it, and frees a block at a time
   const struct tl_stream *tilized_stream; // that fills it with rows, if the next step takes them
+  tl_hidden hidden;
+  int narrow_reads; // by products whose source casts it to 16 bits
   // Compute's own buffers are live between two places in the order of steps. One whose life is over
   // lends its memory and its queue to a later one.
   int born, dies;
@@ -93,7 +101,7 @@ enum { TL_FARTHEST_POSITION = 1 << 29 };
 
 // The lanes of a block where the position is below a limit or, if inverted, is not. The position is
 // a comparison's left side less its right or, without one, that along the axis with a stride.
-typedef struct {
+typedef struct tl_lane_bound {
   const tl_node *comparison;
   int64_t limit;
   tl_orientation at;
@@ -101,11 +109,12 @@ typedef struct {
   bool is_inverted;
 } tl_lane_bound;
 
-typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_SPLAT, TL_NUMBER, TL_APPLY, TL_MASK } tl_formula_kind;
+typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_PRODUCT, TL_SPLAT, TL_NUMBER, TL_APPLY, TL_MASK } tl_formula_kind;
 
-// What a map works out for each tile, as a tree. A pair's inputs are fetches that it does at once;
-// a number is a splat that the vector unit takes as an immediate; a mask sets the lanes of its
-// input that are outside `bound` to `constant`, and has a buffer if a mover sends the position.
+// What a map works out for each tile, as a tree. The inputs of a pair or a matrix product are
+// fetches that it does itself. A number is a splat that the vector unit takes as an immediate. A
+// mask sets the lanes of its input that are outside `bound` to `constant`, and has a buffer if a
+// mover sends the position.
 typedef struct tl_formula {
   tl_formula_kind kind;
   tl_buffer *buffer;
@@ -116,7 +125,9 @@ typedef struct tl_formula {
   tl_function function;
   int input_count;
   struct tl_formula *inputs[3];
-  bool adds_in_place; // its second input is a pair's product, made on top of the first
+  bool adds_in_place; // its second input is a product, made on top of the first
+  bool falls;         // a fast exponential of what is never positive
+  tl_hidden hidden;   // of a matrix product's left operand, whose zeros it leaves out
   int registers, size;
 } tl_formula;
 
@@ -207,6 +218,8 @@ struct tl_step {
   int sub_block[2];            // of a product; a map's group is [1]
   tl_function combiner;
   tl_formula *formula;
+  tl_hidden hidden;    // of a map's result or a reduction's input; it leaves those tiles out
+  tl_buffer *row_sums; // gets the sum of each row of a map's tiles
   const tl_combine *combine;
   tl_axes only_first, all_but_first; // it runs only on those cores, along these axes
   int end; // its place in the order of steps; a loop's comes after its body's
@@ -247,6 +260,11 @@ int64_t tl_page_bytes(const tl_problem *problem, const tl_tiling *tiling, int st
 
 // The axes along which only the first core needs a stream's data.
 tl_axes tl_first_core_axes(const tl_schedule *schedule, const tl_stream *stream);
+
+// How many times a step reads a buffer.
+int tl_count_reads(const tl_step *step, const tl_buffer *buffer);
+// How many neighbouring tiles of a map one call of its matrix product makes.
+int64_t tl_product_width(const tl_step *map, const tl_formula *product);
 
 // How much a comparison's position changes from one element of an axis to the next.
 int64_t tl_position_stride(const tl_node *comparison, int axis);

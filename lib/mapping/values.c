@@ -1,4 +1,5 @@
 // The compute thread's part of a schedule: from a value to the steps that make its block.
+#include "analysis/scales.h"
 #include "analysis/twins.h"
 #include "ir/node.h"
 #include "mapping/expander.h"
@@ -10,6 +11,8 @@
 enum { LARGEST_FORMULA = 48 };
 
 static tl_made *value_block(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_loop *scope);
+
+static tl_step product_step(tl_expander *x, const tl_node *node, tl_orientation at, tl_loop *scope);
 
 static tl_wanted working_block(const tl_node *node, tl_orientation at) {
   const char *name = node->kind == TL_NODE_CONTRACT ? "product"
@@ -115,6 +118,9 @@ static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientatio
     inputs[i] = tl_formula_of(x, node->inputs[i], at, scope);
   tl_prepare_pair(x, node, inputs, at, scope);
   tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
+  formula->falls = (node->function == TL_FN_EXP || node->function == TL_FN_EXP2) &&
+                   x->schedule->problem->precision.approximate &&
+                   !x->machine->is_single_threaded && tl_is_never_positive(node->inputs[0]);
   if (!x->machine->vector.cycles[node->function] || formula->registers > x->registers)
     x->schedule->unsupported = node;
   return formula;
@@ -156,6 +162,11 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
   tl_twin twin = x->analysis->twins[node->id];
+  if (node->kind == TL_NODE_CONTRACT && !twin.node && is_private(x, node, at, scope) &&
+      tl_may_fuse_product(x, node, at) && !tl_is_held(x, node, scope)) {
+    tl_step product = product_step(x, node, at, scope);
+    return tl_product_formula(x, &product, at, scope);
+  }
   if (has_same_blocks(x, twin) &&
       !tl_recall(x, node, tl_restrict(at, node->axes), tl_home_of(scope, node->axes))) {
     node = twin.node;
@@ -222,9 +233,11 @@ static tl_step product_step(tl_expander *x, const tl_node *node, tl_orientation 
   const tl_node *lhs = node->inputs[swapped], *rhs = node->inputs[!swapped];
   int depth = __builtin_ctz(node->reduced & x->tiled);
   tl_orientation lhs_at = {at.row, depth}, rhs_at = {depth, at.column};
-  tl_made *left = reduction_input(x, lhs, node->reduced, 0, product_input(x, lhs, lhs_at), scope);
+  tl_wanted left_block = product_input(x, lhs, lhs_at);
+  tl_made *left = reduction_input(x, lhs, node->reduced, 0, left_block, scope);
   tl_made *right = reduction_input(x, rhs, node->reduced, 0, product_input(x, rhs, rhs_at), scope);
   tl_buffer *rows = oriented(x, left, lhs_at);
+  rows->narrow_reads += left_block.format == TL_BF16;
   return (tl_step){TL_STEP_MATMUL, node->location, .inputs = {rows, right->buffer},
                    .transposed = !tl_same_orientation(right->buffer->orientation, rhs_at)};
 }

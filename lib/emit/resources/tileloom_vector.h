@@ -338,11 +338,12 @@ template <auto function, int part, uint32_t... registers> inline void combine() 
   } while (0)
 
 // A fast exponential is most of the vector work of attention, so it is scheduled by hand: two
-// vectors take turns, since a multiply-add's result comes a cycle late. Each takes 11.5 cycles.
+// vectors take turns, since a multiply-add's result comes a cycle late. Each takes 11.5 cycles,
+// or 9.5 if it cannot overflow.
 //
 // Between 512 and 1024 a float's mantissa is a power's exponent k and then its fraction f. With
 // m = 1 + f, 2^k * (m * m / 2 + 1) is 1.5 * 2^(k + f) to 4e-3; the bias takes out the 1.5.
-template <int part> static __attribute__((noinline, noclone)) void fast_powers_of_run() {
+template <bool falls, int part> static __attribute__((noinline, noclone)) void fast_powers_of_run() {
   constexpr walk w = WALKS[part];
   constexpr uint32_t SCALE = 6, BIAS = 7, LOWEST = 12, HIGHEST = 13; // registers
   constexpr uint32_t IMMEDIATE = 1, TAKES_MIN = 1, TAKES_MAX = 9;    // modes
@@ -352,7 +353,8 @@ template <int part> static __attribute__((noinline, noclone)) void fast_powers_o
     TL_TWICE(TTI_SFPLOAD(x, 0, STAY, row));
     TL_TWICE(TTI_SFPMAD(x, SCALE, BIAS, x, 0));
     TL_TWICE(TTI_SFPSWAP(0, LOWEST, x, TAKES_MAX));
-    TL_TWICE(TTI_SFPSWAP(0, HIGHEST, x, TAKES_MIN));
+    if constexpr (!falls)
+      TL_TWICE(TTI_SFPSWAP(0, HIGHEST, x, TAKES_MIN));
     TL_TWICE(TTI_SFPSHFT(8, 0, x, IMMEDIATE));         // 2^k * m
     TL_TWICE(TTI_SFPSETEXP(126, x, x + 1, IMMEDIATE)); // m / 2
     TL_TWICE(TTI_SFPSETMAN(0, x, x + 2, IMMEDIATE));   // 2^k
@@ -366,7 +368,7 @@ template <int part> static __attribute__((noinline, noclone)) void fast_powers_o
 }
 
 // Replaces x by e^(x * scale) or 2^(x * scale). Zero gives 1 to within 2e-6.
-template <bool base_two, int part>
+template <bool base_two, bool falls, int part>
 static __attribute__((noinline, noclone)) void fast_powers(uint32_t dst, float scale) {
   start(dst);
   sfpi::vConstFloatPrgm0 = 512.0f;
@@ -376,14 +378,14 @@ static __attribute__((noinline, noclone)) void fast_powers(uint32_t dst, float s
   sfpi::l_reg[sfpi::LRegs::LReg6] = factor;
   sfpi::l_reg[sfpi::LRegs::LReg7] = bias;
   for (uint32_t run = 0; run < WALKS[part].runs; run++)
-    fast_powers_of_run<part>();
+    fast_powers_of_run<falls, part>();
   finish();
 }
 
-template <bool base_two, int part, typename... Scale>
+template <bool base_two, bool falls, int part, typename... Scale>
 inline void powers(uint32_t dst, Scale... scale) {
   if constexpr (APPROX)
-    fast_powers<base_two, part>(dst, (scale * ... * 1.0f));
+    fast_powers<base_two, falls, part>(dst, (scale * ... * 1.0f));
   else if constexpr (sizeof...(scale))
     apply<base_two ? f_exp2_scaled : f_exp_scaled, part, 0>(dst, scale...);
   else
@@ -475,8 +477,10 @@ constexpr int tl_part = 0, TL_WALK_TL_ROW = 1, TL_WALK_TL_COLUMN = 2, TL_WALK_TL
 #define tl_vector_recip(dst) TL_APPLY(f_recip, dst)
 #define tl_vector_sqrt(dst) TL_APPLY(f_sqrt, dst)
 #define tl_vector_rsqrt(dst) TL_APPLY(f_rsqrt, dst)
-#define tl_vector_exp(...) MATH((tl_lanes::powers<false, tl_part>(__VA_ARGS__)))
-#define tl_vector_exp2(...) MATH((tl_lanes::powers<true, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp(...) MATH((tl_lanes::powers<false, false, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp2(...) MATH((tl_lanes::powers<true, false, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp_falling(...) MATH((tl_lanes::powers<false, true, tl_part>(__VA_ARGS__)))
+#define tl_vector_exp2_falling(...) MATH((tl_lanes::powers<true, true, tl_part>(__VA_ARGS__)))
 #define tl_vector_exp_scaled tl_vector_exp
 #define tl_vector_exp2_scaled tl_vector_exp2
 #define tl_vector_log(dst) TL_APPLY(f_log, dst)

@@ -83,7 +83,7 @@ typedef struct {
   X(void, vector_fill, (T, U dst, float value))                                                    \
   X(void, vector_mask, (T, U dst, int32_t position, int32_t down, int32_t across, float fill))     \
   X(void, vector, (T, const char *function, U dst, U second, U third))                             \
-  X(void, vector_scaled, (T, const char *function, U dst, float scale))                            \
+  X(void, vector_scaled, (T, const char *function, U dst, float scale, U falls))                   \
   X(void, vector_scalar, (T, const char *function, U dst, float value))
 // clang-format on
 
@@ -211,8 +211,10 @@ static const tl_sim_calls *tl_sim;
 #define tl_vector_rsqrt(dst) TL_COMPUTE(vector, "rsqrt", dst, 0, 0)
 #define tl_vector_exp(dst) TL_COMPUTE(vector, "exp", dst, 0, 0)
 #define tl_vector_exp2(dst) TL_COMPUTE(vector, "exp2", dst, 0, 0)
-#define tl_vector_exp_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp", dst, scale)
-#define tl_vector_exp2_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp2", dst, scale)
+#define tl_vector_exp_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp", dst, scale, 0)
+#define tl_vector_exp2_scaled(dst, scale) TL_COMPUTE(vector_scaled, "exp2", dst, scale, 0)
+#define tl_vector_exp_falling(dst, scale) TL_COMPUTE(vector_scaled, "exp", dst, scale, 1)
+#define tl_vector_exp2_falling(dst, scale) TL_COMPUTE(vector_scaled, "exp2", dst, scale, 1)
 #define tl_vector_log(dst) TL_COMPUTE(vector, "log", dst, 0, 0)
 #define tl_vector_log2(dst) TL_COMPUTE(vector, "log2", dst, 0, 0)
 #define tl_vector_sin(dst) TL_COMPUTE(vector, "sin", dst, 0, 0)

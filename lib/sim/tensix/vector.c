@@ -135,17 +135,31 @@ void tl_tensix_vector_mask(tl_tensix_thread *thread, uint32_t dst, int32_t posit
 }
 
 // A fast exponential begins with a multiplication anyway. An accurate one takes a product's
-// instructions more, without the loads and stores of a function of its own.
+// instructions more, without the loads and stores of a function of its own. Likewise a fast one that
+// falls saves a minimum's, and is wrong where it would overflow.
 void tl_tensix_vector_scaled(tl_tensix_thread *thread, const char *function, uint32_t dst,
-                             float scale) {
+                             float scale, uint32_t falls) {
+  enum { HIGHEST_FALLING = 88 };
   const tl_tensix_chip *chip = thread->chip;
-  const double *cycles = chip->machine->vector.cycles;
+  const tl_vector_unit *unit = &chip->machine->vector;
+  const double *cycles = unit->cycles;
+  tl_function found = find_function(thread, function);
   tl_check_registers(thread, dst, 1, "applies", function);
-  if (!is_approximate(chip, find_function(thread, function)))
+  if (is_approximate(chip, found)) {
+    double fast = unit->approximate_cycles[found];
+    charge_cycles(thread, fast - falls * fmin(fmax(cycles[TL_FN_MIN] - cycles[TL_FN_NEG], 0), fast / 2));
+  } else {
     thread->compute.math_clock += fmax(cycles[TL_FN_MUL] - cycles[TL_FN_NEG], 0);
-  for (int i = 0; chip->with_data && i < TL_TILE_ELEMENTS; i++)
-    tl_register(thread, dst)->flat[i] *= scale;
-  tl_tensix_vector(thread, function, dst, 0, 0);
+    charge(thread, found);
+  }
+  if (!chip->with_data)
+    return;
+  tl_tile *tile = tl_register(thread, dst);
+  for (int i = 0; i < TL_TILE_ELEMENTS; i++) {
+    float power = tile->flat[i] * scale;
+    tile->flat[i] = falls && power > HIGHEST_FALLING ? NAN : power;
+  }
+  apply(thread, found, tile, tile, tile);
 }
 
 // As many instructions as a sum.

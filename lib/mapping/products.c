@@ -1,0 +1,58 @@
+// A product that one trip finishes is made in the registers of the map that uses it, which spares
+// its result a pass through local memory.
+#include "mapping/expander.h"
+#include "support/integer.h"
+
+static bool is_plainly_blocked(const tl_expander *x, int axis) {
+  return axis < 0 || (!x->schedule->plan->sub_block[axis] &&
+                      x->schedule->splits[axis].run % x->schedule->splits[axis].block == 0);
+}
+
+bool tl_may_fuse_product(const tl_expander *x, const tl_node *product, tl_orientation at) {
+  TL_EACH_AXIS (axis, product->reduced)
+    if (x->schedule->splits[axis].trips > 1 || x->schedule->splits[axis].cores > 1)
+      return false;
+  return !x->machine->is_single_threaded && is_plainly_blocked(x, at.row) &&
+         is_plainly_blocked(x, at.column);
+}
+
+static double unpack_cycles(const tl_expander *x, tl_dtype format) {
+  const tl_matrix_unit *unit = &x->machine->matrix;
+  return (double)tl_dtype_bytes(format, unit->tile_rows * unit->tile_columns) /
+         (format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
+}
+
+// A map takes a row of tiles at a time, so it unpacks more for each product than a sub-block does.
+static bool is_worth_fusing(const tl_expander *x, const tl_step *product) {
+  const tl_buffer *lhs = product->inputs[0], *rhs = product->inputs[1];
+  double width = product->transposed || rhs->columns % 2 ? 1 : 2;
+  double waiting = unpack_cycles(x, lhs->format) / width + unpack_cycles(x, rhs->format) -
+                   x->machine->matrix.product_cycles[x->schedule->problem->precision.fidelity];
+  return waiting * (double)lhs->columns <= unpack_cycles(x, x->working_format);
+}
+
+tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orientation at,
+                               tl_loop *scope) {
+  tl_formula *formula = TL_NEW(x->arena, tl_formula);
+  *formula = (tl_formula){
+      TL_PRODUCT, .input_count = 2,
+      .inputs = {tl_fetch(x, product->inputs[0], TL_FETCH_COPY),
+                 tl_fetch(x, product->inputs[1],
+                          product->transposed ? TL_FETCH_TRANSPOSE : TL_FETCH_COPY)},
+      .registers = 1, .size = 3};
+  return is_worth_fusing(x, product) ? formula : tl_spill(x, formula, at, product->location, scope);
+}
+
+int64_t tl_product_width(const tl_step *map, const tl_formula *product) {
+  bool goes_by_tiles = map->hidden.bound || product->inputs[1]->mode == TL_FETCH_TRANSPOSE;
+  return goes_by_tiles ? 1 : tl_gcd(map->sub_block[1], map->into->columns);
+}
+
+tl_step *tl_add_lone_product(tl_expander *x, tl_loop *scope, const tl_formula *product,
+                             tl_buffer *into, tl_location location) {
+  tl_step step = {TL_STEP_MATMUL, location, .into = into,
+                  .inputs = {product->inputs[0]->buffer, product->inputs[1]->buffer},
+                  .transposed = product->inputs[1]->mode == TL_FETCH_TRANSPOSE};
+  tl_choose_sub_block(x, into, step.sub_block);
+  return tl_add_step(x, scope, step);
+}
