@@ -16,6 +16,7 @@ typedef struct tl_made {
 } tl_made;
 
 // What a core keeps for its later passes along a reduced axis: its loads, and costly values too.
+// Other rewrites that spend memory on speed are made only at the last level.
 typedef enum { TL_HOLD_NOTHING, TL_HOLD_LOADS, TL_HOLD_ALL } tl_holding_level;
 
 typedef struct {

@@ -41,6 +41,7 @@ static tl_formula *lay_out(tl_expander *x, tl_formula *fetch, tl_orientation at,
     at.row = -1;
   if (fetch->mode == TL_FETCH_COLUMN || fetch->mode == TL_FETCH_ELEMENT)
     at.column = -1;
+  x->held = TL_HOLD_ALL;
   const tl_buffer *from = fetch->buffer;
   tl_wanted wanted = {at, tl_dtype_is_block(from->format) ? TL_BF16 : from->format, from->name,
                       fetch->mode == TL_FETCH_TRANSPOSE ? "turned" : "spread"};
@@ -63,7 +64,7 @@ static bool is_better_fetched(const tl_expander *x, const tl_node *map, const tl
   if (input->kind == TL_PRODUCT)
     return map->function == TL_FN_MUL || other->kind == TL_FETCH || other->kind == TL_PRODUCT;
   // Each pass cuts low bits, which a state would lose on every trip.
-  return is_worthwhile && may_come_second(other) && x->holding == TL_HOLD_ALL &&
+  return is_worthwhile && may_come_second(other) &&
          !(map->axes & x->analysis->sequential);
 }
 
@@ -73,7 +74,7 @@ void tl_prepare_pair(tl_expander *x, const tl_node *map, tl_formula **inputs, tl
   if (x->machine->is_single_threaded ||
       (function != TL_FN_ADD && function != TL_FN_SUB && function != TL_FN_MUL))
     return;
-  bool is_worthwhile = at.row >= 0 && at.column >= 0 &&
+  bool is_worthwhile = x->holding == TL_HOLD_ALL && at.row >= 0 && at.column >= 0 &&
                        tiles_along(x, at.row) * tiles_along(x, at.column) >= FEWEST_TILES;
   if (function == TL_FN_MUL)
     regroup_factors(x, inputs);

@@ -36,7 +36,6 @@ static void sum_in_packer(tl_expander *x, tl_step *sum, tl_loop *loop) {
     group--;
   if (!other_reads || group == 1)
     return;
-  x->held = TL_HOLD_ALL;
   map->sub_block[1] = group;
   map->row_sums = tl_add_buffer(x, loop, (tl_wanted){block->orientation, TL_FP32, block->name, "sums"});
   map->row_sums->columns = 1;

@@ -66,6 +66,14 @@ def test_no_mover_builds_a_causal_mask(tmp_path):
     assert "tl_vector_mask(" in threads and "fill_span" not in threads
 
 
+@pytest.mark.parametrize("hardware", ["wormhole-n150", "blackhole-p150"])
+def test_tiles_above_the_diagonal_cost_next_to_nothing(hardware):
+    flags = ["--hw", hardware, "--approximate", *ONE_CORE, "--pin", "block=m:256,n:256"]
+    causal = checked(*attention(256), *flags)
+    plain = checked(*attention(256, causal=False), *flags)
+    assert causal["sim_us"] < 0.85 * plain["sim_us"]  # 36 of 64 tiles show
+
+
 def test_a_vector_that_lies_along_several_axes_is_made_once(tmp_path):
     threads = compiled(tmp_path, "mamba2_chunk_scan")
     assert len(json.loads((tmp_path / "manifest.json").read_text())["kernels"]) == 2

@@ -344,6 +344,48 @@ def test_masks(run, wide):
     expected.check(run(program))
 
 
+@both_widths
+def test_products_and_hidden_tiles_in_maps(run, wide):
+    program, expected = Program(wide, approximate=True), Expected()
+    a, b, c = (integers(seed, 64, 128, -1, 1) for seed in range(3))
+    row, column = np.indices(a.shape)
+    shown = column // 32 <= row // 32 + 1
+    line = f"from %cm33 {{strides = {array(-1, 1)}"
+    square = integers(3, 128, 128, -1, 1)
+    for name, values in {"a": a, "b": b, "c": c, "square": square, "low": -abs(a)}.items():
+        program.block(name, values, "bf16")
+
+    def product(options, tail="{"):
+        tail += ", " * (tail != "{")
+        return f"%p = df.fetch_product @a[%c0], @square[%c0] {tail}depth = 4, {options}}}"
+
+    def add(name, values, steps, registers=1, group=4, tolerance=0):
+        program.result(name, "fp32", (2, 4), map_tiles((2, 4), steps, registers, group))
+        expected.add(name, values, tolerance)
+
+    onto = [fetch_pair("%x", "mul", "b", (4, 1), "c", (4, 1)), product("width = 4, slot = 0")]
+    add("onto", b * c + a @ square, [*onto, apply("%y", "add", "%x", "%p")])
+    beside = [fetch("%x", "b", (4, 1)), product("width = 2, slot = 1")]
+    add("beside", b - a @ square, [*beside, apply("%y", "sub", "%x", "%p")], 2, 2)
+    add("shallow", (a * shown) @ square, [product("width = 2, slot = 0", line)])
+    hide = f"df.hide {line}, fill = 0xFFF0000000000000 : f64}}"
+    turned = product("width = 1, slot = 0, transpose_rhs")
+    add("hidden", np.where(shown, a @ square.T, -INF), [hide, turned])
+
+    powers = [f"df.hide {line}, fill = 0.0 : f64}}", fetch("%x", "low", (4, 1))]
+    powers.append('%y = df.apply "exp" %x {falls} : !df.register')
+    code = map_tiles((2, 4), powers, group=2).replace("{shape", "{row_sums = @sums, shape")
+    program.buffer("sums", "fp32", 2)
+    code = f"df.reserve @sums, %c2\n{code}\ndf.push @sums, %c2"
+    program.result("powers", "bf16", (2, 4), code)
+    program.hold("@sums, %c2")
+    program.result("sums_of_rows", "fp32", (2, 1), map_tiles((2, 1), [fetch("%x", "sums", (1, 0))]))
+    values = np.exp(-abs(a)) * shown
+    expected.add("powers", values, 8e-3)
+    expected.add("sums_of_rows", values.reshape(64, 4, 32).sum(axis=1), 1.6e-2)
+    expected.check(run(program))
+
+
 def test_fills(run):
     program, expected = Program(), Expected()
     x = integers(1, 64, 64, 1, 3)
