@@ -3,6 +3,8 @@
 #include "mapping/expander.h"
 #include "support/integer.h"
 
+#include <math.h>
+
 static bool is_plainly_blocked(const tl_expander *x, int axis) {
   return axis < 0 || (!x->schedule->plan->sub_block[axis] &&
                       x->schedule->splits[axis].run % x->schedule->splits[axis].block == 0);
@@ -22,13 +24,16 @@ static double unpack_cycles(const tl_expander *x, tl_dtype format) {
          (format == TL_FP32 ? unit->wide_unpack_bytes_per_cycle : unit->unpack_bytes_per_cycle);
 }
 
-// A map takes a row of tiles at a time, so it unpacks more for each product than a sub-block does.
+// A map takes a row of tiles at a time, so it unpacks more for each product than a 2 x 2 sub-block.
 static bool is_worth_fusing(const tl_expander *x, const tl_step *product) {
+  const tl_matrix_unit *unit = &x->machine->matrix;
   const tl_buffer *lhs = product->inputs[0], *rhs = product->inputs[1];
-  double width = product->transposed || rhs->columns % 2 ? 1 : 2;
-  double waiting = unpack_cycles(x, lhs->format) / width + unpack_cycles(x, rhs->format) -
-                   x->machine->matrix.product_cycles[x->schedule->problem->precision.fidelity];
-  return waiting * (double)lhs->columns <= unpack_cycles(x, x->working_format);
+  double left = unpack_cycles(x, lhs->format), right = unpack_cycles(x, rhs->format);
+  double math = unit->product_cycles[x->schedule->problem->precision.fidelity] + unit->operand_stall * right;
+  double width = product->transposed ? 1 : (double)tl_gcd(rhs->columns, x->registers);
+  double fused = fmax(math, left / width + right);
+  double alone = fmax(math, (product->transposed ? left : left / 2) + right / 2);
+  return (fused - alone) * (double)lhs->columns <= unit->fetch_cycles + unpack_cycles(x, x->working_format);
 }
 
 tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orientation at,
