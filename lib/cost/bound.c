@@ -2,6 +2,7 @@
 
 #include "analysis/combiner.h"
 #include "analysis/sampling.h"
+#include "analysis/visibility.h"
 #include "mapping/local_homes.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ static double live_share(tl_arena *arena, const tl_program *program, const tl_no
   return tl_sampler_make(arena, program, predicate, &sampler) ? tl_live_share(&sampler) : 0;
 }
 
-// No product is needed in a step that changes no state.
+// No product is needed in a step that changes no state, or on a tile that a mask hides.
 static double needed_products(const tl_analysis *analysis) {
   const tl_program *program = analysis->program;
   tl_arena *arena = tl_arena_create();
@@ -20,7 +21,7 @@ static double needed_products(const tl_analysis *analysis) {
   TL_EACH (item, program->nodes) {
     if ((*item)->kind != TL_NODE_CONTRACT || analysis->values[(*item)->id].origin != TL_COMPUTED)
       continue;
-    double share = 1;
+    double share = tl_visible_share(arena, analysis, *item);
     TL_EACH (carry, program->carries)
       if (tl_gate_of(*carry) && (*item)->axes & tl_axis_bit(carry->state->axis))
         share = fmin(share, live_share(arena, program, tl_gate_of(*carry)));

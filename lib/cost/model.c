@@ -157,8 +157,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
       body.alone += body.last_compute;
       body.steady += body.last_compute;
       body.busy[TL_BUSY_COMPUTE] += body.last_compute;
-      if (step->kind == TL_STEP_MATMUL)
-        body.tile_products += live * tl_tile_products(e->schedule->problem->machine, step);
+      body.tile_products += live * tl_tile_products(e->schedule->problem->machine, step);
     }
   }
   double load_cycles = phase_cycles(&loads, ~0U);
