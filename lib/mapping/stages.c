@@ -254,7 +254,7 @@ static bool store_half_earlier(divider *d, const tl_analysis *analysis) {
 
 // A load that a sequential loop would gather across rows of a tensor that are worth transposing.
 static const tl_access *find_strided_load(const tl_analysis *analysis) {
-  enum { SHORTEST_ROW = 16 };
+  enum { SHORTEST_ROW = 4 };
   const tl_tiling *tiling = analysis->tilings.items[0];
   for (int i = 0; i < analysis->accesses.count; i++) {
     const tl_access *access = &analysis->accesses.items[i];
