@@ -135,7 +135,7 @@ void tl_rewrite_program(tl_program *program, tl_program_rule *rule, void *contex
   TL_EACH (store, old.stores)
     TL_APPEND(arena, program->stores,
               (tl_store){store->storage, made[store->offset->id], made[store->predicate->id],
-                         made[store->value->id], store->location});
+                         made[store->value->id], store->location, store->adds});
   TL_EACH (carry, old.carries)
     TL_APPEND(arena, program->carries, (tl_carry){made[carry->state->id], made[carry->next->id]});
 }

@@ -92,12 +92,6 @@ bool tl_rows_adjoin(const tl_analysis *analysis, const tl_pattern *by_rows) {
          by_rows->pitch == analysis->program->axes.items[by_rows->column_axis].extent;
 }
 
-void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
-                  tl_pattern *by_rows) {
-  (void)arena, (void)access;
-  by_rows->rows_adjoin = tl_rows_adjoin(analysis, by_rows);
-}
-
 bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,
                      tl_pattern *pattern) {
   *pattern = (tl_pattern){TL_BY_ROWS, row_axis, column_axis};

@@ -46,9 +46,6 @@ typedef struct {
 // The pattern by rows, or else by elements.
 tl_pattern tl_row_pattern(tl_arena *arena, const tl_access *access, tl_axes tiled);
 bool tl_rows_adjoin(const tl_analysis *analysis, const tl_pattern *by_rows);
-// Sets `rows_adjoin`.
-void tl_join_rows(tl_arena *arena, const tl_analysis *analysis, const tl_access *access,
-                  tl_pattern *by_rows);
 // A truth value as one span of each row; false unless it is bounds along `column_axis`.
 bool tl_span_pattern(tl_arena *arena, const tl_node *truth, int row_axis, int column_axis,
                      tl_pattern *pattern);

@@ -56,14 +56,13 @@ static double staging_cycles(const tl_schedule *schedule, const tl_stream *strea
 tl_dma_effort tl_effort_of_lines(const tl_schedule *schedule, const tl_stream *stream, double rows,
                                  double columns, double address_cycles) {
   const tl_machine *machine = schedule->problem->machine;
-  bool is_joined = tl_moves_as_one_span(schedule, stream);
+  bool is_joined = tl_moves_joined(schedule, stream);
   bool is_strided = tl_moves_strided(schedule, stream);
   double calls = is_joined || is_strided ? 1 : rows;
   window lines =
       window_of(schedule, stream, is_strided ? rows : 1, is_joined ? rows * columns : columns);
   double bytes = calls * lines.covered * (double)tl_dtype_bytes(stream->buffer->format, 1);
-  // An address is worked out for the start, and again for the wait.
-  tl_dma_effort effort = {calls * lines.copies, bytes, calls * 2 * address_cycles};
+  tl_dma_effort effort = {calls * lines.copies, bytes, calls * address_cycles};
   if (tl_is_helped(machine, stream)) {
     const tl_mover *helper = &machine->movers[stream->mover];
     effort.helper_cycles =
@@ -86,7 +85,8 @@ double tl_latency_bound_trip(const tl_schedule *schedule, const tl_loop *loop, d
   double trip = 0;
   for (const tl_step *step = loop->first; step; step = step->next) {
     const tl_stream *stream = step->stream;
-    if (!stream || !tl_is_asynchronous(stream))
+    if (!stream || !tl_is_asynchronous(stream) ||
+        (tl_moves_by_rows(stream) && tl_line_path_of(schedule, stream) == TL_LINES_STAGED))
       continue;
     double latency =
         machine->offchip.latency_cycles + machine->movers[stream->mover].latency_cycles;

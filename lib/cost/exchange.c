@@ -81,33 +81,106 @@ static double ring_offchip_bytes(const tl_schedule *schedule, int storage) {
          tl_has_ring(sharding);
 }
 
-// A partial result travels while the next is made, and holds that one up if it takes longer. A ring
-// has no pipeline to fill, and sends nothing in one wave of each turn. An all-reduce waits for
-// every hop down and up.
-static void add_chains(const tl_schedule *schedule, const tl_loop *loop, double kernel_cycles,
-                       tl_exchange_cost *cost) {
+static double block_bytes(const tl_buffer *buffer) {
+  return (double)(tl_block_tiles(buffer) * buffer->tile_bytes);
+}
+
+// A block of every load and store in the loop.
+static double stream_bytes(const tl_loop *loop) {
+  double bytes = 0;
+  for (const tl_step *step = loop->first; step; step = step->next)
+    if (step->kind == TL_STEP_LOOP)
+      bytes += stream_bytes(step->loop);
+    else if (step->stream && tl_is_asynchronous(step->stream))
+      bytes += block_bytes(step->stream->buffer);
+  return bytes;
+}
+
+// A kernel's first loads and last stores belong to no trip that an exchange could hide under.
+static double steady_cycles(const tl_schedule *schedule, double kernel_cycles) {
+  const tl_machine *machine = schedule->problem->machine;
+  double ends = stream_bytes(&schedule->root) * schedule->cores[0] / memory_rate(machine);
+  return fmax(kernel_cycles - ends - 2 * machine->offchip.latency_cycles, 0);
+}
+
+// What one trip of a chip's cores sends, and the time to add what one core receives.
+typedef struct {
+  tl_ring links;
+  double chips, trips, trip_cycles;
+  double partial_cycles, result_cycles, merge_cycles, store_cycles;
+} passing;
+
+// A merge loads two blocks and stores one, and the stores set the pace.
+static passing passing_of(const tl_schedule *schedule, const tl_combine *combine,
+                          double kernel_cycles) {
+  const tl_machine *machine = schedule->problem->machine;
+  const tl_matrix_unit *unit = &machine->matrix;
+  double trips = (double)combine->rounds->parent->total_trips, partials = 0, results = 0;
+  TL_EACH (part, combine->parts)
+    partials += block_bytes(part->incoming);
+  for (int i = 0; i < schedule->problem->analysis->program->storages.count; i++)
+    results += schedule->shardings[i].relay ? block_bytes(schedule->shardings[i].relay) : 0;
+  tl_ring links = tl_ring_along(machine, tl_dimensions_of(schedule, combine->axes));
+  double cores = schedule->cores[0];
+  return (passing){links,
+                   (double)combine->cores,
+                   trips,
+                   steady_cycles(schedule, kernel_cycles) / trips,
+                   partials * cores / links.link_bytes_per_cycle,
+                   results * cores / links.link_bytes_per_cycle,
+                   partials / unit->pack_bytes_per_cycle +
+                       unit->exposed_share * 2 * partials / unit->unpack_bytes_per_cycle,
+                   results * cores / memory_rate(machine)};
+}
+
+// Each way has a step to send a block and merge it, except in one step of each turn, and its links
+// may carry finished blocks too. The last turn's finished blocks have no work to hide under.
+static void add_ring(const tl_schedule *schedule, passing p, tl_exchange_cost *cost) {
+  double ways = (double)tl_ring_ways(schedule), hops = p.chips - 1;
+  double latency = p.links.link_cycles * (hops + fmin(p.links.closing_links, hops)) / p.chips;
+  bool shares_links = ways > 1 || !p.links.is_closed;
+  double sending = p.partial_cycles + (shares_links ? p.result_cycles : 0);
+  double step = fmax(sending, p.partial_cycles + latency + p.merge_cycles);
+  // The room that a send takes is offered again two steps later, after a trip there and back.
+  double reuse = p.partial_cycles + p.merge_cycles +
+                 2 * p.links.link_cycles * fmin(p.links.closing_links, hops);
+  double work = ways * p.trip_cycles;
+  double late = fmax(fmax(step - work, 0) * hops / p.chips, reuse / 2 - work);
+  cost->link_cycles += p.trips / ways * hops / p.chips * sending;
+  cost->cycles += p.trips / ways * late;
+  if (schedule->all_reduces)
+    cost->cycles += hops * fmax(p.result_cycles + latency - ways * p.store_cycles, 0);
+}
+
+// The first block is merged at every chip in turn. Later ones travel while the next is made, once
+// the parent has said that it has room. An all-reduce waits for every hop down and up.
+static void add_chain(const tl_schedule *schedule, passing p, tl_exchange_cost *cost) {
+  double hop = p.partial_cycles + p.links.link_cycles, hops = p.chips - 1;
+  double down = hops * hop + (hops - 1) * p.merge_cycles;
+  double late = hop + p.links.link_cycles + p.merge_cycles - p.trip_cycles;
+  cost->link_cycles += p.trips * p.partial_cycles;
+  cost->cycles +=
+      schedule->all_reduces ? p.trips * (down + hops * hop) : down + (p.trips - 1) * fmax(late, 0);
+}
+
+static void add_combines(const tl_schedule *schedule, const tl_loop *loop, double kernel_cycles,
+                         tl_exchange_cost *cost) {
   for (const tl_step *step = loop->first; step; step = step->next) {
     if (step->kind == TL_STEP_LOOP)
-      add_chains(schedule, step->loop, kernel_cycles, cost);
+      add_combines(schedule, step->loop, kernel_cycles, cost);
     if (step->kind != TL_STEP_SEND)
       continue;
-    tl_ring links =
-        tl_ring_along(schedule->problem->machine, tl_dimensions_of(schedule, step->combine->axes));
-    double sending = 0, hops = (double)step->combine->cores - 1, turns = (double)loop->total_trips;
-    TL_EACH (part, step->combine->parts)
-      sending += (double)(tl_block_tiles(part->incoming) * part->incoming->tile_bytes) *
-                 schedule->cores[0] / links.link_bytes_per_cycle;
-    double hop = sending + links.link_cycles,
-           late = hop + links.link_cycles - kernel_cycles / turns;
-    cost->link_cycles += turns * sending;
-    cost->cycles += links.link_cycles;
-    if (schedule->all_reduces)
-      cost->cycles += turns * 2 * hops * hop;
-    else if (schedule->scattered)
-      cost->cycles += turns * hops / (hops + 1) * fmax(late, 0);
-    else
-      cost->cycles += hops * hop + (turns - 1) * fmax(late, 0);
+    passing p = passing_of(schedule, step->combine, kernel_cycles);
+    cost->cycles += p.links.link_cycles; // the greeting
+    (schedule->scattered ? add_ring : add_chain)(schedule, p, cost);
   }
+}
+
+// The part of a ring's first round that the trips before a halo's hide.
+static double hidden_cycles(const tl_sharding *sharding, double kernel_cycles) {
+  return sharding->edge_loop ? kernel_cycles * (double)tl_halo_trip(sharding) /
+                                   (double)sharding->edge_loop->total_trips
+                             : 0;
 }
 
 tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kernel_cycles,
@@ -127,7 +200,8 @@ tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kerne
       collects |= analysis->storages[i].written;
     } else if (tl_has_ring(sharding)) {
       double round = sharding->ring.hops * hop_cycles(schedule, i, true);
-      first_round = fmax(first_round, round + sharding->ring.link_cycles);
+      first_round = fmax(first_round, fmax(round - hidden_cycles(sharding, kernel_cycles), 0) +
+                                          sharding->ring.link_cycles);
       stall = fmax(stall, stall_cycles(schedule, i, kernel_cycles));
       busiest_ring = fmax(busiest_ring, round * (double)sharding->rounds);
       early_bytes += ring_offchip_bytes(schedule, i) / (double)sharding->rounds;
@@ -143,7 +217,7 @@ tl_exchange_cost tl_estimate_exchanges(const tl_schedule *schedule, double kerne
   cost.cycles += fmax(first_round, early_bytes / rate) + fmax(stall, crowding);
   cost.kernels = gathers + collects;
   if (schedule->shardings && schedule->divided)
-    add_chains(schedule, &schedule->root, kernel_cycles + fmax(stall, crowding), &cost);
+    add_combines(schedule, &schedule->root, kernel_cycles + fmax(stall, crowding), &cost);
   cost.link_cycles += busiest_ring;
   cost.offchip_bytes += ring_bytes * schedule->core_count / schedule->cores[0];
   return cost;

@@ -1,6 +1,7 @@
 #include "cost/stretch.h"
 
 #include "cost/steps.h"
+#include "mapping/live_rows.h"
 #include "mapping/registers.h"
 #include "support/integer.h"
 
@@ -18,29 +19,36 @@ static double cycles_of(const tl_machine *machine, const tl_stretch *stretch) {
   return busiest + machine->matrix.exposed_share * second;
 }
 
+// The share of a step's rows that it makes.
+static double live_share(const tl_problem *problem, const tl_step *step) {
+  int64_t rows = tl_live_rows(problem, step->into);
+  return rows ? (double)rows / problem->analysis->tile_size : 1;
+}
+
 static double bytes_of(const tl_buffer *buffer) {
   return (double)tl_block_tiles(buffer) * (double)buffer->tile_bytes;
 }
 
-static void load(const tl_machine *machine, tl_stretch *stretch, const tl_buffer *buffer) {
-  stretch->loads += bytes_of(buffer) / machine->matrix.unpack_bytes_per_cycle;
+static void load(const tl_machine *machine, tl_stretch *stretch, const tl_buffer *buffer,
+                 double share) {
+  stretch->loads += share * bytes_of(buffer) / machine->matrix.unpack_bytes_per_cycle;
 }
 
 // Returns the tiles of the formula's value, which is repeated to fit only where it is used.
-static double add_formula(const tl_problem *problem, tl_stretch *stretch,
-                          const tl_formula *formula) {
+static double add_formula(const tl_problem *problem, tl_stretch *stretch, const tl_formula *formula,
+                          double share) {
   const tl_machine *machine = problem->machine;
   if (formula->kind == TL_FETCH) {
-    double tiles = (double)tl_block_tiles(formula->buffer);
+    double tiles = share * (double)tl_block_tiles(formula->buffer);
     if (!tl_stays_in_registers(problem, formula->buffer))
-      load(machine, stretch, formula->buffer);
+      load(machine, stretch, formula->buffer, share);
     if (formula->mode == TL_FETCH_TRANSPOSE)
       stretch->lanes += tiles * machine->matrix.elementwise_cycles;
     return tiles;
   }
   double tiles = 0;
   for (int i = 0; i < formula->input_count; i++)
-    tiles = fmax(tiles, add_formula(problem, stretch, formula->inputs[i]));
+    tiles = fmax(tiles, add_formula(problem, stretch, formula->inputs[i], share));
   const double *cycles =
       problem->precision.approximate ? machine->vector.approximate_cycles : machine->vector.cycles;
   if (formula->kind == TL_MASK)
@@ -59,15 +67,17 @@ static double product_cycles(const tl_problem *problem, const tl_step *step) {
     wide |= step->inputs[i]->format == TL_FP32 && !tl_rounds_operand(problem, step->inputs[i]);
   double each = unit->product_cycles[problem->precision.fidelity] * (wide ? unit->fp32_passes : 1);
   return tl_tile_products(problem->machine, step) *
-         fmax(each, unit->weight_load_cycles * (double)step->strips / (double)step->into->rows);
+         fmax(each * live_share(problem, step),
+              unit->weight_load_cycles * (double)step->strips / (double)step->into->rows);
 }
 
 // Registers are combined lane by lane, and only what is left is reduced across lanes.
-static void add_reduction(const tl_machine *machine, tl_stretch *stretch, const tl_step *step) {
+static void add_reduction(const tl_machine *machine, tl_stretch *stretch, const tl_step *step,
+                          double share) {
   const tl_buffer *input = step->inputs[0];
-  stretch->vector += (double)tl_block_tiles(input) * machine->vector.cycles[step->combiner];
+  stretch->vector += share * (double)tl_block_tiles(input) * machine->vector.cycles[step->combiner];
   if (input->orientation.column != step->into->orientation.column)
-    stretch->lanes += (double)step->into->rows * machine->matrix.reduce_cycles;
+    stretch->lanes += share * (double)step->into->rows * machine->matrix.reduce_cycles;
 }
 
 double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const tl_step *step) {
@@ -78,31 +88,32 @@ double tl_extend_stretch(const tl_problem *problem, tl_stretch *stretch, const t
     if (tl_ends_stretch(passed))
       *stretch = (tl_stretch){0};
   stretch->last = step;
-  double before = cycles_of(machine, stretch);
+  double before = cycles_of(machine, stretch), share = live_share(problem, step);
   if (step->kind == TL_STEP_MAP)
-    add_formula(problem, stretch, step->formula);
+    add_formula(problem, stretch, step->formula, share);
   else
-    load(machine, stretch, step->inputs[0]);
+    load(machine, stretch, step->inputs[0], share);
   if (step->kind == TL_STEP_MATMUL) {
     for (int64_t strip = 0; strip < step->strips; strip++)
-      load(machine, stretch, step->inputs[1]);
+      load(machine, stretch, step->inputs[1], 1);
     // One instruction packs two registers.
     for (int i = 0; i < 2; i++)
       if (tl_rounds_operand(problem, step->inputs[i]))
-        stretch->vector +=
-            (double)tl_block_tiles(step->inputs[i]) * machine->vector.cycles[TL_FN_ADD] / 2;
+        stretch->vector += (i ? 1 : share) * (double)tl_block_tiles(step->inputs[i]) *
+                           machine->vector.cycles[TL_FN_ADD] / 2;
     // The array fills and drains once a stretch, and each strip is one.
     stretch->matrix += (double)(step->strips - (stretch->matrix > 0)) *
                        (machine->matrix.weight_load_cycles + machine->matrix.fill_cycles);
     stretch->matrix += product_cycles(problem, step);
   } else if (step->kind == TL_STEP_REDUCE) {
-    add_reduction(machine, stretch, step);
+    add_reduction(machine, stretch, step, share);
   }
   if (step->accumulates) {
-    load(machine, stretch, step->into);
-    stretch->vector += (double)tl_block_tiles(step->into) * machine->vector.cycles[TL_FN_ADD];
+    load(machine, stretch, step->into, share);
+    stretch->vector +=
+        share * (double)tl_block_tiles(step->into) * machine->vector.cycles[TL_FN_ADD];
   }
   if (!tl_stays_in_registers(problem, step->into))
-    stretch->stores += bytes_of(step->into) / machine->matrix.pack_bytes_per_cycle;
+    stretch->stores += share * bytes_of(step->into) / machine->matrix.pack_bytes_per_cycle;
   return cycles_of(machine, stretch) - before;
 }

@@ -52,21 +52,41 @@ static void check_offset(tl_pallas_kernel *kernel, MlirOperation op, int index) 
     (void)TL_FAIL_AT(kernel->job, op, "an offset must be 0 here; use df.select_block");
 }
 
+// A slice of a value or, with ".at", of a reference, to the rows that the operation makes.
+static const char *live_part(tl_pallas_kernel *kernel, MlirOperation op, const char *whole,
+                             const char *at) {
+  int64_t rows = tl_get_integer(op, "df.live_rows", 0);
+  return rows ? tl_format(kernel->arena, "%s%s[:%" PRId64 "]", whole, at, rows) : whole;
+}
+
+static const char *live_block(tl_pallas_kernel *kernel, MlirOperation op, const char *key,
+                              int64_t rows, int64_t columns) {
+  return live_part(kernel, op, tl_pallas_block(kernel, op, key, rows, columns), ".at");
+}
+
+// A value of the operation's shape.
+static const char *splat_of(tl_pallas_kernel *kernel, MlirOperation op, const char *value,
+                            int64_t rows, int64_t columns) {
+  int64_t live = tl_get_integer(op, "df.live_rows", 0);
+  return tl_format(kernel->arena, "tl.splat(%s, %" PRId64 ", %" PRId64 "%s)", value, rows, columns,
+                   live ? tl_format(kernel->arena, ", height=%" PRId64, live) : "");
+}
+
 // `accumulate` is the index of that operand, if the operation has so many.
 static void print_store(tl_pallas_kernel *kernel, MlirOperation op, int64_t rows, int64_t columns,
                         const char *value, int accumulate) {
   tl_pallas_buffer *into = tl_pallas_buffer_of(kernel, op, "into");
   if (into && tl_has_attribute(op, "df.value")) {
     into->value = tl_code_name(&kernel->code, "value");
-    tl_python_line(&kernel->code, "%s = tl.splat(%s, %" PRId64 ", %" PRId64 ")", into->value, value,
-                   rows, columns);
+    tl_python_line(&kernel->code, "%s = %s", into->value,
+                   splat_of(kernel, op, value, rows, columns));
     return;
   }
   const char *adds = accumulate < mlirOperationGetNumOperands(op)
                          ? tl_pallas_operand(kernel, op, accumulate).text
                          : "False";
-  tl_python_line(&kernel->code, "tl.store(%s, %s%s)",
-                 tl_pallas_block(kernel, op, "into", rows, columns), value,
+  tl_python_line(&kernel->code, "tl.store(%s, %s%s)", live_block(kernel, op, "into", rows, columns),
+                 value,
                  strcmp(adds, "False") ? tl_format(kernel->arena, ", accumulate=%s", adds) : "");
 }
 
@@ -77,7 +97,7 @@ static void print_matmul(tl_pallas_kernel *kernel, MlirOperation op) {
   bool transposes = tl_has_attribute(op, "transpose_rhs");
   check_offset(kernel, op, 0);
   check_offset(kernel, op, 1);
-  const char *lhs = tl_pallas_block(kernel, op, "lhs", m, k);
+  const char *lhs = live_block(kernel, op, "lhs", m, k);
   const char *rhs = tl_pallas_block(kernel, op, "rhs", transposes ? n : k, transposes ? k : n);
   print_store(kernel, op, m, n,
               tl_format(kernel->arena, "tl.dot(%s, %s%s%s)", lhs, rhs,
@@ -101,7 +121,7 @@ static void print_reduction(tl_pallas_kernel *kernel, MlirOperation op) {
   }
   check_offset(kernel, op, 0);
   const char *value = tl_format(kernel->arena, "tl.load(%s).%s(%s)",
-                                tl_pallas_block(kernel, op, "buffer", shape[0], shape[1]),
+                                live_block(kernel, op, "buffer", shape[0], shape[1]),
                                 sums ? "sum" : "max", arguments[across]);
   print_store(kernel, op, across == 1 ? shape[0] : 1, across == 0 ? shape[1] : 1, value, 1);
 }
@@ -111,8 +131,8 @@ static void print_relayout(tl_pallas_kernel *kernel, MlirOperation op) {
   int64_t shape[2];
   tl_get_integers(op, "shape", shape, 2);
   tl_python_line(&kernel->code, "tl.copy(%s, %s)",
-                 tl_pallas_block(kernel, op, "buffer", shape[0], shape[1]),
-                 tl_pallas_block(kernel, op, "into", shape[0], shape[1]));
+                 live_block(kernel, op, "buffer", shape[0], shape[1]),
+                 live_block(kernel, op, "into", shape[0], shape[1]));
 }
 
 // A block of the map's `shape`. Along each side, the buffer's block is as long or one tile.
@@ -150,7 +170,7 @@ static tl_c_expression fetched(tl_pallas_kernel *kernel, MlirOperation op, const
   if (repeats[0] > 1 || repeats[1] > 1)
     text =
         tl_format(arena, "tl.repeat(%s, %" PRId64 ", %" PRId64 ")", text, repeats[0], repeats[1]);
-  return tl_c_atom(text);
+  return tl_c_atom(live_part(kernel, mlirOperationGetParentOperation(op), text, ""));
 }
 
 static tl_c_expression applied(tl_pallas_kernel *kernel, MlirOperation op,
@@ -196,8 +216,8 @@ static tl_c_expression map_step(tl_pallas_kernel *kernel, MlirOperation op, cons
   if (tl_op_is(op, "df.fetch"))
     return fetched(kernel, op, shape, "buffer", "strides", mode);
   if (tl_op_is(op, "df.splat"))
-    return tl_c_atom(tl_format(kernel->arena, "tl.splat(%s, %" PRId64 ", %" PRId64 ")",
-                               inputs[0].text, shape[0], shape[1]));
+    return tl_c_atom(
+        splat_of(kernel, mlirOperationGetParentOperation(op), inputs[0].text, shape[0], shape[1]));
   if (!tl_op_is(op, "df.fetch_pair")) {
     (void)TL_FAIL_AT(kernel->job, op, "a map holds only fetches, splats and applications");
     return tl_c_atom("");

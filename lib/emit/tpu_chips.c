@@ -30,15 +30,18 @@ void tl_tpu_declare_ring(const tl_tpu_thread *thread, tl_code *code, const tl_st
                                      ring->halo[0] * scale, ring->halo[1] * scale)
                      : ring->is_closed ? " .is_closed = true,"
                                        : "";
+  int argument = tl_find_argument(thread->kernel, TL_ARGUMENT_STORAGE, storage->name);
+  const char *shard =
+      ring->has_halo ? "" : tl_format(thread->arena, ".shard = tl_shard(%d), ", argument);
   tl_code_line(code,
-               "const tl_ring %s = {.shard = tl_shard(%d), .window = %s, .legs = {%s}, .chips = "
+               "const tl_ring %s = {%s.window = %s, .legs = {%s}, .chips = "
                "%" PRId64 ", .hops = %" PRId64 ", .rounds = %" PRId64 ", .pieces = %" PRId64
                ",%s .slots = %" PRId64 ", .copies = tl_dma_semaphores(\"%s\", %" PRId64
                "), .arrivals = tl_regular_semaphores(\"%s_arrivals\", 1)};",
-               name, tl_find_argument(thread->kernel, TL_ARGUMENT_STORAGE, storage->name),
-               names->hbm.name, spell_legs(thread->arena, thread->executable->machine, storage),
-               ring->chips, ring->hops, ring->rounds, ring->pieces, kind, ring->slots, name,
-               2 * ring->slots + 1, name);
+               name, shard, names->hbm.name,
+               spell_legs(thread->arena, thread->executable->machine, storage), ring->chips,
+               ring->hops, ring->rounds, ring->pieces, kind, ring->slots, name, 2 * ring->slots + 1,
+               name);
 }
 
 // Each operation is the helper of its own name.

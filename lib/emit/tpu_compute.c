@@ -14,6 +14,21 @@ static bool find_input(tl_tpu_thread *thread, MlirOperation op, const char *key,
          tl_tpu_find_block(thread, op, key, TL_IN_TILES, shape, block);
 }
 
+// Of the operation's result; 0 for all.
+static int64_t live_rows(MlirOperation op) {
+  return tl_get_integer(op, "df.live_rows", 0);
+}
+
+// The part of a block whose rows are those of the result.
+static const char *live_part(tl_tpu_thread *thread, MlirOperation op, const tl_tpu_block *block) {
+  if (!live_rows(op))
+    return block->ref;
+  if (block->buffer->layout == TL_IN_TILES)
+    return tl_format(thread->arena, "tl_top(%s, %" PRId64 ")", block->ref, live_rows(op));
+  return tl_format(thread->arena, "tl_ds(%s, 0, %" PRId64 " * %" PRId64 ")", block->ref,
+                   live_rows(op), block->buffer->block[1] * TL_TPU_TILE_SIDE);
+}
+
 static const char *name_value(tl_tpu_thread *thread, const char *wish, const char *value) {
   const char *name = tl_code_name(thread->code, wish);
   tl_code_line(thread->code, "const tl_value %s = %s;", name, value);
@@ -39,6 +54,7 @@ static bool print_result(tl_tpu_thread *thread, MlirOperation op, const int64_t 
   }
   if (!tl_tpu_find_block(thread, op, "into", TL_IN_TILES, shape, &into))
     return false;
+  into.ref = live_part(thread, op, &into);
   tl_c_expression adds = accumulate < mlirOperationGetNumOperands(op)
                              ? tl_tpu_operand(thread, op, accumulate)
                              : tl_c_literal(thread->arena, 0);
@@ -65,8 +81,10 @@ static bool print_matmul(tl_tpu_thread *thread, MlirOperation op) {
   tl_get_integers(op, "shape", sides, 3);
   bool transposed = tl_has_attribute(op, "transpose_rhs");
   tl_tpu_block lhs, rhs;
-  return find_input(thread, op, "lhs", 0, (int64_t[]){sides[M], sides[K]}, &lhs) &&
-         find_input(thread, op, "rhs", 1,
+  if (!find_input(thread, op, "lhs", 0, (int64_t[]){sides[M], sides[K]}, &lhs))
+    return false;
+  lhs.ref = live_part(thread, op, &lhs);
+  return find_input(thread, op, "rhs", 1,
                     (int64_t[]){sides[transposed ? N : K], sides[transposed ? K : N]}, &rhs) &&
          print_result(thread, op, sides, 2, "product",
                       tl_format(thread->arena, "tl_dot%s(%s, %s)", transposed ? "_transposed" : "",
@@ -91,7 +109,7 @@ static bool print_reduce(tl_tpu_thread *thread, MlirOperation op) {
   tl_tpu_block block;
   if (!find_input(thread, op, "buffer", 0, shape, &block))
     return false;
-  const char *value = tl_format(arena, "tl_load(%s)", block.ref);
+  const char *value = tl_format(arena, "tl_load(%s)", live_part(thread, op, &block));
   for (int axis = 0; axis < 2; axis++)
     if (way != !axis) {
       value = tl_format(arena, "tl_reduce_%s(%s, %d)", combiner ? "max" : "sum", value, axis);
@@ -111,7 +129,8 @@ static bool print_relayout(tl_tpu_thread *thread, MlirOperation op) {
   if (from.buffer->format != into.buffer->format)
     return TL_FAIL_AT(thread->job, op, "@%s and @%s need the same format", from.buffer->name,
                       into.buffer->name);
-  tl_code_line(thread->code, "tl_move(%s, %s);", into.ref, from.ref);
+  tl_code_line(thread->code, "tl_move(%s, %s);", live_part(thread, op, &into),
+               live_part(thread, op, &from));
   return true;
 }
 
@@ -124,7 +143,7 @@ typedef struct {
 
 static bool fetch_sides(tl_tpu_thread *thread, MlirOperation op, const char *strides_key,
                         const char *mode, const int64_t *block, fetched_side sides[2]) {
-  int64_t shape[2], strides[2];
+  int64_t shape[2], strides[2], rows = live_rows(mlirOperationGetParentOperation(op));
   tl_get_integers(mlirOperationGetParentOperation(op), "shape", shape, 2);
   if (tl_get_integers(op, strides_key, strides, 2) != 2)
     return TL_FAIL_AT(thread->job, op, "'%s' needs a row's stride and a column's", strides_key);
@@ -139,6 +158,8 @@ static bool fetch_sides(tl_tpu_thread *thread, MlirOperation op, const char *str
     sides[own] = is_single  ? (fetched_side){1, 1}
                  : advances ? (fetched_side){shape[side] * TL_TPU_TILE_SIDE, 1}
                             : (fetched_side){TL_TPU_TILE_SIDE, shape[side]};
+    if (!side && !is_single && rows)
+      sides[own].elements = rows;
   }
   return true;
 }
@@ -201,16 +222,17 @@ static const char *applied(tl_tpu_thread *thread, MlirOperation op, const char *
 }
 
 static const char *masked(tl_tpu_thread *thread, MlirOperation op) {
-  int64_t shape[2], strides[2];
+  int64_t shape[2], strides[2], rows = live_rows(mlirOperationGetParentOperation(op));
   tl_get_integers(mlirOperationGetParentOperation(op), "shape", shape, 2);
+  rows = rows ? rows : shape[0] * TL_TPU_TILE_SIDE;
   if (!tl_mask_strides(thread->job, op, strides))
     return NULL;
   return tl_format(thread->arena,
                    "tl_select(tl_below_line(%" PRId64 ", %" PRId64 ", %s, %" PRId64 ", %" PRId64
                    "), %s, %s)",
-                   strides[0] ? shape[0] * TL_TPU_TILE_SIDE : 1,
-                   strides[1] ? shape[1] * TL_TPU_TILE_SIDE : 1, tl_tpu_operand(thread, op, 1).text,
-                   strides[0], strides[1], input_of(thread, op, 0), input_of(thread, op, 2));
+                   strides[0] ? rows : 1, strides[1] ? shape[1] * TL_TPU_TILE_SIDE : 1,
+                   tl_tpu_operand(thread, op, 1).text, strides[0], strides[1],
+                   input_of(thread, op, 0), input_of(thread, op, 2));
 }
 
 // NULL on failure.

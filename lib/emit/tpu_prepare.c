@@ -224,7 +224,7 @@ static bool check_hbm(tl_job *job, const tl_executable_info *executable) {
   TL_EACH (storage, executable->storages) {
     tl_tpu_padded_shape(storage, whole);
     bool is_collected = !storage->has_shard && tl_has_attribute(storage->op, "written");
-    int shards = 1 + (is_collected ? machine->chip_count : 0);
+    int shards = !storage->ring.has_halo + (is_collected ? machine->chip_count : 0);
     bytes =
         tl_add(tl_add(bytes, bytes_of(storage, storage->has_shard ? storage->window_shape : whole)),
                tl_multiply(shards, bytes_of(storage, storage->shard_shape)));

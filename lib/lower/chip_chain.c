@@ -1,51 +1,42 @@
 // Partial results pass down a chain of chips by remote DMA, while each chip works on its next
-// block. Member 0 ends the chain. In a reduce-scatter the chain is a ring, and member 0 owns the
-// block. A chip signals `ready` to its child whenever it has room for another.
-#include "lower/thread.h"
+// block. Member 0 ends the chain. A chip signals `ready` to its child whenever it has room for
+// another. Where the chain closes into a ring, chip_ring.c takes over.
+#include "lower/chip_ring.h"
 
 typedef struct {
   tl_thread *thread;
   tl_builder *b;
   const tl_combine *combine;
-  MlirValue place; // in the group, whatever the block
-  bool is_ring;
+  MlirValue member;
+  const char *ready;
 } chain;
 
 enum { DOWN = -1, UP = 1 };
 
-static chain chain_of(tl_thread *t, const tl_combine *combine) {
-  return (chain){t, &t->builder, combine, tl_place_in_group(t, combine->axes),
-                 t->schedule->scattered != 0};
-}
-
 MlirValue tl_chain_member(tl_thread *t, tl_axes axes) {
-  tl_builder *b = &t->builder;
+  if (axes && t->schedule->scattered)
+    return tl_ring_member(t);
   MlirValue place = tl_place_in_group(t, axes);
-  if (!axes || !t->schedule->scattered)
-    return place;
-  int axis = __builtin_ctz(t->schedule->scattered);
-  const tl_split *split = &t->schedule->splits[axis];
-  MlirValue owner = tl_binary_with(b, TL_FN_DIV, t->blocks[axis],
-                                   split->chip_cores * split->trips / split->interleave);
-  owner = tl_binary_with(b, TL_FN_REM, owner, split->interleave);
-  MlirValue ahead =
-      tl_binary(b, TL_FN_SUB, tl_binary_with(b, TL_FN_ADD, place, split->interleave), owner);
-  return tl_name_value(b, tl_binary_with(b, TL_FN_REM, ahead, split->interleave), "member");
+  return tl_is_only_thread(t) ? tl_position_of_place(t, axes, place) : place;
 }
 
-static MlirValue has_neighbour(const chain *c, int way) {
-  return c->is_ring
-             ? tl_truth(c->b, true)
-             : tl_binary_with(c->b, TL_FN_NE, c->place, way == UP ? c->combine->cores - 1 : 0);
+static chain chain_of(tl_thread *t, const tl_combine *combine) {
+  return (chain){t, &t->builder, combine, tl_chain_member(t, combine->axes),
+                 tl_combining_semaphore(t->job->arena, combine, "ready")};
 }
 
 // Returns how many coordinates a chip has.
-static int locate_neighbour(const chain *c, int way, MlirValue *chip) {
-  const tl_machine *machine = c->thread->schedule->problem->machine;
+static int locate_neighbour(tl_thread *t, tl_axes axes, int way, MlirValue *chip) {
+  const tl_machine *machine = t->schedule->problem->machine;
+  tl_builder *b = &t->builder;
+  int64_t chips = 1;
+  TL_EACH_AXIS (axis, axes)
+    chips *= t->schedule->splits[axis].cores;
   MlirValue core[TL_MAX_DIMENSIONS];
-  MlirValue place = tl_binary_with(c->b, TL_FN_ADD, c->place, c->combine->cores + way);
-  tl_locate_in_group(c->thread, c->combine->axes,
-                     tl_binary_with(c->b, TL_FN_REM, place, c->combine->cores), core);
+  MlirValue position = tl_position_of_place(t, axes, tl_place_in_group(t, axes));
+  position =
+      tl_binary_with(b, TL_FN_REM, tl_binary_with(b, TL_FN_ADD, position, chips + way), chips);
+  tl_locate_in_group(t, axes, tl_place_at_position(t, axes, position), core);
   int count = 0;
   for (int d = 0; d < machine->dimension_count; d++)
     if (machine->dimensions[d].spans_chips)
@@ -53,115 +44,123 @@ static int locate_neighbour(const chain *c, int way, MlirValue *chip) {
   return count;
 }
 
-static MlirNamedAttribute semaphore_of(const chain *c, bool is_barrier) {
-  const char *name = tl_combining_semaphore(c->thread->job->arena, c->combine, "ready");
-  return tl_symbol(c->b, "semaphore", is_barrier ? NULL : name);
-}
-
-static void signal_neighbour(const chain *c, int way, bool is_barrier) {
+void tl_signal_chip(tl_thread *t, tl_axes axes, int way, const char *semaphore) {
   MlirValue chip[TL_MAX_DIMENSIONS];
-  int count = locate_neighbour(c, way, chip);
-  tl_build(c->b, "df.signal_chip", chip, count, TL_ATTRIBUTES(semaphore_of(c, is_barrier)));
+  int count = locate_neighbour(t, axes, way, chip);
+  tl_build(&t->builder, "df.signal_chip", chip, count,
+           TL_ATTRIBUTES(tl_symbol(&t->builder, "semaphore", semaphore)));
 }
 
-static void await_signal(const chain *c, bool is_barrier) {
-  tl_build(c->b, "df.await_chip", TL_ATTRIBUTES(semaphore_of(c, is_barrier)));
+void tl_await_chip(tl_thread *t, const char *semaphore) {
+  tl_build(&t->builder, "df.await_chip",
+           TL_ATTRIBUTES(tl_symbol(&t->builder, "semaphore", semaphore)));
 }
 
-// Without a way, the copy is within this core.
-static void send(const chain *c, const tl_buffer *from, const tl_buffer *into, int way,
-                 const char *phase) {
+void tl_send_block(tl_thread *t, tl_axes axes, int way, const tl_buffer *from,
+                   const tl_buffer *into, const char *phase) {
   MlirValue chip[TL_MAX_DIMENSIONS];
-  int count = way ? locate_neighbour(c, way, chip) : 0;
-  tl_build(c->b, "df.send_block", chip, count,
-           TL_ATTRIBUTES(tl_buffer_symbol(c->thread, "buffer", from),
-                         tl_buffer_symbol(c->thread, "into", into),
-                         tl_label(c->b, "phase", phase)));
+  int count = way ? locate_neighbour(t, axes, way, chip) : 0;
+  tl_build(&t->builder, "df.send_block", chip, count,
+           TL_ATTRIBUTES(tl_buffer_symbol(t, "buffer", from), tl_buffer_symbol(t, "into", into),
+                         tl_label(&t->builder, "phase", phase)));
 }
 
-static void end_if(const chain *c, bool has_begun) {
-  if (has_begun)
-    tl_end_region(c->b, NULL);
+static MlirValue has_neighbour(const chain *c, int way) {
+  return tl_binary_with(c->b, TL_FN_NE, c->member, way == UP ? c->combine->cores - 1 : 0);
+}
+
+static void send_down(const chain *c, const char *phase) {
+  TL_EACH (part, c->combine->parts)
+    tl_send_block(c->thread, c->combine->axes, DOWN, part->outgoing, part->incoming, phase);
 }
 
 void tl_lower_chain_receive(tl_thread *t, const tl_combine *combine) {
+  if (t->schedule->scattered) {
+    tl_lower_ring_receive(t, combine);
+    return;
+  }
   chain c = chain_of(t, combine);
-  TL_EACH (part, combine->parts)
-    send(&c, part->outgoing, part->incoming, DOWN, "receive");
+  send_down(&c, "receive");
 }
 
-static void await_send(const chain *c, MlirValue turn) {
-  TL_EACH (part, c->combine->parts) {
+static void select_outgoing(const chain *c, MlirValue turn) {
+  TL_EACH (part, c->combine->parts)
     tl_select_block(c->thread, part->outgoing, turn);
-    send(c, part->outgoing, part->incoming, DOWN, "wait");
-  }
+}
+
+static void send_up(const chain *c, const char *phase) {
+  TL_EACH (part, c->combine->parts)
+    tl_send_block(c->thread, c->combine->axes, UP, part->total, part->total, phase);
 }
 
 static void pass_totals_up(const chain *c) {
   tl_begin_if(c->b, has_neighbour(c, DOWN), NULL);
-  TL_EACH (part, c->combine->parts)
-    send(c, part->total, part->total, UP, "receive");
+  send_up(c, "receive");
   tl_end_region(c->b, NULL);
   tl_begin_if(c->b, has_neighbour(c, UP), NULL);
-  for (int waits = 0; waits < 2; waits++)
-    TL_EACH (part, c->combine->parts)
-      send(c, part->total, part->total, UP, waits ? "wait" : "start");
+  send_up(c, "start");
+  send_up(c, "wait");
   tl_end_region(c->b, NULL);
 }
 
 // A send is waited for a block later. Members that need no totals go on with whatever is there.
 void tl_lower_chain_send(tl_thread *t, const tl_combine *combine) {
+  if (t->schedule->scattered) {
+    tl_lower_ring_send(t, combine);
+    return;
+  }
   chain c = chain_of(t, combine);
-  MlirValue member = tl_chain_member(t, combine->axes);
   MlirValue turn = tl_sequence_number(t, combine->parts.items[0].outgoing);
-  MlirValue has_child = tl_binary_with(c.b, TL_FN_NE, member, combine->cores - 1);
-  tl_begin_if(c.b, has_child, NULL);
-  signal_neighbour(&c, UP, false);
+  tl_begin_if(c.b, has_neighbour(&c, UP), NULL);
+  tl_signal_chip(t, combine->axes, UP, c.ready);
   tl_end_region(c.b, NULL);
   if (tl_sequence_length(combine->parts.items[0].outgoing) > 1) {
-    MlirValue has_sent =
-        tl_binary(c.b, TL_FN_AND, has_neighbour(&c, DOWN), tl_binary_with(c.b, TL_FN_NE, turn, 0));
-    tl_begin_if(c.b, c.is_ring ? has_child : has_sent, NULL);
-    await_send(&c, tl_binary_with(c.b, TL_FN_SUB, turn, 1));
+    MlirValue is_later = tl_binary_with(c.b, TL_FN_NE, turn, 0);
+    tl_begin_if(c.b, tl_binary(c.b, TL_FN_AND, has_neighbour(&c, DOWN), is_later), NULL);
+    select_outgoing(&c, tl_binary_with(c.b, TL_FN_SUB, turn, 1));
+    send_down(&c, "wait");
     tl_end_region(c.b, NULL);
   }
 
+  select_outgoing(&c, turn);
+  MlirOperation branch = tl_begin_if(c.b, tl_binary_with(c.b, TL_FN_EQ, c.member, 0), NULL);
   TL_EACH (part, combine->parts)
-    tl_select_block(t, part->outgoing, turn);
-  MlirOperation branch = tl_begin_if(c.b, tl_binary_with(c.b, TL_FN_EQ, member, 0), NULL);
-  TL_EACH (part, combine->parts)
-    send(&c, part->outgoing, part->total, 0, NULL);
+    tl_send_block(t, 0, 0, part->outgoing, part->total, NULL);
   tl_end_region(c.b, NULL);
   tl_begin_else(c.b, branch);
-  await_signal(&c, false);
-  TL_EACH (part, combine->parts)
-    send(&c, part->outgoing, part->incoming, DOWN, "start");
+  tl_await_chip(t, c.ready);
+  send_down(&c, "start");
   tl_end_region(c.b, NULL);
   if (t->schedule->all_reduces)
     pass_totals_up(&c);
 }
 
-static void lower_stage(const chain *c, tl_chain_stage stage, int way) {
-  bool is_conditional = tl_begin_unless_always(c->thread, has_neighbour(c, way));
+static void lower_side(const chain *c, tl_chain_stage stage, int way) {
+  const char *semaphore = stage == TL_GREET || stage == TL_AWAIT_GREETINGS ? NULL : c->ready;
+  tl_begin_if(c->b, has_neighbour(c, way), NULL);
   if (stage == TL_GREET || stage == TL_OFFER_ROOM)
-    signal_neighbour(c, way, stage == TL_GREET);
+    tl_signal_chip(c->thread, c->combine->axes, way, semaphore);
   else
-    await_signal(c, stage == TL_AWAIT_GREETINGS);
-  if (stage == TL_DRAIN && !c->is_ring)
-    await_send(c, tl_int(c->b, tl_sequence_length(c->combine->parts.items[0].outgoing) - 1));
-  end_if(c, is_conditional);
+    tl_await_chip(c->thread, semaphore);
+  if (stage == TL_DRAIN) {
+    select_outgoing(c, tl_int(c->b, tl_sequence_length(c->combine->parts.items[0].outgoing) - 1));
+    send_down(c, "wait");
+  }
+  tl_end_region(c->b, NULL);
+}
+
+static void lower_stage(tl_thread *t, const tl_combine *combine, tl_chain_stage stage) {
+  chain c = chain_of(t, combine);
+  if (stage != TL_OFFER_ROOM)
+    lower_side(&c, stage, DOWN);
+  if (stage != TL_DRAIN)
+    lower_side(&c, stage, UP);
 }
 
 void tl_lower_chains(tl_thread *t, const tl_loop *loop, tl_chain_stage stage) {
-  for (const tl_step *step = loop->first; step; step = step->next) {
+  for (const tl_step *step = loop->first; step; step = step->next)
     if (step->kind == TL_STEP_LOOP)
       tl_lower_chains(t, step->loop, stage);
-    if (step->kind != TL_STEP_SEND)
-      continue;
-    chain c = chain_of(t, step->combine);
-    if (stage != TL_OFFER_ROOM)
-      lower_stage(&c, stage, DOWN);
-    if (stage != TL_DRAIN)
-      lower_stage(&c, stage, UP);
-  }
+    else if (step->kind == TL_STEP_SEND)
+      (t->schedule->scattered ? tl_lower_ring_stage : lower_stage)(t, step->combine, stage);
 }

@@ -1,7 +1,7 @@
 // Partial results travel up a chain or a binomial tree, to the first core of a group. In round r a
 // member's child is the one 2^r after it; a chain has only round 0. A parent signals `ready` when
 // it has room, and whoever sends then signals `valid`.
-#include "lower/thread.h"
+#include "lower/chip_ring.h"
 
 typedef struct {
   tl_thread *thread;
@@ -68,6 +68,10 @@ const char *tl_combining_semaphore(tl_arena *arena, const tl_combine *combine, c
 void tl_declare_combining_semaphores(tl_arena *arena, const tl_builder *b,
                                      const tl_combine *combine) {
   static const char *const roles[] = {"ready", "valid"};
+  if (combine->parts.items[0].incoming->depth > 1) {
+    tl_declare_ring_semaphores(arena, b, combine);
+    return;
+  }
   for (int i = 0; i < TL_LENGTH(roles); i++)
     tl_build(
         b, "df.semaphore",

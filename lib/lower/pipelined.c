@@ -1,6 +1,6 @@
 // Transfers on a core with one thread. A load starts ahead of its use, and a store is waited for
 // late, by as many blocks as their buffers can spare and across the boundaries of loops.
-#include "lower/thread.h"
+#include "lower/chip_ring.h"
 #include "mapping/lines.h"
 #include "support/integer.h"
 
@@ -70,17 +70,29 @@ void tl_move_to_numbered(tl_thread *t, const tl_buffer *buffer, MlirValue number
   }
 }
 
-// One phase of the transfer of a block other than the current one.
-static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number) {
+void tl_transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number,
+                          MlirValue slot) {
   MlirValue current[TL_MAX_AXES];
   memcpy(current, t->blocks, sizeof current);
   tl_move_to_numbered(t, step->stream->buffer, number);
-  tl_select_block(t, step->stream->buffer, number);
+  tl_select_block(t, step->stream->buffer, slot);
   transfer(t, step, phase);
   memcpy(t->blocks, current, sizeof current);
 }
 
+static void transfer_numbered(tl_thread *t, const tl_step *step, tl_phase phase, MlirValue number) {
+  tl_transfer_numbered(t, step, phase, number, number);
+}
+
+static bool is_relayed(const tl_thread *t, const tl_step *step) {
+  return step->kind == TL_STEP_STORE && t->schedule->scattered && t->schedule->all_reduces;
+}
+
 void tl_lower_pipelined(tl_thread *t, const tl_step *step) {
+  if (is_relayed(t, step)) {
+    tl_lower_relayed_store(t, step);
+    return;
+  }
   tl_builder *b = &t->builder;
   const tl_buffer *buffer = step->stream->buffer;
   bool loads = step->kind == TL_STEP_LOAD;
@@ -130,6 +142,6 @@ void tl_lower_pipeline_ends(tl_thread *t, const tl_loop *loop, tl_step_kind kind
   for (const tl_step *step = loop->first; step; step = step->next)
     if (step->kind == TL_STEP_LOOP)
       tl_lower_pipeline_ends(t, step->loop, kind);
-    else if (step->kind == kind && step->stream->timing != TL_TIMING_WHOLE)
+    else if (step->kind == kind && step->stream->timing != TL_TIMING_WHOLE && !is_relayed(t, step))
       lower_end(t, step);
 }

@@ -1,21 +1,31 @@
 // A kernel's part in a slice: where its chip's blocks and windows are, and the rings that fill
 // them.
-#include "lower/thread.h"
+#include "lower/chip_ring.h"
 #include "mapping/sharding.h"
+#include "support/integer.h"
 
-// In a reduce-scatter, a chip begins each turn of the ring with the next chip's block.
+// The blocks at the start of a chip's stretch that wait until the others are done.
+static int64_t leading_blocks(const tl_thread *t, int axis) {
+  for (int i = 0; i < t->program->storages.count; i++) {
+    const tl_sharding *sharding = &t->schedule->shardings[i];
+    if (sharding->edge_loop && sharding->edge_loop->axis == axis)
+      return sharding->leading;
+  }
+  return 0;
+}
+
 MlirValue tl_block_on_slice(tl_thread *t, int axis, MlirValue trip) {
   tl_builder *b = &t->builder;
   const tl_split *split = &t->schedule->splits[axis];
-  if (split->interleave > 1) {
-    MlirValue turn = trip;
-    if (t->schedule->scattered & tl_axis_bit(axis))
-      turn = tl_binary(b, TL_FN_ADD, tl_binary_with(b, TL_FN_ADD, trip, 1),
-                       tl_place_in_group(t, t->schedule->divided));
-    trip = tl_scale_add(b, tl_binary_with(b, TL_FN_REM, turn, split->interleave),
+  if (t->schedule->scattered & tl_axis_bit(axis))
+    trip = tl_ring_block(t, trip);
+  else if (split->interleave > 1)
+    trip = tl_scale_add(b, tl_binary_with(b, TL_FN_REM, trip, split->interleave),
                         split->trips / split->interleave,
                         tl_binary_with(b, TL_FN_DIV, trip, split->interleave));
-  }
+  else if (leading_blocks(t, axis))
+    trip = tl_binary_with(b, TL_FN_REM, tl_binary_with(b, TL_FN_ADD, trip, leading_blocks(t, axis)),
+                          split->trips);
   MlirValue place = t->places[axis];
   MlirValue first = tl_scale_add(b, tl_binary_with(b, TL_FN_DIV, place, split->chip_cores),
                                  split->trips * split->chip_cores,
@@ -83,25 +93,30 @@ static void advance(tl_thread *t, int storage, MlirValue when, MlirValue hop) {
     tl_end_region(&t->builder, NULL);
 }
 
+// The hops that end before the kernel's own work starts.
+static int opening_hops(const tl_sharding *sharding) {
+  return sharding->edge_loop ? 0 : sharding->ring.hops;
+}
+
 void tl_lower_slice_start(tl_thread *t) {
   tl_builder *b = &t->builder;
   const tl_sharding *shardings = t->schedule->shardings;
-  int count = shardings ? t->program->storages.count : 0, most_hops = 0;
+  int count = shardings ? t->program->storages.count : 0, most_hops = -1;
   for (int waits = 0; waits < 2; waits++) {
     tl_lower_chains(t, &t->schedule->root, waits ? TL_AWAIT_GREETINGS : TL_GREET);
     for (int i = 0; i < count; i++)
       if (tl_has_ring(&shardings[i])) {
         tl_build(b, waits ? "df.await_neighbours" : "df.greet_neighbours",
                  TL_ATTRIBUTES(storage_symbol(t, i)));
-        most_hops = shardings[i].ring.hops > most_hops ? shardings[i].ring.hops : most_hops;
+        most_hops = (int)tl_max(most_hops, opening_hops(&shardings[i]));
       }
   }
   tl_lower_chains(t, &t->schedule->root, TL_OFFER_ROOM);
-  if (!most_hops)
+  if (most_hops < 0)
     return;
   MlirValue hop = tl_begin_loop(b, tl_int(b, most_hops + 1), "hop");
   for (int i = 0; i < count; i++) {
-    int hops = shardings[i].ring.hops;
+    int hops = opening_hops(&shardings[i]);
     if (tl_has_ring(&shardings[i]))
       advance(t, i,
               hops == most_hops ? tl_truth(b, true) : tl_binary_with(b, TL_FN_LT, hop, hops + 1),
@@ -110,22 +125,31 @@ void tl_lower_slice_start(tl_thread *t) {
   tl_end_region(b, NULL);
 }
 
+static MlirValue on_first_pass(tl_thread *t, const tl_loop *loop, MlirValue when) {
+  tl_builder *b = &t->builder;
+  for (const tl_loop *outer = loop->parent; outer->parent; outer = outer->parent)
+    when = tl_binary(b, TL_FN_AND, when, tl_binary_with(b, TL_FN_EQ, t->trips[outer->depth], 0));
+  return when;
+}
+
 // A round's hops are spread evenly over the trips that use the round before. The last one ends a
 // trip early, since loads start a block ahead.
 void tl_lower_next_hops(tl_thread *t, const tl_loop *loop) {
   tl_builder *b = &t->builder;
   for (int i = 0; t->schedule->shardings && i < t->program->storages.count; i++) {
     const tl_sharding *sharding = &t->schedule->shardings[i];
+    MlirValue trip = t->trips[loop->depth];
+    if (sharding->edge_loop == loop)
+      advance(t, i,
+              on_first_pass(t, loop, tl_binary_with(b, TL_FN_EQ, trip, tl_halo_trip(sharding))),
+              tl_int(b, 1));
     if (sharding->pace != loop)
       continue;
     int64_t turns = t->schedule->splits[loop->axis].interleave, hops = sharding->ring.hops;
-    MlirValue trip = t->trips[loop->depth];
     MlirValue due = tl_scale_add(b, trip, hops, tl_int(b, (turns + 1) * hops));
     MlirValue when = tl_binary(
         b, TL_FN_AND, tl_binary_with(b, TL_FN_LT, tl_binary_with(b, TL_FN_REM, due, turns), hops),
         tl_binary_with(b, TL_FN_LT, trip, loop->trips - turns));
-    for (const tl_loop *outer = loop->parent; outer->parent; outer = outer->parent)
-      when = tl_binary(b, TL_FN_AND, when, tl_binary_with(b, TL_FN_EQ, t->trips[outer->depth], 0));
-    advance(t, i, when, tl_binary_with(b, TL_FN_DIV, due, turns));
+    advance(t, i, on_first_pass(t, loop, when), tl_binary_with(b, TL_FN_DIV, due, turns));
   }
 }

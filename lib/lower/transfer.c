@@ -418,7 +418,7 @@ static void move_strided_rows(const transfer *x) {
 }
 
 static void move_rows(const transfer *x) {
-  if (tl_moves_as_one_span(x->thread->schedule, x->stream)) {
+  if (tl_moves_joined(x->thread->schedule, x->stream)) {
     move_joined_rows(x);
     return;
   }

@@ -4,10 +4,20 @@
 #include "mapping/sharding.h"
 #include "support/integer.h"
 
+bool tl_moves_joined(const tl_schedule *schedule, const tl_stream *stream) {
+  const tl_problem *problem = schedule->problem;
+  if (!problem->machine->is_single_threaded)
+    return tl_moves_as_one_span(schedule, stream);
+  if (!tl_moves_by_rows(stream) || !tl_rows_adjoin(problem->analysis, stream->pattern))
+    return false;
+  const tl_split *columns = &schedule->splits[stream->orientation.column];
+  return columns->block == stream->pattern->pitch && columns->cores == 1;
+}
+
 bool tl_moves_strided(const tl_schedule *schedule, const tl_stream *stream) {
   const tl_machine *machine = schedule->problem->machine;
   return machine->is_single_threaded && tl_moves_by_rows(stream) && stream->pattern->pitch &&
-         !tl_moves_as_one_span(schedule, stream) && !tl_is_helped(machine, stream);
+         !tl_moves_joined(schedule, stream) && !tl_is_helped(machine, stream);
 }
 
 int64_t tl_line_elements(const tl_schedule *schedule, const tl_stream *stream) {
@@ -30,7 +40,7 @@ static int64_t divisor_of(const tl_node *node, tl_axes along, int64_t divisor) {
 // A span ends with its block, with its axis or at a limit. Joined rows count as one side.
 int64_t tl_span_alignment(const tl_schedule *schedule, const tl_stream *stream) {
   const tl_pattern *pattern = stream->pattern;
-  bool is_joined = tl_moves_as_one_span(schedule, stream);
+  bool is_joined = tl_moves_joined(schedule, stream);
   int axis = is_joined ? pattern->row_axis : pattern->column_axis;
   if (axis < 0)
     return 1;
@@ -54,10 +64,15 @@ tl_line_path tl_line_path_of(const tl_schedule *schedule, const tl_stream *strea
                                                                                 : TL_LINES_LANDED;
 }
 
-// A gather's ring keeps only one block ahead of its loads.
+// A gather's ring keeps only one block ahead of its loads, and a halo so many trips.
 int64_t tl_blocks_in_flight(const tl_schedule *schedule, const tl_stream *stream) {
-  bool is_paced = schedule->shardings && schedule->shardings[stream->access->storage].pace;
-  return is_paced ? 1 : tl_max(stream->buffer->depth - 1, 1);
+  int64_t spare = tl_max(stream->buffer->depth - 1, 1);
+  if (!schedule->shardings)
+    return spare;
+  const tl_sharding *sharding = &schedule->shardings[stream->access->storage];
+  if (sharding->edge_loop)
+    return tl_min(spare, sharding->interior - tl_halo_trip(sharding));
+  return sharding->pace ? 1 : spare;
 }
 
 static bool check_helper(tl_job *job, const tl_schedule *schedule, const tl_step *step) {

@@ -13,6 +13,8 @@ static inline bool tl_is_helped(const tl_machine *machine, const tl_stream *stre
   return stream->mover >= machine->mover_count;
 }
 
+// Whether a block is one span. A DMA takes no notice of pages, so that may be so in any view.
+bool tl_moves_joined(const tl_schedule *schedule, const tl_stream *stream);
 // Whether one strided copy takes all the rows of a block.
 bool tl_moves_strided(const tl_schedule *schedule, const tl_stream *stream);
 int64_t tl_line_elements(const tl_schedule *schedule, const tl_stream *stream);

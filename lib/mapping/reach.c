@@ -42,7 +42,7 @@ static void add_axis(const walk *w, tl_reach *reach, int64_t coefficient, int ax
   int64_t steps[TL_MAX_DIMENSIONS] = {0}, length = split->extent;
   int64_t span = split->block * split->trips * split->chip_cores;
   bool is_even = find_steps(schedule, axis, span, steps);
-  if (w->stores && schedule->scattered & tl_axis_bit(axis)) {
+  if (w->stores && !schedule->all_reduces && schedule->scattered & tl_axis_bit(axis)) {
     span /= split->interleave;
     is_even &= find_steps(schedule, __builtin_ctz(schedule->divided), span, steps) != 0;
   }

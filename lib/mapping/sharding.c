@@ -40,21 +40,41 @@ static double volume(const int64_t *sides) {
 
 //===--- Rings ---===//
 
-// The path ends across the last dimension from its start if that has an even number of chips, or
-// is the only one.
+// The links between two chips, given by their coordinates.
+static int find_route(const tl_machine *machine, const int *from, const int *to, int *links) {
+  const tl_offchip_memory *hbm = &machine->offchip;
+  int first = tl_chip_of_core(machine, tl_core_at(machine, from)) * hbm->banks_per_chip;
+  int second = tl_chip_of_core(machine, tl_core_at(machine, to)) * hbm->banks_per_chip;
+  return tl_route(machine, machine->chip_network, hbm->bank_nodes[first], hbm->bank_nodes[second],
+                  links);
+}
+
+// A path through several dimensions is a comb, which closes if it has an even number of teeth. One
+// along a single dimension closes if that wraps.
 tl_ring tl_ring_along(const tl_machine *machine, unsigned dimensions) {
-  int last = 31 - __builtin_clz(dimensions), size = machine->dimensions[last].size;
-  int coordinates[TL_MAX_DIMENSIONS] = {0}, links[TL_MAX_EXTENT];
-  coordinates[last] = size - 1;
-  int far = tl_chip_of_core(machine, tl_core_at(machine, coordinates));
-  const int *banks = machine->offchip.bank_nodes;
-  int distance = tl_route(machine, machine->chip_network,
-                          banks[far * machine->offchip.banks_per_chip], banks[0], links);
+  int last = 31 - __builtin_clz(dimensions), far[TL_MAX_DIMENSIONS] = {0}, links[TL_MAX_EXTENT];
+  far[last] = machine->dimensions[last].size - 1;
+  int distance = find_route(machine, far, (int[TL_MAX_DIMENSIONS]){0}, links);
   tl_ring ring = {dimensions, chips_along(machine, dimensions),
                   .link_bytes_per_cycle = machine->links[links[0]].bytes_per_cycle,
                   .link_cycles = machine->links[links[0]].latency_cycles};
-  ring.is_closed = distance == 1 && ring.chips > 2 && (ring.chips == size || size % 2 == 0);
+  int teeth = ring.chips / machine->dimensions[__builtin_ctz(dimensions)].size;
+  ring.is_closed = ring.chips > 2 && (teeth > 1 ? teeth % 2 == 0 : distance == 1);
+  ring.closing_links = ring.is_closed ? 1 : distance;
   ring.hops = ring.is_closed ? ring.chips / 2 : ring.chips - 1;
+  return ring;
+}
+
+// Halos pass between shards that adjoin, whose chips lie apart where a line of them ends.
+static tl_ring halo_ring(const tl_machine *machine, unsigned dimensions) {
+  int last = 31 - __builtin_clz(dimensions), links[TL_MAX_DIMENSIONS * TL_MAX_EXTENT];
+  int end[TL_MAX_DIMENSIONS] = {0}, next[TL_MAX_DIMENSIONS] = {0};
+  for (int d = 0; d < last; d++)
+    end[d] = dimensions >> d & 1 ? machine->dimensions[d].size - 1 : 0;
+  next[last] = 1;
+  tl_ring ring = tl_ring_along(machine, dimensions);
+  ring.hops = 1;
+  ring.link_cycles *= find_route(machine, end, next, links);
   return ring;
 }
 
@@ -108,6 +128,38 @@ static void interleave_axes(tl_schedule *schedule, tl_sharding *shardings, int c
   }
 }
 
+// The blocks of the axis that the halo's dimensions carry walk the shard in even steps.
+static void find_edges(const tl_schedule *schedule, int storage, tl_sharding *sharding) {
+  TL_EACH_AXIS (axis, schedule->problem->analysis->parallel) {
+    const tl_split *split = &schedule->splits[axis];
+    int64_t step = sharding->shard[sharding->side] / split->trips;
+    unsigned dimensions = tl_dimensions_of(schedule, tl_axis_bit(axis));
+    if ((dimensions & sharding->ring.dimensions) != sharding->ring.dimensions || !step ||
+        split->interleave > 1 || split->extent < split->block * split->trips * split->chip_cores ||
+        split->cores != split->chip_cores * sharding->ring.chips)
+      continue;
+    sharding->edge_loop = loop_of_load(&schedule->root, storage, axis, &(bool){false});
+    sharding->leading = tl_ceil_divide(sharding->before, step);
+    sharding->interior = split->trips - sharding->leading - tl_ceil_divide(sharding->after, step);
+  }
+}
+
+// Halos that one loop needs must agree on its order.
+static void hide_halos(const tl_schedule *schedule, tl_sharding *shardings, int count) {
+  for (int i = 0; i < count; i++)
+    if (shardings[i].residence == TL_WITH_HALO)
+      find_edges(schedule, i, &shardings[i]);
+  for (tl_sharding *one = shardings; one < shardings + count; one++)
+    for (const tl_sharding *other = shardings; one->edge_loop && other < shardings + count; other++)
+      if (other->edge_loop == one->edge_loop) {
+        int64_t end = tl_min(one->leading + one->interior, other->leading + other->interior);
+        one->leading = tl_max(one->leading, other->leading);
+        one->interior = end - one->leading;
+      }
+  for (tl_sharding *one = shardings; one < shardings + count; one++)
+    one->edge_loop = one->interior > 1 ? one->edge_loop : NULL;
+}
+
 //===--- Cuts ---===//
 
 // The length of shards that move along the side in step with the chips' reach; 0 if there is none.
@@ -139,8 +191,7 @@ static bool own_side(const subject *s, tl_sharding *sharding, int side, unsigned
   sharding->before = tl_round_up((int64_t)before, s->unit[side]);
   sharding->after = tl_round_up((int64_t)after, s->unit[side]);
   sharding->window[side] += sharding->before + sharding->after;
-  sharding->ring = tl_ring_along(s->machine, dimensions);
-  sharding->ring.hops = 1;
+  sharding->ring = halo_ring(s->machine, dimensions);
   return true;
 }
 
@@ -227,9 +278,10 @@ static unsigned alike_dimensions(const tl_schedule *schedule, int storage) {
   tl_axes ignored = analysis->storages[storage].written ? schedule->divided : 0;
   TL_EACH (access, analysis->accesses)
     ignored &= access->storage == storage ? ~access->axes : ~0U;
-  return schedule->scattered ? 0
-                             : tl_dimensions_of(schedule, ignored) &
-                                   ~tl_dimensions_of(schedule, ignored ? ~ignored : 0);
+  return schedule->scattered && !schedule->all_reduces
+             ? 0
+             : tl_dimensions_of(schedule, ignored) &
+                   ~tl_dimensions_of(schedule, ignored ? ~ignored : 0);
 }
 
 // A shard of rows must start on a line of the flat array.
@@ -282,12 +334,16 @@ static tl_sharding shard_storage(const tl_schedule *schedule, int storage) {
 void tl_shard_storages(tl_arena *arena, tl_schedule *schedule) {
   if (schedule->problem->machine->chip_count == 1)
     return;
-  tl_place_totals(arena, schedule);
   int count = schedule->problem->analysis->program->storages.count;
   tl_sharding *shardings = TL_NEW_ARRAY(arena, tl_sharding, count);
-  for (int i = 0; i < count; i++)
+  tl_place_totals(arena, schedule, shardings);
+  for (int i = 0; i < count; i++) {
+    const tl_buffer *relay = shardings[i].relay;
     shardings[i] = shard_storage(schedule, i);
+    shardings[i].relay = relay;
+  }
   interleave_axes(schedule, shardings, count);
+  hide_halos(schedule, shardings, count);
   schedule->shardings = shardings;
 }
 
@@ -296,10 +352,11 @@ double tl_shard_bytes(const tl_schedule *schedule, int storage) {
          (double)tl_dtype_bytes(tl_storage_format(schedule->problem, storage), 1);
 }
 
-// A copied result is collected into room for every chip's version of the shard.
+// A shard lies within its halo. A copied result is collected into room for every chip's version of
+// the shard.
 double tl_sharding_bytes(const tl_schedule *schedule, int storage) {
   const tl_sharding *sharding = &schedule->shardings[storage];
-  double shards = 1;
+  double shards = sharding->residence != TL_WITH_HALO;
   if (sharding->residence != TL_IN_SHARD)
     shards += volume(sharding->window) / volume(sharding->shard);
   if (sharding->residence == TL_COPIED && schedule->problem->analysis->storages[storage].written)

@@ -11,12 +11,13 @@ typedef enum {
   TL_COPIED,    // or on a copy of the whole, which kernels of their own gather and collect
 } tl_residence;
 
-// The chips along some dimensions, in the order of a path that snakes through them. Each hop passes
-// a shard on in both directions.
+// The chips along some dimensions, in the order of a path through them all. Each hop passes a shard
+// on in both directions.
 typedef struct {
   unsigned dimensions;
   int chips, hops;
   bool is_closed;
+  int closing_links; // between the path's last chip and its first
   double link_bytes_per_cycle, link_cycles;
 } tl_ring;
 
@@ -32,6 +33,11 @@ typedef struct tl_sharding {
   // time. Without a loop there is one round, before all else.
   const tl_loop *pace;
   int64_t rounds;
+  // A halo travels under this loop's first pass, which skips the `leading` blocks and takes the
+  // `interior` ones, that need no halo, before the rest. Without a loop it travels before all else.
+  const tl_loop *edge_loop;
+  int64_t leading, interior;
+  const tl_buffer *relay; // where a result's finished blocks arrive, in an all-reduce
 } tl_sharding;
 
 tl_ring tl_ring_along(const tl_machine *machine, unsigned dimensions);
@@ -40,6 +46,11 @@ void tl_shard_storages(tl_arena *arena, tl_schedule *schedule);
 // What the storage takes of each chip's off-chip memory.
 double tl_sharding_bytes(const tl_schedule *schedule, int storage);
 double tl_shard_bytes(const tl_schedule *schedule, int storage);
+
+// The trip of the `edge_loop` that waits for the halo. Loads may run ahead by the rest.
+static inline int64_t tl_halo_trip(const tl_sharding *sharding) {
+  return sharding->interior - sharding->interior / 2;
+}
 
 static inline bool tl_has_ring(const tl_sharding *sharding) {
   return sharding->residence == TL_WITH_HALO || sharding->residence == TL_GATHERED;

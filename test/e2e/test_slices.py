@@ -84,22 +84,74 @@ def test_all_gather(hardware, cores, shardings, ring, tmp_path):
     assert ring in checked_kernel(tmp_path, *case, "--plan", plan)
 
 
+@pytest.mark.parametrize("hardware", ["tpu-v5e-4x4", "tpu-v5p-2x2x2"])
+def test_a_gather_over_several_dimensions_closes_its_ring(hardware, tmp_path):
+    cores = "x:m:4,y:m:4" if hardware.endswith("4x4") else "x:m:2,y:m:2,z:m:2"
+    case = [*matmul(2048, 256, 2048), "--hw", hardware]
+    plan = f"block=m:128,n:256,k:128 cores={cores}"
+    assert ".is_closed" in checked_kernel(tmp_path, *case, "--plan", plan)
+
+
+WHOLE_RESULT = {"c": [None, None]}
+
+
 @pytest.mark.parametrize(
-    ("rows", "result", "kept_shape"),
-    [(1024, {}, "256, 256"), (384, {}, "384, 256"), (384, {"c": [None, None]}, "384, 256")],
-    ids=["reduce-scatter", "reduce", "all-reduce"],
+    ("rows", "result", "kept_rows", "sign"),
+    [
+        (512, {}, 128, "product_tiles_room,"),
+        (1024, {}, 256, "product_tiles_room_back,"),
+        (384, {}, 384, "product_tiles_ready,"),
+        (512, WHOLE_RESULT, 512, "product_tiles_relay,"),
+        (2048, WHOLE_RESULT, 2048, "product_tiles_relay_back,"),
+        (384, WHOLE_RESULT, 384, "tl_async_remote_copy(product_total"),
+    ],
+    ids=["ring", "two ways", "chain", "all on a ring", "all, two ways", "all on a chain"],
 )
-def test_a_sum_divided_among_chips(rows, result, kept_shape, tmp_path):
+def test_a_sum_divided_among_chips(rows, result, kept_rows, sign, tmp_path):
     case = [*matmul(rows, 256, 1024, result), "--hw", "tpu-v5e-2x2"]
     plan = "block=m:128,n:256,k:128 cores=x:k:2,y:k:2"
     kernel = checked_kernel(tmp_path, *case, "--plan", plan)
-    assert re.search(rf"c_hbm = tl_shard\(\d\); // bf16\[1, {kept_shape}\]", kernel)
-    assert ("tl_async_remote_copy(product_total" in kernel) == bool(result)
+    assert re.search(rf"c_hbm = tl_shard\(\d\); // bf16\[1, {kept_rows}, 256\]", kernel)
+    assert sign in kernel
 
 
-def test_halo_exchange(tmp_path):
-    case = [*stencil(512), "--hw", "tpu-v5e-2x2", "--pin", "cores=x:i:2,y:i:2"]
-    assert ".halo = {" in checked_kernel(tmp_path, *case)
+@pytest.mark.parametrize(
+    ("hardware", "cores"),
+    [("tpu-v5p-2x2x2", "core:n:2,x:k:2,y:k:2,z:k:2"), ("tpu-v5e-2x4", "x:n:2,y:k:4")],
+    ids=["cube", "open line"],
+)
+def test_an_all_reduce_on_other_rings(hardware, cores):
+    case = [*matmul(2048, 256, 1024, WHOLE_RESULT), "--hw", hardware, "--check", "--seed", 1]
+    answer("run", *case, "--plan", f"block=m:128,n:128,k:128 cores={cores} order=n,m")
+
+
+@pytest.mark.parametrize(("rows", "wait"), [(512, "hop"), (4096, "1")], ids=["first", "hidden"])
+def test_halo_exchange(rows, wait, tmp_path):
+    plan = "block=i:128,j:256 cores=x:i:2,y:i:2 depth=x:4,x.2:4"
+    kernel = checked_kernel(tmp_path, *stencil(rows), "--hw", "tpu-v5e-2x2", "--plan", plan)
+    assert ".halo = {" in kernel
+    assert f"tl_advance_ring(&x_ring, {wait});" in kernel
+
+
+def cost_of_links(*case):
+    """The simulated time over that with instant links, which one chip alone must predict."""
+    whole = answer("run", *case, "--timing-only")
+    case = [*case, "--timing-only", "--plan", whole["plan"]]
+    assert answer("run", *case, "--one-chip")["sim_us"] == pytest.approx(whole["sim_us"], rel=0.05)
+    instant = ["--set", "ici.link_bandwidth=1e6GB/s", "--set", "ici.hop_latency=0"]
+    return whole["sim_us"] / answer("run", *case, *instant)["sim_us"]
+
+
+def test_an_all_reduce_hides_under_its_products():
+    cuts = {"a": [None, ["x", "y"]], "b": [["x", "y"], None]} | WHOLE_RESULT
+    assert cost_of_links(*matmul(4096, 4096, 65536, cuts), "--hw", "tpu-v5p-2x2x1") < 1.10
+
+
+def test_a_halo_hides_under_the_interior():
+    case = [*stencil(65536), "--hw", "tpu-v5e-2x2", "--pin", "cores=x:i:2,y:i:2"]
+    fast = answer("run", *case, "--timing-only")
+    slow = ["--set", "ici.link_bandwidth=0.5GB/s", "--plan", fast["plan"]]  # 2 us for each row
+    assert answer("run", *case[:-2], "--timing-only", *slow)["sim_us"] < fast["sim_us"] + 1
 
 
 def test_a_slice_is_no_slower_than_its_chip():

@@ -105,11 +105,27 @@ def test_a_matmul_on_four_chips(folder, cores, sharding):
     ids=["lines", "ring", "long line", "two cores", "reduce-scatter", "all-reduce"],
 )
 def test_a_collective(folder, hardware, cores, sharding):
-    shapes = {"a": [512, 1024], "b": [1024, 256], "c": [512, 256]}
+    check_collective(folder, hardware, cores, sharding, 512)
+
+
+@pytest.mark.parametrize("rows", [384, 1024], ids=["chain", "two ways"])
+def test_an_all_reduce(folder, rows):
+    check_collective(folder, "tpu-v5e-2x2", "x:k:2,y:k:2", {"c": [None, None]}, rows)
+
+
+def test_a_gather_round_a_cube(folder):
+    check_collective(folder, "tpu-v5p-2x2x2", "x:m:2,y:m:2,z:m:2", {}, 1024)
+
+
+def check_collective(folder, hardware, cores, sharding, rows):
+    shapes = {"a": [rows, 1024], "b": [1024, 256], "c": [rows, 256]}
     tensors = {name: {"dtype": "fp16", "shape": shape} for name, shape in shapes.items()}
     for name, axes in sharding.items():
         tensors[name]["sharding"] = axes
-    launch = {"grid": [4, 2], "args": tensors | {"K": 1024, "a_m": 1024, "b_k": 256, "c_m": 256}}
+    launch = {
+        "grid": [rows // 128, 2],
+        "args": tensors | {"K": 1024, "a_m": 1024, "b_k": 256, "c_m": 256},
+    }
     plan = f"block=m:128,n:128,k:128 cores={cores} order=n,m"
     (folder.scratch / "launch.json").write_text(json.dumps(launch))
     program = CORPUS / "triton/matmul_2d.ttir"

@@ -169,6 +169,11 @@ static inline tl_ref tl_tiles(tl_ref ref, int64_t row, int64_t rows, int64_t col
                   columns * TL_TPU_TILE);
 }
 
+// ref.at[..., :rows, :]
+static inline tl_ref tl_top(tl_ref ref, int64_t rows) {
+  return tl_slice(ref, 0, rows, 0, ref.columns);
+}
+
 // One of a matrix's strips of so many rows of tiles.
 static inline tl_ref tl_strip(tl_ref ref, int64_t index, int64_t rows) {
   return tl_slice(ref, index * rows * TL_TPU_TILE, rows * TL_TPU_TILE, 0, ref.columns);

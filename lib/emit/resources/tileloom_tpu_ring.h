@@ -15,10 +15,10 @@ typedef struct {
   int64_t step;
 } tl_leg;
 
-// A gather's ring snakes through the legs, the first fastest. Each hop passes on, in both
-// directions, what the one before brought. A shard is cut into `pieces` x `rounds` along the first
-// leg's side, and each round of `hops` brings one of every `rounds` in a row.
-// With a halo, the one hop brings the edges of the two shards that adjoin this one.
+// A ring runs through the legs, the first fastest, or as a comb if it is closed. Each hop passes
+// on, in both directions, what the one before brought. A shard is cut into `pieces` x `rounds`
+// along the first leg's side, and each round of `hops` brings one of every `rounds` in a row. With
+// a halo, the shard lies in the window, and the one hop brings the edges of the two that adjoin.
 typedef struct {
   tl_ref shard, window;
   tl_leg legs[TL_MOST_LEGS];
@@ -45,21 +45,45 @@ static inline tl_ref tl_along(tl_ref ref, int32_t side, int64_t first, int64_t c
                      : tl_ds(ref, first, count);
 }
 
-// A snake walks a leg backwards on every other pass.
-static inline int32_t tl_turned(const tl_ring *ring, const tl_leg *leg, int32_t pass, int32_t at) {
-  return pass % 2 && !tl_has_halo(ring) ? leg->chips - 1 - at : at;
-}
-
 static inline int32_t tl_own_coordinate(const tl_leg *leg) {
   return tl_device_id() / leg->devices % leg->chips;
 }
 
+// A comb goes from the first chip to and fro along the first leg, but for the chips at its start,
+// and home through those.
+static inline bool tl_is_comb(const tl_ring *ring) {
+  return ring->is_closed && ring->legs[1].chips;
+}
+
+static inline int32_t tl_turned(int32_t pass, int32_t at, int32_t length) {
+  return pass % 2 ? length - 1 - at : at;
+}
+
+// The teeth in each plane of a third leg are taken to and fro as well. This is its own inverse.
+static inline int32_t tl_tooth_in_turn(const tl_ring *ring, int32_t tooth) {
+  int32_t height = ring->legs[1].chips;
+  return tooth / height * height + tl_turned(tooth / height, tooth % height, height);
+}
+
 static inline int32_t tl_own_position(const tl_ring *ring) {
-  int32_t position = 0;
+  int32_t place = 0, width = ring->legs[0].chips;
   for (const tl_leg *leg = ring->legs + TL_MOST_LEGS; leg-- > ring->legs;)
-    if (leg->chips)
-      position = position * leg->chips + tl_turned(ring, leg, position, tl_own_coordinate(leg));
-  return position;
+    place = leg->chips ? place * leg->chips + tl_own_coordinate(leg) : place;
+  if (!tl_is_comb(ring))
+    return place;
+  int32_t tooth = tl_tooth_in_turn(ring, place / width), at = place % width;
+  return at ? 1 + tooth * (width - 1) + tl_turned(tooth, at - 1, width - 1)
+            : (ring->chips - tooth) % ring->chips;
+}
+
+static inline int32_t tl_place_at(const tl_ring *ring, int32_t position) {
+  int32_t width = ring->legs[0].chips, home = (ring->chips - position) % ring->chips;
+  if (!tl_is_comb(ring))
+    return position;
+  if (home < ring->chips / width)
+    return tl_tooth_in_turn(ring, home) * width;
+  int32_t tooth = (position - 1) / (width - 1), along = (position - 1) % (width - 1);
+  return tl_tooth_in_turn(ring, tooth) * width + 1 + tl_turned(tooth, along, width - 1);
 }
 
 // The chip at a position, and where its shard starts in a gathered window.
@@ -70,12 +94,12 @@ typedef struct {
 
 static inline tl_member tl_member_at(const tl_ring *ring, int32_t position) {
   tl_member member = {tl_device_id(), {0}};
-  position = (position + 2 * ring->chips) % ring->chips;
+  int32_t place = tl_place_at(ring, (position + 2 * ring->chips) % ring->chips);
   for (const tl_leg *leg = ring->legs; leg < ring->legs + TL_MOST_LEGS && leg->chips; leg++) {
-    int32_t at = tl_turned(ring, leg, position / leg->chips, position % leg->chips);
+    int32_t at = place % leg->chips;
     member.device += (at - tl_own_coordinate(leg)) * leg->devices;
     member.origin[leg->side] += at * leg->step;
-    position /= leg->chips;
+    place /= leg->chips;
   }
   return member;
 }
@@ -92,31 +116,37 @@ static inline bool tl_sends(const tl_ring *ring, int32_t from, int32_t way, int3
          tl_is_member(ring, from - way * hop) && (!tl_has_halo(ring) || ring->halo[way < 0]);
 }
 
+static inline tl_dma tl_hop_copy(const tl_ring *ring, tl_ref source, tl_ref target, int32_t from,
+                                 int32_t way, int32_t step) {
+  return tl_async_remote_copy(source, target, ring->copies + 2 * ring->slots,
+                              ring->copies + 2 * (step % ring->slots) + (way < 0),
+                              tl_member_at(ring, from + way).device);
+}
+
+static inline tl_dma tl_halo_copy(const tl_ring *ring, int32_t from, int32_t way) {
+  int32_t side = ring->legs[0].side;
+  int64_t length = tl_side_of(ring->window, side) - ring->halo[0] - ring->halo[1];
+  int64_t count = ring->halo[way < 0], first = way > 0 ? length : ring->halo[0];
+  return tl_hop_copy(ring, tl_along(ring->window, side, first, count),
+                     tl_along(ring->window, side, first - way * length, count), from, way, 0);
+}
+
 // What the chip at `from` sends to its neighbour or, if `way` is 0, copies into its own window.
 static inline tl_dma tl_ring_copy(const tl_ring *ring, int32_t from, int32_t way, int32_t step,
                                   int32_t piece) {
+  if (tl_has_halo(ring))
+    return tl_halo_copy(ring, from, way);
   int32_t side = ring->legs[0].side, hop = step % ring->hops;
-  int64_t length = tl_side_of(ring->shard, side), first, count;
+  int64_t count = tl_side_of(ring->shard, side) / ring->pieces / ring->rounds;
+  int64_t first = (piece * ring->rounds + step / ring->hops) * count;
+  tl_member owner = tl_member_at(ring, from - way * hop);
   tl_ref target = ring->window;
-  if (tl_has_halo(ring)) {
-    count = way ? ring->halo[way < 0] : length;
-    first = way > 0 ? length - count : 0;
-    target = tl_along(target, side, ring->halo[0] + first - way * length, count);
-  } else {
-    count = length / ring->pieces / ring->rounds;
-    first = (piece * ring->rounds + step / ring->hops) * count;
-    tl_member owner = tl_member_at(ring, from - way * hop);
-    for (int32_t i = 0; i < 3; i++)
-      target = tl_along(target, i, owner.origin[i], tl_side_of(ring->shard, i));
-    target = tl_along(target, side, first, count);
-  }
+  for (int32_t i = 0; i < 3; i++)
+    target = tl_along(target, i, owner.origin[i], tl_side_of(ring->shard, i));
+  target = tl_along(target, side, first, count);
   tl_ref source = way && hop ? target : tl_along(ring->shard, side, first, count);
-  tl_semaphore sent = ring->copies + 2 * ring->slots;
-  if (!way)
-    return tl_async_copy(source, target, sent);
-  return tl_async_remote_copy(source, target, sent,
-                              ring->copies + 2 * (step % ring->slots) + (way < 0),
-                              tl_member_at(ring, from + way).device);
+  return way ? tl_hop_copy(ring, source, target, from, way, step)
+             : tl_async_copy(source, target, ring->copies + 2 * ring->slots);
 }
 
 // A chip copies its own piece last, out of the way of the first loads of the round before.
@@ -124,7 +154,8 @@ static inline void tl_ring_hop(const tl_ring *ring, int32_t step, bool waits) {
   int32_t here = tl_own_position(ring), hop = step % ring->hops;
   for (int32_t way = -1; way <= 1; way++)
     for (int32_t piece = 0; piece < ring->pieces; piece++) {
-      bool sends = way ? tl_sends(ring, here, way, hop) : hop == ring->hops - 1;
+      bool sends =
+          way ? tl_sends(ring, here, way, hop) : hop == ring->hops - 1 && !tl_has_halo(ring);
       if (sends && waits)
         tl_wait_send(tl_ring_copy(ring, here, way, step, piece));
       else if (sends)

@@ -15,11 +15,12 @@ typedef struct {
 } tl_staging;
 
 // Stores to neighbouring elements gather in `run` until they fill a line or something needs them.
+// Part of a line goes into `line`, which stays until another is needed.
 typedef struct {
   tl_staging *staging;
   tl_ref hbm, vmem;
   tl_ref window, run, line; // in SMEM
-  int64_t window_start, window_size, run_start, run_size;
+  int64_t window_start, window_size, run_start, run_size, line_start, line_size;
   bool is_written; // so `window` keeps nothing, and `vmem` only what is being written
   // `vmem` holds the lines from `held_start` on, of which those up to `changed_end` are yet to be
   // written back.
@@ -65,9 +66,28 @@ static inline void tl_stage_span(tl_flat *flat, int64_t offset, tl_ref span, tl_
   }
 }
 
+static inline void tl_flush_line(tl_flat *flat) {
+  if (flat->line_size)
+    tl_sync_copy(flat->line, tl_ds(flat->hbm, flat->line_start, flat->line_size),
+                 flat->staging->copies);
+  flat->line_size = 0;
+}
+
 static inline void tl_flush_run(tl_flat *flat) {
-  if (flat->run_size)
-    tl_stage_span(flat, flat->run_start, tl_ds(flat->run, 0, flat->run_size), flat->line, true);
+  int64_t size = tl_line_elements(flat->hbm), skew = tl_skew(flat->hbm, flat->run_start);
+  int64_t count = flat->run_size, start = flat->run_start - skew;
+  if (!count)
+    return;
+  if (!flat->line_size || flat->line_start != start) {
+    tl_flush_line(flat);
+    if (count < size) {
+      tl_take_turn(flat->staging);
+      tl_sync_copy(tl_ds(flat->hbm, start, size), flat->line, flat->staging->copies);
+    }
+  }
+  tl_move(tl_ds(flat->line, skew, count), tl_ds(flat->run, 0, count));
+  flat->line_start = start;
+  flat->line_size = size;
   flat->run_size = 0;
 }
 
@@ -82,6 +102,7 @@ static inline void tl_flush_lines(tl_flat *flat) {
 // Ends all the writes that have gathered.
 static inline void tl_flush_elements(tl_flat *flat) {
   tl_flush_run(flat);
+  tl_flush_line(flat);
   tl_flush_lines(flat);
   flat->held_size = flat->is_written ? 0 : flat->held_size;
 }
@@ -175,7 +196,7 @@ static inline void tl_start_spans(tl_flat *flat, tl_spans spans, tl_semaphore se
                                   bool writes) {
   tl_ref part = tl_aligned_part(spans);
   int64_t head = part.column - spans.block.column;
-  if (part.columns || flat->run_size)
+  if (part.columns || flat->run_size || flat->line_size)
     tl_flush_elements(flat);
   flat->writes_directly |= writes && part.columns;
   tl_move_spans(flat, spans, 0, head, writes);
@@ -205,8 +226,10 @@ static inline int64_t tl_fetch_element(tl_flat *flat, int64_t offset) {
 
 // The place in `run` whose contents will be stored to the element.
 static inline int64_t tl_stage_element(tl_flat *flat, int64_t offset) {
-  if (offset != flat->run_start + flat->run_size || !tl_skew(flat->hbm, offset) || flat->held_size)
+  if (flat->held_size)
     tl_flush_elements(flat);
+  if (offset != flat->run_start + flat->run_size || !tl_skew(flat->hbm, offset))
+    tl_flush_run(flat);
   flat->run_start = offset - flat->run_size;
   return flat->run_size++;
 }

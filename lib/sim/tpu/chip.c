@@ -202,9 +202,7 @@ double tl_tpu_run(tl_trial *trial, const tl_manifest_kernel *kernel,
     if (is_in_box(machine, kernel, number) &&
         !(trial->run->options.one_chip && tl_chip_of_core(machine, number)))
       add_core(slice, number, entries[0]);
-  do
-    tl_engine_run(&slice->engine);
-  while (trial->run->options.one_chip && tl_tpu_stand_in_for_chips(slice));
+  tl_engine_run(&slice->engine);
   double cycles = finish_cores(slice);
   tl_arena_destroy(arena);
   if (kernel == &manifest->kernels.items[manifest->kernels.count - 1])

@@ -59,7 +59,7 @@ struct tl_tpu_copy {
 typedef struct {
   const char *name;
   int index;
-  bool counts_bytes;
+  bool counts_bytes, joins_chips;
   int64_t value;
   double signalled_at;
   tl_tpu_ticket *first_started, *last_started, *waited;
@@ -199,8 +199,6 @@ tl_tpu_semaphore *tl_tpu_semaphore_of(const tl_tpu_core *core, const tl_tpu_core
 const char *tl_tpu_semaphore_label(const tl_tpu_core *core, const tl_tpu_semaphore *semaphore);
 void tl_tpu_sleep_on(tl_tpu_core *core, tl_tpu_semaphore *semaphore);
 void tl_tpu_wake(tl_tpu_core *core, const tl_tpu_semaphore *semaphore);
-// Gives a waiting core the signal that only another chip could. False if none waits for one.
-bool tl_tpu_stand_in_for_chips(tl_tpu_slice *slice);
 void tl_tpu_check_semaphores(tl_tpu_core *core);
 
 // wires.c: the time that bytes take, and that a signal takes.

@@ -23,11 +23,15 @@ static void move_shard(const tl_paged_storage *paged, int chip, const tl_tpu_arr
                        bool to_host) {
   tl_tpu_array host = host_array(paged, 0);
   const int64_t *origin = paged->storage->shard_origins.items[chip];
+  const int64_t *shape = paged->storage->shard_shape;
   tl_ref held = shard->whole;
-  held.batches = tl_min(held.batches, host.whole.batches - origin[0]);
-  held.rows = tl_min(held.rows, host.whole.rows - origin[1]);
-  held.columns = tl_min(held.columns, host.whole.columns - origin[2]);
+  held.batches = tl_min(shape[0], host.whole.batches - origin[0]);
+  held.rows = tl_min(shape[1], host.whole.rows - origin[1]);
+  held.columns = tl_min(shape[2], host.whole.columns - origin[2]);
   tl_ref part = held;
+  held.batch = paged->storage->margin[0];
+  held.row = paged->storage->margin[1];
+  held.column = paged->storage->margin[2];
   part.batch = origin[0];
   part.row = origin[1];
   part.column = origin[2];
@@ -52,14 +56,15 @@ static void place_storage(tl_trial *trial, tl_tpu_hbm *hbm, int chip, int index)
     if (paged->bytes && !tl_tpu_is_empty(&whole->whole))
       tl_tpu_fill_array(trial, whole);
     if (paged->bytes) {
-      tl_tpu_fill_array(trial, shard);
-      move_shard(paged, chip, shard, false);
+      if (!storage->has_margin)
+        tl_tpu_fill_array(trial, shard);
+      move_shard(paged, chip, storage->has_margin ? whole : shard, false);
     }
   }
   (storage->shard_origins.count ? shard : whole)->is_read_only = !storage->written;
   if (chip == 0)
-    hbm->used_bytes +=
-        whole->whole.batches * whole->batch_bytes + shard->whole.batches * shard->batch_bytes;
+    hbm->used_bytes += whole->whole.batches * whole->batch_bytes +
+                       (storage->has_margin ? 0 : shard->whole.batches * shard->batch_bytes);
 }
 
 tl_tpu_hbm *tl_tpu_place_storages(tl_trial *trial) {

@@ -65,8 +65,10 @@ static void arrive(tl_engine *engine, tl_event *event) {
 void tl_tpu_semaphore_signal(tl_tpu_core *core, tl_semaphore semaphore, int32_t amount,
                              int32_t device, int32_t target) {
   tl_tpu_slice *slice = core->slice;
-  if (slice->trial->run->options.one_chip && device != core->chip)
+  if (slice->trial->run->options.one_chip && device != core->chip) {
+    tl_tpu_semaphore_of(core, core, semaphore, false)->joins_chips = true;
     return;
+  }
   tl_tpu_core *receiver = tl_tpu_find_core(core, device, target);
   core->clock += slice->machine->scalar.queue_cycles;
   tl_tpu_catch_up(core);
@@ -76,8 +78,13 @@ void tl_tpu_semaphore_signal(tl_tpu_core *core, tl_semaphore semaphore, int32_t 
   tl_schedule(&slice->engine, &signal->arrival, core->clock + tl_tpu_signal_cycles(core, receiver));
 }
 
+// In a run of one chip, a signal from another is taken to have come. Chips run the same code, so
+// one that awaits such a signal has sent the like, unless it is the barrier's.
 void tl_tpu_semaphore_wait(tl_tpu_core *core, tl_semaphore semaphore, int32_t amount) {
   tl_tpu_semaphore *counter = tl_tpu_semaphore_of(core, core, semaphore, false);
+  if (core->slice->trial->run->options.one_chip &&
+      (counter->joins_chips || semaphore == TL_BARRIER_SEMAPHORE))
+    return;
   tl_tpu_catch_up(core);
   while (counter->value < amount)
     tl_tpu_sleep_on(core, counter);
@@ -85,19 +92,6 @@ void tl_tpu_semaphore_wait(tl_tpu_core *core, tl_semaphore semaphore, int32_t am
   core->clock =
       tl_later(core->clock, counter->signalled_at) + core->slice->machine->scalar.queue_cycles;
   tl_tpu_record(core, TL_WAITING, "wait for signal", counter->name);
-}
-
-// A core waits only for those before it, so the first that waits does so for another chip.
-bool tl_tpu_stand_in_for_chips(tl_tpu_slice *slice) {
-  TL_EACH (core, slice->cores) {
-    tl_tpu_semaphore *awaited = (*core)->awaited;
-    if (awaited && !awaited->counts_bytes) {
-      awaited->value++;
-      tl_tpu_wake(*core, awaited);
-      return true;
-    }
-  }
-  return false;
 }
 
 void tl_tpu_check_semaphores(tl_tpu_core *core) {

@@ -116,8 +116,8 @@ def repeat(value: jax.Array, down: int, across: int) -> jax.Array:
     return jnp.concatenate([jnp.concatenate([value] * across, 1)] * down, 0)
 
 
-def splat(value: Scalar, rows: int, columns: int) -> jax.Array:
-    return jnp.full((rows * TILE, columns * TILE), value, jnp.float32)
+def splat(value: Scalar, rows: int, columns: int, height: int = TILE) -> jax.Array:
+    return jnp.full((rows * height, columns * TILE), value, jnp.float32)
 
 
 def truth(condition: jax.Array) -> jax.Array:

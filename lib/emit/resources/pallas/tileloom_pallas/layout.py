@@ -109,6 +109,17 @@ class Storage:
     def device_type(self) -> Any:
         return self.number_type if self.layout == "tiles" else word_type(self.number_type)
 
+    def side_cut_by(self, axis: str) -> int:
+        return next(side for side, axes in enumerate(self.cuts) if axis in axes)
+
+    def with_margins(self, shard: Tensor) -> Tensor:
+        """A shard amid room for its halo, if it has one."""
+        if not self.ring or not self.ring.halo:
+            return shard
+        widths: list[tuple[int, ...]] = [(0, 0)] * shard.ndim
+        widths[self.side_cut_by(self.ring.axes[0])] = self.ring.halo
+        return jnp.pad(shard, widths)
+
     def shard_counts(self, chips: dict[str, int]) -> list[int]:
         return [math.prod(chips[axis] for axis in axes) for axes in self.cuts]
 

@@ -216,6 +216,8 @@ class Program:
             jax.ShapeDtypeStruct(s.padded_shape(s.window, (1, 1, 1)), s.device_type)
             for s in map(storages.__getitem__, rings)
         ]
+        in_place = {name: i for i, name in enumerate(written)}
+        in_place |= {name: len(written) + i for i, name in enumerate(rings) if rings[name].halo}
         results = pl.pallas_call(
             body,
             name=kernel.body.__name__,
@@ -231,16 +233,14 @@ class Program:
                     *kernel.scratch,
                 ],
             ),
-            input_output_aliases={
-                first + kernel.storages.index(n): i for i, n in enumerate(written)
-            },
+            input_output_aliases={first + kernel.storages.index(n): i for n, i in in_place.items()},
             compiler_params=pltpu.CompilerParams(
                 dimension_semantics=("parallel" if parallel_cores > 1 else "arbitrary",),
                 vmem_limit_bytes=self.vmem_bytes,
                 collective_id=number if rings or kernel.reaches_chips else None,
             ),
             interpret=interpret,
-        )(parameters, *scalars, *(arrays[name] for name in storages))
+        )(parameters, *scalars, *(s.with_margins(arrays[n]) for n, s in storages.items()))
         return dict(zip(written, results, strict=False))
 
     def _call_exchange(

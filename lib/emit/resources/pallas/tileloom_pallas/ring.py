@@ -17,6 +17,38 @@ from .scalars import Scalar
 WAYS = (1, -1)
 
 
+def _turned(passes: Scalar, at: Scalar, length: int) -> Scalar:
+    return jnp.where(lax.rem(passes, 2) == 1, length - 1 - at, at)
+
+
+@dataclass
+class Comb:
+    """A closed path through chips whose first two axes are `width` and `height` long.
+
+    It goes to and fro along the first axis, but for the chips at its start, and home through those.
+    """
+
+    chips: int
+    width: int
+    height: int
+
+    def _in_turn(self, tooth: Scalar) -> Scalar:
+        """The teeth in each plane of a third axis are taken to and fro as well."""
+        plane = lax.div(tooth, self.height)
+        return plane * self.height + _turned(plane, lax.rem(tooth, self.height), self.height)
+
+    def position_of(self, place: Scalar) -> Scalar:
+        tooth, at = self._in_turn(lax.div(place, self.width)), lax.rem(place, self.width)
+        out = 1 + tooth * (self.width - 1) + _turned(tooth, at - 1, self.width - 1)
+        return jnp.where(at == 0, lax.rem(self.chips - tooth, self.chips), out)
+
+    def place_at(self, position: Scalar) -> Scalar:
+        home, length = lax.rem(self.chips - position, self.chips), self.width - 1
+        tooth, along = lax.div(position - 1, length), lax.rem(position - 1, length)
+        out = self._in_turn(tooth) * self.width + 1 + _turned(tooth, along, length)
+        return jnp.where(home < self.chips // self.width, self._in_turn(home) * self.width, out)
+
+
 @dataclass
 class Neighbours:
     """A storage's ring, as a kernel sees it. A position counts chips along the ring."""
@@ -36,25 +68,23 @@ class Neighbours:
         """A neighbour may be some hops ahead, so each direction receives on several in turn."""
         return pltpu.SemaphoreType.DMA((2 * ring.slots + 1,)), pltpu.SemaphoreType.REGULAR
 
-    def _turned(self, axis: str, passes: Scalar, at: Scalar) -> Scalar:
-        """A gather snakes through the axes, walking each backwards on every other pass."""
-        if self.ring.halo:
-            return at
-        return jnp.where(lax.rem(passes, 2) == 1, self.chips[axis] - 1 - at, at)
+    @property
+    def _comb(self) -> "Comb | None":
+        sides = [self.chips[axis] for axis in self.ring.axes]
+        return Comb(self.ring.chips, *sides[:2]) if self.ring.closed and sides[1:] else None
 
     def _own_position(self) -> Scalar:
-        position = jnp.int32(0)
+        place = jnp.int32(0)
         for axis in reversed(self.ring.axes):
-            at = self._turned(axis, position, lax.axis_index(axis))
-            position = position * self.chips[axis] + at
-        return position
+            place = place * self.chips[axis] + lax.axis_index(axis)
+        return self._comb.position_of(place) if self._comb else place
 
     def _chip_at(self, position: Scalar) -> Chip:
         chip = this_chip(self.chips)
         position = lax.rem(position + 2 * self.ring.chips, self.ring.chips)
+        place = self._comb.place_at(position) if self._comb else position
         for axis in self.ring.axes:
-            at, position = lax.rem(position, self.chips[axis]), lax.div(position, self.chips[axis])
-            chip[axis] = self._turned(axis, position, at)
+            chip[axis], place = lax.rem(place, self.chips[axis]), lax.div(place, self.chips[axis])
         return chip
 
     def _is_member(self, position: Scalar) -> Scalar:
@@ -71,15 +101,14 @@ class Neighbours:
     def _ends(self, owner: Scalar, way: int, step: Scalar, piece: int) -> tuple[Ref, Ref]:
         """A part of the shard of the chip at `owner`, and the place for it in a window."""
         ring = self.ring
-        side = next(i for i, axes in enumerate(self.storage.cuts) if ring.axes[0] in axes)
-        length = self.shard.shape[side]
+        side = self.storage.side_cut_by(ring.axes[0])
         source, target = ([slice(None)] * 3 for _ in range(2))
         if ring.halo:
-            count = ring.halo[way < 0] if way else length
-            first = length - count if way > 0 else 0
-            source[side] = pl.ds(first, count)
-            target[side] = pl.ds(ring.halo[0] + first - way * length, count)
-            return self.shard.at[tuple(source)], self.window.at[tuple(target)]
+            length = self.window.shape[side] - sum(ring.halo)
+            count, first = ring.halo[way < 0], length if way > 0 else ring.halo[0]
+            source[side], target[side] = pl.ds(first, count), pl.ds(first - way * length, count)
+            return self.window.at[tuple(source)], self.window.at[tuple(target)]
+        length = self.shard.shape[side]
         chip, parts = self._chip_at(owner), ring.pieces * ring.rounds
         number = piece * ring.rounds + lax.div(step, ring.hops)
         source[side] = part(number, length // parts)
@@ -115,7 +144,8 @@ class Neighbours:
         def when(condition: Scalar, action: str, sender: Scalar, way: int, is_own: bool) -> None:
             pl.when(condition)(functools.partial(self._copies, action, sender, way, step, is_own))
 
-        when(hop == self.ring.hops - 1, "wait" if waits else "start", here, 0, True)
+        if not self.ring.halo:
+            when(hop == self.ring.hops - 1, "wait" if waits else "start", here, 0, True)
         for way in WAYS:
             sends = self._sends(here, way, hop)
             if sends is False:
