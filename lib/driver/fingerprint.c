@@ -3,6 +3,7 @@
 #include "frontend/signature.h"
 #include "hw/hw.h"
 #include "support/hash.h"
+#include "support/number.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -78,6 +79,20 @@ static bool holds_weights(MlirAttribute attribute) {
          (mlirAttributeIsADenseFPElements(attribute) && !mlirDenseElementsAttrIsSplat(attribute));
 }
 
+// Printing is slow, and most attributes are these. Returns whether this one is.
+static bool add_plain_attribute(hasher *h, MlirAttribute attribute) {
+  if (mlirAttributeIsAString(attribute)) {
+    add_text(h, tl_string(h->arena, mlirStringAttrGetValue(attribute)));
+  } else if (mlirAttributeIsAFloat(attribute)) {
+    add_number(h, tl_real_to_bits(TL_FP64, mlirFloatAttrGetValueDouble(attribute)));
+  } else if (mlirAttributeIsAInteger(attribute)) {
+    add_number(h, mlirIntegerAttrGetValueSInt(attribute));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 static void add_named_attribute(hasher *h, MlirNamedAttribute named);
 
 static void add_attribute(hasher *h, MlirAttribute attribute) {
@@ -93,7 +108,7 @@ static void add_attribute(hasher *h, MlirAttribute attribute) {
       add_named_attribute(h, mlirDictionaryAttrGetElement(attribute, i));
   } else if (holds_weights(attribute)) {
     add_type(h, mlirAttributeGetType(attribute));
-  } else {
+  } else if (!add_plain_attribute(h, attribute)) {
     add_printed(h, attribute, (MlirType){NULL});
   }
 }
@@ -101,7 +116,7 @@ static void add_attribute(hasher *h, MlirAttribute attribute) {
 static void add_named_attribute(hasher *h, MlirNamedAttribute named) {
   const char *name = tl_string(h->arena, mlirIdentifierStr(named.name));
   if (!strncmp(name, TL_NAME_ATTRIBUTE, strlen(TL_NAME_ATTRIBUTE)) ||
-      tl_is_listed("jax.arg_info jax.result_info", name))
+      !strcmp(name, "jax.arg_info") || !strcmp(name, "jax.result_info"))
     return;
   add_text(h, name);
   if (!strcmp(name, "sym_name") && mlirAttributeIsAString(named.attribute))

@@ -4,16 +4,12 @@
 #include "hw/hw.h"
 #include "support/encoding.h"
 #include "support/hash.h"
+#include "support/json_text.h"
 #include "support/text.h"
 
-#include <jansson.h>
-#include <stdlib.h>
-
 const char *tl_as_utf8(tl_arena *arena, const char *text) {
-  char *copy = tl_copy_string(arena, text, strlen(text));
-  json_t *valid = json_string(text);
-  for (char *at = copy; !valid && *at; at++)
-    *at = *at & 0x80 ? '?' : *at;
+  json_t *valid = tl_json_text(arena, text);
+  const char *copy = tl_format(arena, "%s", json_string_value(valid));
   json_decref(valid);
   return copy;
 }
@@ -38,13 +34,8 @@ static const char *list_options(tl_arena *arena, const tl_options *options) {
   TL_EACH (option, *options)
     if (tl_defines_workload(option->key))
       json_array_append_new(
-          list,
-          json_string(tl_as_utf8(arena, tl_format(arena, "%s=%s", option->key, option->value))));
-  char *dump = json_dumps(list, 0);
-  const char *text = tl_format(arena, "%s", dump);
-  free(dump);
-  json_decref(list);
-  return text;
+          list, tl_json_text(arena, tl_format(arena, "%s=%s", option->key, option->value)));
+  return tl_json_dump(arena, list);
 }
 
 bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation *compilation,

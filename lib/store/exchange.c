@@ -3,9 +3,8 @@
 #include "support/encoding.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/json_text.h"
 #include "support/text.h"
-
-#include <stdlib.h>
 
 enum { EXPORT_VERSION = 1, EXACT_DIGITS = 15 };
 
@@ -64,8 +63,8 @@ bool tl_store_export(tl_database *store, const char **text) {
   bool ok = tl_store_list_usages(store, &usages);
   TL_EACH (usage, usages)
     ok = ok && export_workload(store, &usage->workload, workloads, texts);
-  char *dump =
-      json_dumps(root, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_REAL_PRECISION(EXACT_DIGITS));
+  size_t flags = JSON_INDENT(1) | JSON_SORT_KEYS | JSON_REAL_PRECISION(EXACT_DIGITS);
+  char *dump = json_dumps(root, flags);
   *text = tl_format(store->job->arena, "%s\n", dump);
   free(dump);
   json_decref(root);
@@ -150,13 +149,6 @@ static bool merge_history(const importer *in, const tl_entries *own, const tl_en
   return !*has_changed || tl_store_add_entry(in->store, in->key, &last);
 }
 
-static const char *options_text(tl_arena *arena, const json_t *options) {
-  char *dump = json_dumps(options, JSON_ENCODE_ANY);
-  const char *text = tl_format(arena, "%s", dump);
-  free(dump);
-  return text;
-}
-
 static bool import_workload(const importer *in, json_t *object, bool *has_changed) {
   tl_workload workload = {in->key};
   tl_recipe recipe;
@@ -168,7 +160,7 @@ static bool import_workload(const importer *in, json_t *object, bool *has_change
                      &workload.hardware_hash, "options", &options, "program", &recipe.program,
                      "launch", &recipe.launch, "system", &recipe.system, "history", &history))
     return refuse(in, error.text);
-  recipe.options = options_text(in->store->job->arena, options);
+  recipe.options = tl_json_dump(in->store->job->arena, json_incref(options));
   return read_text(in, &recipe.program) && read_text(in, &recipe.launch) &&
          read_text(in, &recipe.system) && read_history(in, history, &theirs) &&
          tl_store_get_history(in->store, in->key, &own) &&

@@ -4,11 +4,9 @@
 #include "driver/setup.h"
 #include "frontend/signature.h"
 #include "support/hash.h"
+#include "support/json_text.h"
 #include "support/text.h"
 #include "tune/timing.h"
-
-#include <jansson.h>
-#include <stdlib.h>
 
 #define TASK_FORMAT "{ss ss ss ss ss ss ss ss ss ss ss ss sf sf sb}"
 #define KERNELS_FOLDER "kernels"
@@ -26,24 +24,16 @@ bool tl_rig_is_noisy(const tl_rig *rig) {
   return *rig->command || strcmp(rig->device, "sim") != 0;
 }
 
-// Frees the object.
-static const char *text_of(tl_arena *arena, json_t *object) {
-  char *dump = json_dumps(object, 0);
-  const char *text = tl_format(arena, "%s", dump ? dump : "");
-  free(dump);
-  json_decref(object);
-  return text;
-}
-
 const char *tl_task_text(tl_arena *arena, const tl_task *t) {
-  return text_of(arena,
-                 json_pack(TASK_FORMAT, "compiler", TL_VERSION, "options", t->recipe.options,
-                           "program", t->recipe.program, "launch", t->recipe.launch, "system",
-                           t->recipe.system, "positions", t->setup.positions, "switches",
-                           t->setup.switches, "device", t->rig.device, "chip", t->rig.chip,
-                           "command", t->rig.command, "folder", tl_as_utf8(arena, t->rig.folder),
-                           "inputs", t->rig.inputs, "timeout", t->rig.timeout_seconds, "tolerance",
-                           t->rig.tolerance, "check", t->is_check));
+  return tl_json_dump(arena,
+                      json_pack(TASK_FORMAT, "compiler", TL_VERSION, "options", t->recipe.options,
+                                "program", t->recipe.program, "launch", t->recipe.launch, "system",
+                                t->recipe.system, "positions", t->setup.positions, "switches",
+                                t->setup.switches, "device", t->rig.device, "chip", t->rig.chip,
+                                "command", tl_as_utf8(arena, t->rig.command), "folder",
+                                tl_as_utf8(arena, t->rig.folder), "inputs",
+                                tl_as_utf8(arena, t->rig.inputs), "timeout", t->rig.timeout_seconds,
+                                "tolerance", t->rig.tolerance, "check", t->is_check));
 }
 
 // The task's texts belong to the object.
@@ -168,5 +158,5 @@ bool tl_take_step(tl_job *job, const char *step, const char *folder) {
   json_t *reply = ok ? json_pack("{sf}", "time_us", w.time_us)
                      : json_pack("{ss sb}", "error", tl_as_utf8(job->arena, tl_job_error(&own)),
                                  "refused", compiles);
-  return write_text(job, folder, TL_REPLY_FILE, text_of(job->arena, reply));
+  return write_text(job, folder, TL_REPLY_FILE, tl_json_dump(job->arena, reply));
 }

@@ -1,13 +1,15 @@
 """Profiling, delivery, and the commands that keep a store."""
 
+import contextlib
 import json
 import re
 import resource
 import shutil
+import sqlite3
 import subprocess
 
 import pytest
-from product import CORPUS, TOOLS, answer, corpus_case, run
+from product import CORPUS, ROOT, TOOLS, answer, corpus_case, run
 from tuning import CHIP, HARDWARE, MATMUL, sql, status, tune
 
 SOURCE = (CORPUS / "matmul_2d.ttir").read_text()
@@ -209,3 +211,11 @@ def test_an_edited_description_makes_entries_stale(tmp_path):
     assert compile_with(store, *words)[0]["store_hit"]
     assert "another description of card" in compile_with(store, *words, "--set=launch=3 us")[1]
     assert status(store)["workloads"][0]["state"] == "stale"
+
+
+def test_a_store_of_the_first_schema_still_opens(tmp_path):
+    store = tmp_path / "store.db"
+    with contextlib.closing(sqlite3.connect(store)) as database:
+        database.executescript((ROOT / "test/e2e/Inputs/store-1.sql").read_text())
+    assert status(store)["total_us"] == 30
+    assert [each["plan"] for each in status(store, "add:64")["history"]] == ["block=i:64"]
