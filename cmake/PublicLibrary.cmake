@@ -17,5 +17,5 @@ set_target_properties(tileloom_api PROPERTIES OUTPUT_NAME tileloom EXPORT_NAME t
                       LINK_DEPENDS ${version_script})
 target_link_libraries(tileloom_api PRIVATE tileloom_library)
 # MLIR keeps pointers to the passes, so the library is never unloaded.
-target_link_options(tileloom_api PRIVATE LINKER:--version-script=${version_script} LINKER:-z,defs
+target_link_options(tileloom_api PRIVATE LINKER:--version-script=${version_script}
                     LINKER:-z,nodelete LINKER:--gc-sections)

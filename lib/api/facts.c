@@ -1,5 +1,6 @@
 #include "api/call.h"
 #include "support/json.h"
+#include "support/json_text.h"
 #include "support/suggest.h"
 
 #include <stdlib.h>
@@ -22,8 +23,7 @@ tl_facts *tl_make_facts(json_t *value) {
 }
 
 void tl_add_remarks(tl_job *job, json_t *object) {
-  json_t *text = json_string(tl_job_text(job->arena, job));
-  json_object_set_new(object, "remarks", text ? text : json_string(""));
+  json_object_set_new(object, "remarks", tl_json_text(job->arena, tl_job_text(job->arena, job)));
 }
 
 static const char *advice(tl_arena *arena, json_t *parent, const char *step) {

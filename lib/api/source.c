@@ -1,7 +1,7 @@
 // Programs, and planning and compiling them. Each call has an MlirContext of its own.
 #include "api/archive.h"
-#include "api/bytecode.h"
 #include "api/executable.h"
+#include "driver/bytecode.h"
 #include "driver/folder.h"
 #include "ir/host.h"
 #include "report/graph.h"

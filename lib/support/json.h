@@ -1,4 +1,4 @@
-// Jansson's values as text.
+// JSON as text that reads back as the same value.
 #ifndef TL_SUPPORT_JSON_H
 #define TL_SUPPORT_JSON_H
 

@@ -66,7 +66,7 @@ static void run_threads(trial *all, long count) {
   for (long i = 0; i < count; i++)
     pthread_join(threads[i], NULL);
   struct mallinfo2 heap = mallinfo2();
-  printf("%zu\n", heap.uordblks + heap.hblkhd);
+  fprintf(stderr, "%zu\n", heap.uordblks + heap.hblkhd);
 }
 
 int main(int count, char **words) {

@@ -132,6 +132,8 @@ def test_threads_compile_alike(tmp_path):
 def test_bytecode_compiles_and_damage_is_an_error(tmp_path):
     shell(f"mlir-opt-22 '{EXAMPLES}/matmul_tiles.mlir' --emit-bytecode -o whole", tmp_path)
     shell(f"'{BUILD}/test/compile_many' 1 2 mesh-4x4 whole", tmp_path)
+    assert "c ok" in run("tileloom", "run", tmp_path / "whole", "--hw=mesh-4x4", "--check").stdout
+    assert '"c"' in run("tileloom", "args", tmp_path / "whole").stdout
     data = (tmp_path / "whole").read_bytes()
     (tmp_path / "cut").write_bytes(data[: len(data) // 2])
     printed = shell(f"'{BUILD}/test/compile_many' 1 2 mesh-4x4 cut", tmp_path, status=1)

@@ -1,4 +1,5 @@
 // `tileloom args`.
+#include "driver/bytecode.h"
 #include "frontend/signature.h"
 #include "frontend/source.h"
 #include "program_commands.h"
@@ -17,7 +18,10 @@ static bool print_launch(const invocation *invocation, MlirOperation module) {
 bool command_args(const invocation *invocation) {
   MlirContext context = tl_context_create();
   MlirOperation module;
-  bool ok = tl_source_load(invocation->job, context, invocation->operand, &module);
+  tl_file file;
+  bool ok = tl_read_file(invocation->job, invocation->operand, &file) &&
+            tl_bytecode_to_text(invocation->job, &file) &&
+            tl_source_parse(invocation->job, context, &file, &module);
   if (ok) {
     ok = print_launch(invocation, module);
     mlirOperationDestroy(module);

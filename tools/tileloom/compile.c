@@ -81,8 +81,9 @@ static bool plan_and_print(task *task) {
 static bool compile_and_print(task *task) {
   tl_compilation *compilation = &task->results.compilation;
   const char *folder = tl_option_value(&task->invocation->options, "output");
-  if (!compile(task) || !tl_add_origin(&task->request, compilation, chosen_plan(&task->results)) ||
-      !show(task) || !tl_write_files(task->invocation->job, folder, &compilation->files))
+  if (!compile(task) || !show(task) ||
+      !tl_add_origin(&task->request, compilation, chosen_plan(&task->results)) ||
+      !tl_write_files(task->invocation->job, folder, &compilation->files))
     return false;
   print_compiled(task->invocation, &task->results);
   return true;

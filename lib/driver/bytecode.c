@@ -1,5 +1,5 @@
 // MLIR's reader trusts its input, so it runs in a process of its own.
-#include "api/bytecode.h"
+#include "driver/bytecode.h"
 
 #include "ir/host.h"
 #include "sim/process.h"

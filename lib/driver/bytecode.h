@@ -1,6 +1,6 @@
 // MLIR bytecode, turned into the text that the front ends check and read.
-#ifndef TL_API_BYTECODE_H
-#define TL_API_BYTECODE_H
+#ifndef TL_DRIVER_BYTECODE_H
+#define TL_DRIVER_BYTECODE_H
 
 #include "support/files.h"
 
