@@ -67,6 +67,7 @@ list(FILTER library_sources EXCLUDE REGEX "/lib/api/[^/]*$|/resources/")
 # Compiled into the library, and also shipped with host programs.
 list(APPEND library_sources lib/runtime/resources/tileloom_layout.c)
 tileloom_embed_resources(resource_table)
+# Everything but the public API. The tools and libtileloom.so each link it in.
 add_library(tileloom_library STATIC ${library_sources} ${resource_table} $<TARGET_OBJECTS:df_glue>)
 # Naming the C API's targets instead of their files would pull in all of MLIR's static archives.
 foreach(part Transforms RegisterEverything ExecutionEngine Linalg IR)
@@ -81,10 +82,7 @@ foreach(tool tileloom tileloom-opt)
   add_executable(${tool} ${tool_sources})
   target_link_libraries(${tool} PRIVATE tileloom_library)
 endforeach()
-
-if(EXISTS ${PROJECT_SOURCE_DIR}/tools/tileloom-cluster/tileloom-cluster)
-  configure_file(tools/tileloom-cluster/tileloom-cluster bin/tileloom-cluster COPYONLY)
-endif()
+configure_file(tools/tileloom-cluster/tileloom-cluster bin/tileloom-cluster COPYONLY)
 
 include(cmake/PublicLibrary.cmake)
 include(cmake/Install.cmake)

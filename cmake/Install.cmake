@@ -2,7 +2,6 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set(commands tileloom tileloom-opt)
 set(scripts ${PROJECT_BINARY_DIR}/bin/tileloom-cluster)
 
 # pyproject.toml adds the package's Python.
@@ -10,15 +9,15 @@ if(SKBUILD)
   set_target_properties(tileloom_api PROPERTIES NO_SONAME ON)
   set_property(TARGET tileloom_api PROPERTY SOVERSION)
   install(TARGETS tileloom_api DESTINATION tileloom)
-  install(TARGETS ${commands} DESTINATION ${SKBUILD_SCRIPTS_DIR})
-  install(PROGRAMS ${scripts} DESTINATION ${SKBUILD_SCRIPTS_DIR} OPTIONAL)
+  install(TARGETS tileloom tileloom-opt DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(PROGRAMS ${scripts} DESTINATION ${SKBUILD_SCRIPTS_DIR})
   return()
 endif()
 
 set_target_properties(tileloom PROPERTIES EXPORT_NAME cli)
 install(TARGETS tileloom_api tileloom EXPORT TileLoom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS tileloom-opt)
-install(PROGRAMS ${scripts} TYPE BIN OPTIONAL)
+install(PROGRAMS ${scripts} TYPE BIN)
 install(DIRECTORY include/tileloom TYPE INCLUDE)
 install(DIRECTORY hw-descriptions DESTINATION ${CMAKE_INSTALL_DATADIR}/tileloom)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/tileloom)

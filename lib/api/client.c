@@ -1,6 +1,7 @@
 // Clients, buffers and events.
 #include "runtime/client.h"
 #include "api/call.h"
+#include "driver/execution.h"
 #include "support/text.h"
 
 tl_error *tl_client_create(const tl_hardware *hardware, const char *const *options,
@@ -113,17 +114,6 @@ tl_error *tl_event_is_ready(const tl_event *event, int *is_ready) {
   return tl_conclude(job);
 }
 
-static json_t *result_json(const tl_run_result *result) {
-  json_t *object = json_pack("{sI si sf}", "local_peak_bytes", (json_int_t)result->local_peak_bytes,
-                             "cores_used", result->cores_used, "sim_ms", result->wall_ms);
-  if (result->time_source != TL_TIME_UNKNOWN)
-    json_object_set_new(object, result->time_source == TL_TIME_MEASURED ? "device_us" : "sim_us",
-                        json_real(result->time_us));
-  if (result->dram_bytes >= 0)
-    json_object_set_new(object, "dram_bytes", json_integer(result->dram_bytes));
-  return object;
-}
-
 tl_error *tl_event_await(const tl_event *event, tl_facts **facts) {
   tl_job *job = tl_job_create();
   if (facts)
@@ -133,7 +123,7 @@ tl_error *tl_event_await(const tl_event *event, tl_facts **facts) {
   tl_event_wait(event);
   tl_job_adopt(job, &event->job);
   if (facts && job->status == TL_OK) {
-    json_t *object = event->result ? result_json(event->result) : json_object();
+    json_t *object = event->result ? tl_run_summary(event->result) : json_object();
     tl_add_remarks(job, object);
     *facts = tl_make_facts(object);
   }

@@ -138,3 +138,14 @@ bool tl_execute(const tl_request *request, const tl_compilation *compilation,
          (!options->outputs ||
           tl_contents_write(job, all.launch, &all.contents, all.written, options->outputs));
 }
+
+json_t *tl_run_summary(const tl_run_result *result) {
+  json_t *object = json_pack("{sI si sf}", "local_peak_bytes", (json_int_t)result->local_peak_bytes,
+                             "cores_used", result->cores_used, "sim_ms", result->wall_ms);
+  if (result->time_source != TL_TIME_UNKNOWN)
+    json_object_set_new(object, result->time_source == TL_TIME_MEASURED ? "device_us" : "sim_us",
+                        json_real(result->time_us));
+  if (result->dram_bytes >= 0)
+    json_object_set_new(object, "dram_bytes", json_integer(result->dram_bytes));
+  return object;
+}

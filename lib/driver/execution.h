@@ -6,6 +6,8 @@
 #include "runtime/device.h"
 #include "support/contents.h"
 
+#include <jansson.h>
+
 typedef struct {
   const tl_device *device;
   tl_run_options run;
@@ -22,5 +24,8 @@ typedef struct {
 // `compilation` has been through every pass for `request`. Outputs are written only if all is well.
 bool tl_execute(const tl_request *request, const tl_compilation *compilation,
                 const tl_execution_options *options, tl_execution *execution);
+
+// The keys that a run adds to `tileloom run --json`. The caller owns the object.
+json_t *tl_run_summary(const tl_run_result *result);
 
 #endif

@@ -1,14 +1,13 @@
 // The `tileloom` command. It ends with one of tl_status's values, and never by a fault.
 #include "cli.h"
+#include "support/own_thread.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
-// MLIR's parser, verifier and printer all recurse. Pages that are never touched cost nothing.
-enum { STACK_BYTES = 512 << 20, SIGNAL_STACK_BYTES = 64 << 10 };
+enum { SIGNAL_STACK_BYTES = 64 << 10 };
 
 typedef struct {
   int argc;
@@ -63,7 +62,7 @@ static void dispatch(const invocation *invocation) {
     TL_FAIL(invocation->job, TL_NOWHERE, "`%s` failed", invocation->command->name);
 }
 
-static void *work(void *data) {
+static void work(void *data) {
   process *process = data;
   handle_signals();
   tl_job *job = tl_job_create();
@@ -77,19 +76,10 @@ static void *work(void *data) {
   process->status = job->status;
   tl_job_destroy(job);
   sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-  return NULL;
 }
 
 int main(int argc, char **argv) {
   process process = {argc, argv};
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  pthread_t thread;
-  if (pthread_create(&thread, &attributes, work, &process) == 0)
-    pthread_join(thread, NULL);
-  else
-    work(&process);
-  pthread_attr_destroy(&attributes);
+  tl_on_own_thread(work, &process, false);
   return process.status;
 }

@@ -123,14 +123,8 @@ static json_t *comparisons_json(const tl_comparisons *comparisons) {
 }
 
 static json_t *run_json(const invocation *invocation, const results *results) {
-  const tl_run_result *result = &results->execution.result;
   json_t *object = plan_json(results);
-  set_time(object, result);
-  if (result->dram_bytes >= 0)
-    json_object_set_new(object, "dram_bytes", json_integer(result->dram_bytes));
-  json_object_set_new(object, "local_peak_bytes", json_integer(result->local_peak_bytes));
-  json_object_set_new(object, "cores_used", json_integer(result->cores_used));
-  json_object_set_new(object, "sim_ms", json_real(result->wall_ms));
+  json_object_update_new(object, tl_run_summary(&results->execution.result));
   if (has_flag(invocation, "check"))
     json_object_set_new(object, "check", comparisons_json(&results->execution.comparisons));
   return object;
