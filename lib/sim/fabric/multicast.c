@@ -55,7 +55,8 @@ static void load_replies(const tl_packet *packet, double time) {
   const tl_path *path = packet->path;
   TL_EACH (load, path->reply_loads) {
     double start = tl_later(load->server->free_at, time);
-    tl_occupy(packet, load->server, start, start + load->cycles);
+    load->server->free_at = start + load->cycles;
+    tl_record_use(packet->fabric, load->server, start);
   }
   if (packet->acknowledged)
     packet->completed->time =

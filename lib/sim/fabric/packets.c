@@ -105,7 +105,7 @@ double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
   double start = tl_later(time, here->server->free_at);
   int32_t bytes = packet->bytes[here->load];
   double end = start + tl_later(bytes * here->cycles_per_byte, here->least_cycles);
-  tl_occupy(packet, here->server, start, end);
+  here->server->free_at = end;
   packet->tail_time = tl_later(packet->tail_time, end) + here->latency_cycles;
   draw_tail(engine, packet, start);
   packet->tail = packet->span++ ? packet->tail : here;
@@ -121,6 +121,8 @@ double tl_cross_step(tl_engine *engine, tl_packet *packet, double time) {
     move_on(engine, packet, start + here->latency_cycles);
   else
     deliver(engine, packet);
+  // Last, so that no registers are saved for it. A delivered packet is spare, but still whole.
+  tl_record_use(packet->fabric, here->server, start);
   return end;
 }
 

@@ -104,10 +104,9 @@ struct tl_fabric {
   tl_recorder *recorder;
 };
 
-static inline void tl_occupy(const tl_packet *packet, tl_server *server, double start, double end) {
-  server->free_at = end;
+static inline void tl_record_use(const tl_fabric *fabric, const tl_server *server, double start) {
   if (__builtin_expect(server->load != NULL, 0))
-    tl_record_load(packet->fabric->recorder, server->load, start, end);
+    tl_record_load(fabric->recorder, server->load, start, server->free_at);
 }
 
 static inline void tl_enqueue_packet(tl_packet_queue *queue, tl_packet *packet) {
