@@ -29,9 +29,13 @@ static const double TL_UNFILLED_CHANCE = 0.59;
 static const double TL_UNFILLED_CAMPING = 0.40;
 static const double TL_UNFILLED_WAITING = 0.13;
 // The last core's block ends this much after the average one's: when the next is read ahead
-// meanwhile, and when all write at once.
+// meanwhile, and when all write at once, to all banks or to near ones.
 static const double TL_READ_AHEAD_SPREAD = 0.22;
 static const double TL_WRITE_SPREAD = 0.19;
+static const double TL_NEAR_WRITE_SPREAD = 0.1;
+// The cores that have their first block go on to their second, which holds up the others for this
+// share of the banks' time.
+static const double TL_FILL_CROWDING = 0.2;
 // Each receiver's signal takes so long of a multicast's sender.
 static const double TL_RECEIVER_CYCLES = 3;
 // Round trips for which a group waits when its reader changes.

@@ -162,6 +162,8 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   }
   double load_cycles = phase_cycles(&loads, ~0U);
   body.alone += load_cycles + phase_cycles(&stores, ~0U) + phase_cycles(&deferred, ~0U);
+  if (loop->trips > 1 && !e->schedule->problem->machine->is_single_threaded)
+    body.alone += TL_FILL_CROWDING * loads.offchip;
   // A mover that waits to store cannot load ahead, so its buffers drain and fill again.
   double blocking = phase_cycles(&stores, body.loading_movers);
   double reloading = 0;

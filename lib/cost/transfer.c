@@ -223,7 +223,10 @@ static void time_mover(const movement *m, demand all, tl_step_cost *cost) {
   cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, all.camped);
   // One block's writes end before they have backed up into the links.
   cost->cycles = fmax(fmax(alone, all.camped) + relay.added_cycles, m->writes ? 0 : all.links.all);
-  cost->cycles *= 1 + (m->writes ? TL_WRITE_SPREAD : stream->reading ? TL_READ_AHEAD_SPREAD : 0);
+  double spread = stream->reading ? TL_READ_AHEAD_SPREAD : 0;
+  if (m->writes)
+    spread = all.is_interleaved ? TL_WRITE_SPREAD : TL_NEAR_WRITE_SPREAD;
+  cost->cycles *= 1 + (spread);
   // So long a read drains the buffer.
   cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
 }

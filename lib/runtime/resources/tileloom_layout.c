@@ -6,6 +6,13 @@
 // Elements move in groups: up to 16 neighbours, which are one row of a face.
 enum { GROUP = TL_FACE_SIDE };
 
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define WIDE __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define WIDE
+#endif
+#define INLINE static inline __attribute__((always_inline))
+
 static const struct {
   const char *name;
   int bits;
@@ -122,7 +129,7 @@ static void store_integer(tl_encoding encoding, void *to, int i, int64_t value) 
   }                                                                                                \
   break
 
-static inline void load_floats(tl_encoding encoding, const void *from, int count, float *to) {
+INLINE void load_floats(tl_encoding encoding, const void *from, int count, float *to) {
   const uint8_t *bytes = (const uint8_t *)from;
   const uint16_t *halves = (const uint16_t *)from;
   switch (encoding) {
@@ -136,7 +143,7 @@ static inline void load_floats(tl_encoding encoding, const void *from, int count
   }
 }
 
-static inline void store_floats(tl_encoding encoding, const float *from, int count, void *to) {
+INLINE void store_floats(tl_encoding encoding, const float *from, int count, void *to) {
   uint8_t *bytes = (uint8_t *)to;
   uint16_t *halves = (uint16_t *)to;
   switch (encoding) {
@@ -151,7 +158,7 @@ static inline void store_floats(tl_encoding encoding, const float *from, int cou
   }
 }
 
-static void convert(tl_encoding source, const void *from, tl_encoding target, void *to, int count) {
+WIDE static void convert(tl_encoding source, const void *from, tl_encoding target, void *to, int count) {
   float values[GROUP];
   if (source == target) {
     memcpy(to, from, (size_t)count * tl_encoding_bytes(source));
@@ -263,9 +270,8 @@ static const char *order_problem(const tl_page_order *order, double pages) {
 //===--- Groups ---===//
 
 typedef struct {
-  int64_t element; // the first, in the host's array
   int count;
-  int64_t page, index; // `index` counts groups within the page
+  int64_t index; // among the groups of its page
 } group;
 
 static int64_t tiles_along(int64_t elements) {
@@ -276,40 +282,40 @@ static int64_t tile_count(const tl_layout *layout) {
   return layout->batches * tiles_along(layout->rows) * tiles_along(layout->columns);
 }
 
-// `line` counts the rows of all batches. The count is not positive past the array's end.
-static group group_at(const tl_layout *layout, int64_t line, int64_t first_tile, int row,
-                      int64_t column) {
-  group result = {line * layout->columns + column, GROUP, line, column / GROUP};
-  if (layout->columns - column < result.count)
-    result.count = (int)(layout->columns - column);
-  if (layout->elements - result.element < result.count)
-    result.count = (int)(layout->elements - result.element);
-  if (layout->tiled) {
-    result.page = first_tile + column / TL_TILE_SIDE;
-    result.index = (row / GROUP * 2 + column / GROUP % 2) * GROUP + row % GROUP;
-  }
-  return result;
+typedef void group_action(const tl_layout *layout, group at, uint8_t *host, uint8_t *page);
+
+static int64_t least(int64_t a, int64_t b) {
+  return a < b ? a : b;
 }
 
-typedef void group_action(const tl_layout *layout, group at, uint8_t *host, uint8_t *page);
+// One page's groups. Its lines and columns start at `element` of the host's array.
+static void for_each_group_in(const tl_layout *layout, uint8_t *host, uint8_t *page,
+                              int64_t element, int64_t lines, int64_t columns,
+                              group_action *action) {
+  int element_bytes = tl_encoding_bytes(layout->host);
+  for (int64_t line = 0; line < lines; line++, element += layout->columns) {
+    int64_t live = least(columns, layout->elements - element);
+    int64_t first = line / GROUP * 2 * GROUP + line % GROUP;
+    for (int64_t column = 0; column < live; column += GROUP) {
+      group at = {(int)least(GROUP, live - column), layout->tiled ? first + column : column / GROUP};
+      action(layout, at, host + (element + column) * element_bytes, page);
+    }
+  }
+}
 
 static void for_each_group(const tl_layout *layout, uint8_t *host, uint8_t *pages,
                            group_action *action) {
-  int element_bytes = tl_encoding_bytes(layout->host);
-  for (int64_t line = 0; layout->columns && line * layout->columns < layout->elements; line++) {
-    int64_t batch = line / layout->rows, row = line % layout->rows;
-    int64_t first_tile =
-        (batch * tiles_along(layout->rows) + row / TL_TILE_SIDE) * tiles_along(layout->columns);
-    int64_t place = 0;
-    for (int64_t column = 0; column < layout->columns; column += GROUP) {
-      group at = group_at(layout, line, first_tile, (int)(row % TL_TILE_SIDE), column);
-      if (at.count <= 0)
-        return;
-      if (column % TL_TILE_SIDE == 0)
-        place = layout->order.side_count ? place_of_page(&layout->order, at.page) : at.page;
-      action(layout, at, host + at.element * element_bytes, pages + place * layout->page_bytes);
-    }
-  }
+  int64_t height = layout->tiled ? TL_TILE_SIDE : 1, page = 0;
+  int64_t width = layout->tiled ? TL_TILE_SIDE : layout->columns;
+  for (int64_t batch = 0; batch < layout->batches; batch++)
+    for (int64_t row = 0; row < layout->rows; row += height)
+      for (int64_t column = 0; column < layout->columns; column += width, page++) {
+        int64_t place = layout->order.side_count ? place_of_page(&layout->order, page) : page;
+        for_each_group_in(layout, host, pages + place * layout->page_bytes,
+                          (batch * layout->rows + row) * layout->columns + column,
+                          least(height, layout->rows - row), least(width, layout->columns - column),
+                          action);
+      }
 }
 
 static void send_elements(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
@@ -383,7 +389,7 @@ static void move_lanes(const tl_layout *layout, int count, uint8_t *host, uint8_
     packed[i * size] = lanes[i * stride];
     packed[i * size + size - 1] = lanes[i * stride + size - 1];
   }
-  group at = {0, count, 0, 0};
+  group at = {count, 0};
   (sends ? send_elements : receive_elements)(layout, at, host, packed);
   for (int i = 0; sends && stride > size && i < count; i++) {
     lanes[i * stride] = packed[i * size];
