@@ -158,7 +158,8 @@ INLINE void store_floats(tl_encoding encoding, const float *from, int count, voi
   }
 }
 
-WIDE static void convert(tl_encoding source, const void *from, tl_encoding target, void *to, int count) {
+WIDE static void convert(tl_encoding source, const void *from, tl_encoding target, void *to,
+                         int count) {
   float values[GROUP];
   if (source == target) {
     memcpy(to, from, (size_t)count * tl_encoding_bytes(source));
@@ -297,7 +298,8 @@ static void for_each_group_in(const tl_layout *layout, uint8_t *host, uint8_t *p
     int64_t live = least(columns, layout->elements - element);
     int64_t first = line / GROUP * 2 * GROUP + line % GROUP;
     for (int64_t column = 0; column < live; column += GROUP) {
-      group at = {(int)least(GROUP, live - column), layout->tiled ? first + column : column / GROUP};
+      group at = {(int)least(GROUP, live - column),
+                  layout->tiled ? first + column : column / GROUP};
       action(layout, at, host + (element + column) * element_bytes, page);
     }
   }
