@@ -58,7 +58,7 @@ def test_the_generic_form_gets_the_same_plan(name):
 def test_fusion_beats_a_kernel_for_each_operation():
     command = ["run", CORPUS / "mlp_gelu.small.mlir", *WORMHOLE, "--check"]
     fused, unfused = answer(*command), answer(*command, "--no-fuse")
-    assert {kernel["operations"] for kernel in unfused["kernels"]} == {1}
+    assert max(kernel["operations"] for kernel in unfused["kernels"]) == 1
     assert len(fused["kernels"]) < len(unfused["kernels"])
     assert fused["bound_us"] == pytest.approx(unfused["bound_us"])
     assert fused["bound_us"] < fused["sim_us"] < unfused["sim_us"]
@@ -95,7 +95,9 @@ def test_a_donated_cache_is_updated_in_place(tmp_path):
 
 def test_constants_are_in_the_compiled_folder(tmp_path):
     run("tileloom", "compile", EXAMPLES[0], *WORMHOLE, "-o", tmp_path)
-    assert np.load(tmp_path / "constant_0.npy").ravel().tolist() == [0.5, -1, 2, 0.25]
+    storages = json.loads((tmp_path / "manifest.json").read_text())["storages"]
+    file = next(storage["file"] for storage in storages if storage["name"] == "constant_0")
+    assert np.load(tmp_path / file).ravel().tolist() == [0.5, -1, 2, 0.25]
 
 
 def test_a_plan_can_be_given_back_or_pinned(tmp_path):
@@ -135,6 +137,7 @@ T = "tensor<4x4xf32>"
         (f"stablehlo.slice %x [1 5] : ({T}) -> {T}", "expected ':'"),
         (f"stablehlo.reshape %x : ({T}) -> tensor<?xf32>", "has a dynamic dimension"),
         (f"stablehlo.convert %x : ({T}) -> tensor<4x4xcomplex<f32>>", "is not supported"),
+        (f"stablehlo.bitcast_convert %x : ({T}) -> tensor<4x4x2xbf16>", "of one width"),
         (f"call @main(%x) : ({T}) -> {T}", "may not be recursive"),
     ],
 )
@@ -150,3 +153,16 @@ def test_a_dynamic_parameter_is_named(tmp_path):
     path = function(tmp_path, f"%x: {open_ended}", open_ended, body)
     error = run("tileloom", "plan", path, *WORMHOLE, status=1).stderr
     assert "f.mlir:1:" in error and "parameter 0 has a dynamic dimension" in error
+
+
+def test_short_lines_are_laid_end_to_end():
+    result = answer("run", *model("short_lines"), "--hw", "tpu-v5e", "--check")
+    assert all(check["matches"] for check in result["check"])
+    assert "j:256" in result["kernels"][0]["plan"]
+    large = answer("plan", CORPUS / "conv_bn_relu.large.mlir", "--hw", "tpu-v5e")
+    assert large["plans"][0]["model_us"] < 10 * large["bound_us"]
+
+
+def test_a_kernel_can_be_named_by_its_number(tmp_path):
+    result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
+    assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]

@@ -201,6 +201,45 @@ def training_step(x, w1, w2, target):
     return w1 - g1, w2 - g2, value
 
 
+@model(data(20, 16), integers(0, 20, 48), integers(0, 20, 48), weight(16, 16), weight(32))
+def graph_attention(nodes, senders, receivers, w, a):
+    h = nodes @ w
+    logits = jax.nn.leaky_relu(jnp.concatenate([h[senders], h[receivers]], -1) @ a)
+    e = jnp.exp(logits - jax.ops.segment_max(logits, receivers, 20)[receivers])
+    e /= jax.ops.segment_sum(e, receivers, 20)[receivers]
+    return jax.ops.segment_sum(h[senders] * e[:, None], receivers, 20)
+
+
+@model(
+    data(8, 32),
+    data(8, 32, dtype="bfloat16"),
+    {**data(8, 32), "init": "uniform", "range": [-0.999, 0.999]},
+)
+def special(x, narrow, p):
+    noise = jax.random.uniform(jax.random.key(1), x.shape)
+    return (
+        lax.bitcast_convert_type(x, jnp.int32),
+        lax.bitcast_convert_type(narrow, jnp.uint16),
+        jnp.copysign(p, x) + noise,
+        jax.scipy.special.erfinv(p),
+        jax.scipy.special.gammaln(p * 0.4 + jnp.round(x * 3) + 0.5),
+        jax.scipy.special.digamma(p * 0.4 + jnp.round(x * 3) + 0.5),
+    )
+
+
+@model(data(2, 14, 14, 8), weight(3, 5, 8, 8), data(2, 8, 12, 10), weight(8, 8, 3, 3))
+def short_lines(x, w, planes, taps):
+    layout = ("NCHW", "OIHW", "NCHW")
+    return (
+        conv(x, w) + x,
+        conv(x, w, padding=((2, 0), (0, 4))),
+        conv(x, w, rhs_dilation=(2, 2)),
+        conv(x, w[:1], padding=((0, 0), (4, 0))),
+        conv(planes, taps, layout=layout),
+        lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 1, 1, 1), "SAME"),
+    )
+
+
 def make_up(argument, random):
     shape, limits = argument["shape"], argument.get("range")
     draw = {"uniform": random.uniform, "randint": random.integers}.get(argument.get("init"))

@@ -79,19 +79,9 @@ static value bits_of_float(tl_program *program, value x, float_format format) {
                             -(INT64_C(1) << (format.width - 1)));
 }
 
-static bool has_format(tl_dtype type) {
-  return type != TL_I1 &&
-         (!tl_dtype_is_float(type) || type == TL_FP32 || type == TL_BF16 || type == TL_FP16);
-}
-
 const tl_node *tl_hlo_bitcast(const tl_site *site, const tl_hlo_op *op) {
   tl_program *program = site->program;
   tl_dtype given = op->operands->type, wanted = site->type;
-  if (tl_dtype_bytes(given, 1) != tl_dtype_bytes(wanted, 1) || !has_format(given) ||
-      !has_format(wanted))
-    return tl_refuse(site,
-                     "stablehlo.bitcast_convert is supported between integers, fp32, bf16 and "
-                     "fp16 of one width");
   value x = tl_operand(site, 0);
   if (given == wanted)
     return x;

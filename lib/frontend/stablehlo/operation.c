@@ -95,12 +95,6 @@ static bool decode_constant(tl_arena *arena, tl_hlo_op *op) {
                        mlirValueGetType(mlirOperationGetResult(op->op, 0)));
 }
 
-// One that changes the width, and so the shape, is refused later with a reason.
-static bool decode_bitcast(tl_arena *arena, tl_hlo_op *op) {
-  return tl_dtype_bytes(op->operands->type, 1) != tl_dtype_bytes(op->results->type, 1) ||
-         keeps_shape(arena, op);
-}
-
 static bool decode_identity(tl_arena *arena, tl_hlo_op *op) {
   (void)arena;
   bool fits = op->operand_count == op->result_count;
@@ -158,7 +152,7 @@ static const family families[] = {
     {" compare ", TL_HLO_COMPARE, 2, ALL, decode_compare},
     {" select ", TL_HLO_SELECT, 3, ALL, decode_choice},
     {" clamp ", TL_HLO_CLAMP, 3, NUMBERS, decode_choice},
-    {" bitcast_convert ", TL_HLO_BITCAST, 1, ALL, decode_bitcast},
+    {" bitcast_convert ", TL_HLO_BITCAST, 1, ALL, keeps_shape},
     {" convert ", TL_HLO_CONVERT, 1, ALL, keeps_shape},
     {" constant ", TL_HLO_CONSTANT, 0, ALL, decode_constant},
     {" iota ", TL_HLO_IOTA, 0, ALL, tl_hlo_decode_iota},
@@ -251,6 +245,16 @@ static bool has_operands(const family *kind, const tl_hlo_op *op) {
   return kind->takes & (first == TL_I1 ? TRUTHS : tl_dtype_is_float(first) ? FLOATS : INTEGERS);
 }
 
+static bool has_plain_bits(tl_dtype type) {
+  return tl_dtype_is_float(type) ? type == TL_FP32 || type == TL_BF16 || type == TL_FP16
+                                 : type != TL_I1;
+}
+
+static bool can_bitcast(tl_dtype from, tl_dtype to) {
+  return tl_dtype_bytes(from, 1) == tl_dtype_bytes(to, 1) && has_plain_bits(from) &&
+         has_plain_bits(to);
+}
+
 bool tl_hlo_decode(tl_job *job, MlirOperation op, tl_hlo_op *decoded) {
   tl_arena *arena = job->arena;
   const char *name = tl_op_name(arena, op);
@@ -267,6 +271,10 @@ bool tl_hlo_decode(tl_job *job, MlirOperation op, tl_hlo_op *decoded) {
   for (int i = 0; i < decoded->result_count; i++)
     if (!read_type(job, op, mlirOperationGetResult(op, i), &decoded->results[i]))
       return false;
+  if (kind->kind == TL_HLO_BITCAST && has_operands(kind, decoded) &&
+      !can_bitcast(decoded->operands->type, decoded->results->type))
+    return TL_FAIL(job, tl_op_location(arena, op),
+                   "%s is supported between integers, fp32, bf16 and fp16 of one width", name);
   bool fits = kind->decode ? has_operands(kind, decoded) && kind->decode(arena, decoded)
                            : !decoded->result_count;
   return fits ||
