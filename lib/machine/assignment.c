@@ -16,7 +16,7 @@ typedef struct {
   const tl_bank_route **routes; // by core, then bank
   int *banks;                   // by core, then lane
   int *users;                   // by link: the lanes that cross it
-  double *weights;              // by link: the cost of one lane alone
+  double *weights;              // by link: the load of one lane
   double *rises, *falls;        // by link: of its cost, with one lane more or fewer
   double *gains;                // by bank left, then bank joined: of the best move
   int *movers;                  // likewise: the lane that makes it
@@ -28,8 +28,8 @@ static const tl_bank_route *route_of(const assigner *a, int lane, int bank) {
 }
 
 static double link_cost(const assigner *a, int link, int users) {
-  double square = (double)users * users;
-  return a->weights[link] * square * square;
+  double load = a->weights[link] * users, square = load * load;
+  return square * square;
 }
 
 // Adds a lane to a bank's route, or takes one off, and returns the change in cost.
@@ -146,8 +146,7 @@ tl_bank_assignment tl_assign_banks(tl_arena *arena, tl_bank_routes *routes, int 
                 .movers = TL_NEW_ARRAY(scratch, int, banks *banks),
                 .joining = TL_NEW_ARRAY(scratch, double, banks)};
   for (int link = 0; link < links; link++)
-    a.weights[link] =
-        pow(machine->links[0].bytes_per_cycle / machine->links[link].bytes_per_cycle, 4);
+    a.weights[link] = machine->links[0].bytes_per_cycle / machine->links[link].bytes_per_cycle;
   int *sorted = memcpy(TL_NEW_ARRAY(scratch, int, core_count), cores, core_count * sizeof *cores);
   qsort(sorted, core_count, sizeof *sorted, by_number);
   for (int i = 0; i < core_count; i++)

@@ -26,6 +26,14 @@ static bool is_hopeless(const tl_trials *trials, const tl_plan *plan, const tl_c
           tl_floor_of_placement(&trials->terms->floors, plan) > best->trial->estimate.cycles);
 }
 
+// Whether small blocks keep compute far above its floor, so that larger ones may be worth waiting
+// for.
+static bool is_cramped(const tl_trials *trials, const tl_candidate *best) {
+  return !best->trial || !tl_trial_fits(best->trial) ||
+         (best->trial->estimate.bottleneck == TL_BUSY_COMPUTE &&
+          best->trial->estimate.cycles > 2 * trials->terms->floors.bound.cycles);
+}
+
 // Brings along the decisions that go with new blocks: runs where waves would be padded, and single
 // result blocks where two do not fit, since a result that leaves once a wave seldom needs both.
 static bool consider_split(tl_trials *trials, tl_plan plan, tl_candidate *best) {
@@ -46,6 +54,13 @@ static bool consider_split(tl_trials *trials, tl_plan plan, tl_candidate *best) 
   for (int i = 0; is_too_large && i < analysis->accesses.count; i++)
     if (!analysis->accesses.items[i].load)
       plan.routes[i].depth = 1;
+  trial = tl_try_plan(trials, &plan);
+  if (tl_trial_fits(trial) || !is_too_large || !is_cramped(trials, best))
+    return take_if_better(&plan, trial, best);
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    plan.routes[i].depth = 1;
+    plan.routes[i].reading = TL_READ_PLAINLY;
+  }
   return tl_consider(trials, &plan, best);
 }
 

@@ -150,8 +150,9 @@ static bool plant(tl_trials *trials, forest *f) {
   TL_EACH (tiling, trials->problem->analysis->tilings) {
     tl_placements placements = tl_list_placements(trials->arena, terms, (*tiling)->axes, false);
     is_whole &= !placements.is_cut_short;
+    tl_plan plan = tl_smallest_plan(trials->problem, (*tiling)->axes);
     TL_EACH (placement, placements.list) {
-      tl_plan plan = tl_placed_plan(trials->problem, placement);
+      memcpy(plan.spreads, placement->spreads, sizeof plan.spreads);
       double floor_cycles = tl_floor_of_placement(&terms->floors, &plan);
       if (!f->prunes || floor_cycles <= f->known->estimate.cycles)
         TL_APPEND(trials->arena, f->subtrees, (subtree){*placement, floor_cycles});
