@@ -5,6 +5,8 @@
 #include "analysis/tiling.h"
 #include "analysis/twins.h"
 #include "analysis/widening.h"
+#include "ir/node.h"
+#include "support/integer.h"
 #include "support/text.h"
 
 typedef struct {
@@ -172,6 +174,27 @@ static void name_accesses(tl_arena *arena, tl_analysis *analysis) {
   }
 }
 
+// Two points of a store may have one address unless they differ along an axis that only moves
+// within a step of the rest of it, as a row's columns do.
+static tl_axes meeting_axes(const survey *s, const tl_store *store) {
+  const tl_program *program = s->analysis->program;
+  tl_sum sum = tl_sum_of(&store->offset);
+  for (int i = 0; i < sum.count; i++) {
+    tl_axes others = 0;
+    int64_t step = 0;
+    for (int j = 0; j < sum.count; j++)
+      if (j != i) {
+        others |= sum.terms[j]->axes;
+        step = tl_gcd(step, sum.coefficients[j]);
+      }
+    const tl_node *term = sum.terms[i];
+    if (term->kind == TL_NODE_AXIS && sum.coefficients[i] == 1 && !(term->axes & others) &&
+        program->axes.items[term->axis].extent <= step)
+      return others;
+  }
+  return store->offset->axes;
+}
+
 // Stores in place come last, after the other uses of what they overwrite.
 static void add_stores(survey *s) {
   tl_analysis *analysis = s->analysis;
@@ -184,12 +207,14 @@ static void add_stores(survey *s) {
       if (is_in_place[store - program->stores.items] != turn)
         continue;
       s->storages[store->storage].written = true;
-      analysis->parallel &= store->offset->axes;
+      analysis->parallel &= store->offset->axes & ~(store->adds ? meeting_axes(s, store) : 0);
+      s->storages[store->storage].read |= store->adds;
       add_access(s, (tl_access){.storage = store->storage,
                                 .offset = store->offset,
                                 .predicate = store->predicate,
                                 .value = store->value,
-                                .location = store->location});
+                                .location = store->location,
+                                .adds = store->adds});
     }
 }
 

@@ -218,7 +218,7 @@ bool tl_tile_pattern(tl_arena *arena, const tl_analysis *analysis, const tl_acce
   tl_pattern pattern = {TL_BY_TILES, row_axis, column_axis};
   tl_terms offset = terms_of(arena, access->offset);
   bool end_is_guarded = false;
-  if (by_rows->granularity != TL_BY_ROWS || row_axis < 0 || offset.constant < 0 ||
+  if (by_rows->granularity != TL_BY_ROWS || row_axis < 0 || offset.constant < 0 || access->adds ||
       stride_along(access->offset, row_axis) != view.columns ||
       !add_tile_limits(arena, analysis, access, by_rows, &pattern, &end_is_guarded))
     return false;

@@ -46,7 +46,8 @@ static double staging_cycles(const tl_schedule *schedule, const tl_stream *strea
   const tl_buffer *staging = schedule->scratch[0];
   double element_bytes = (double)tl_dtype_bytes(stream->buffer->format, 1);
   double step = is_whole_block ? block_step(schedule, stream) : 0, waits = lines.copies;
-  if (!stream->access->load && lines.is_dense && step > 0 && step <= lines.covered)
+  if (!stream->access->load && !stream->access->adds && lines.is_dense && step > 0 &&
+      step <= lines.covered)
     waits = step * element_bytes / (double)(tl_block_tiles(staging) * staging->tile_bytes);
   double rate = offchip->banks_per_chip * offchip->bank_bytes_per_cycle * offchip->read_efficiency;
   return (stream->access->load ? 1 : 2) *
@@ -62,7 +63,8 @@ tl_dma_effort tl_effort_of_lines(const tl_schedule *schedule, const tl_stream *s
   window lines =
       window_of(schedule, stream, is_strided ? rows : 1, is_joined ? rows * columns : columns);
   double bytes = calls * lines.covered * (double)tl_dtype_bytes(stream->buffer->format, 1);
-  tl_dma_effort effort = {calls * lines.copies, bytes, calls * address_cycles};
+  tl_dma_effort effort = {calls * lines.copies, (1 + stream->access->adds) * bytes,
+                          calls * address_cycles};
   if (tl_is_helped(machine, stream)) {
     const tl_mover *helper = &machine->movers[stream->mover];
     effort.helper_cycles =

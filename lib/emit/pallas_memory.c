@@ -170,9 +170,11 @@ static void print_span(tl_pallas_kernel *kernel, MlirOperation op) {
                                                    tl_get_integer(op, "pitch", 0))
                                        : "";
   tl_python_line(&kernel->code, "%s.%s_span(%s, %s, %s, %s%s)", storage->name,
-                 writes ? "write" : "read", offset_of(kernel, op),
-                 tl_pallas_block(kernel, op, "buffer", 0, 0), operand(kernel, op, 1),
-                 operand(kernel, op, 2), more);
+                 tl_has_attribute(op, "df.adds") ? "add"
+                 : writes                        ? "write"
+                                                 : "read",
+                 offset_of(kernel, op), tl_pallas_block(kernel, op, "buffer", 0, 0),
+                 operand(kernel, op, 1), operand(kernel, op, 2), more);
 }
 
 static void print_hand_over(tl_pallas_kernel *kernel, MlirOperation op) {

@@ -58,7 +58,7 @@ typedef struct {
   TL_LIST(tl_tpu_selection) selections;
   MlirOperation strip; // the last `df.select_strip`
   int64_t smem_bytes;
-  bool exchanges, has_rings, fetches_lines;
+  bool exchanges, has_rings, fetches_lines, is_handed_over;
 } tl_tpu_thread;
 
 // One block of a buffer, as the nearest `df.select_block` picks it.

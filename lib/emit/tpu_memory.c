@@ -132,6 +132,12 @@ static void print_staged(tl_tpu_thread *thread, MlirOperation op, const transfer
   names->has_spans = true;
   names->is_written |= !reads;
   tl_tpu_use(&thread->buffers[tl_tpu_scratch(thread->kernel)->index].array);
+  if (tl_has_attribute(op, "df.adds")) {
+    if (x->starts)
+      tl_code_line(thread->code, "tl_add_span(&%s, %s);", names->flat.name,
+                   both_ends(thread, op, x));
+    return;
+  }
   print_phases(thread, x,
                tl_format(thread->arena, "%s%s(&%s, %s", reads ? "read" : "write",
                          tl_has_attribute(op, "pitch") ? "_rows" : "", names->flat.name,
@@ -153,6 +159,18 @@ static void print_landed(tl_tpu_thread *thread, MlirOperation op, const transfer
     print_phases(thread, x, tl_format(thread->arena, "fetch(%s", arguments));
 }
 
+// A helper's spans are whole lines.
+static void print_helped_sum(tl_tpu_thread *thread, MlirOperation op, const transfer *x) {
+  const char *copy =
+      tl_format(thread->arena, "tl_async_add(%s, tl_ds(%s, %s, %s), %s)", near_end(thread, op, x),
+                use_storage(thread, x->storage)->hbm.name, operand_text(thread, op, 0),
+                operand_text(thread, op, 2), x->semaphore);
+  if (x->starts)
+    tl_code_line(thread->code, "tl_start(%s);", copy);
+  if (x->waits)
+    tl_code_line(thread->code, "tl_wait(%s);", copy);
+}
+
 static bool print_spans(tl_tpu_thread *thread, MlirOperation op) {
   transfer x;
   if (!begin_transfer(thread, op, TL_IN_ROWS, NULL, &x))
@@ -161,6 +179,8 @@ static bool print_spans(tl_tpu_thread *thread, MlirOperation op) {
   bool shifts = tl_op_is(op, "df.shift_rows");
   if (landing && (shifts || tl_op_is(op, "df.read_rows")))
     print_landed(thread, op, &x, landing);
+  else if (thread->is_handed_over && tl_has_attribute(op, "df.adds"))
+    print_helped_sum(thread, op, &x);
   else if (!shifts)
     print_staged(thread, op, &x);
   return true;
@@ -172,6 +192,7 @@ static bool print_hand_over(tl_tpu_thread *thread, MlirOperation op) {
   if (mover > machine->helper_count)
     return TL_FAIL_AT(thread->job, op, "'%s' has only %d movers", machine->name,
                       1 + machine->helper_count);
+  thread->is_handed_over = mover > 0;
   tl_code_line(thread->code, "tl_hand_over(%" PRId64 "); // %s", mover,
                machine->movers[mover].name);
   return true;

@@ -33,6 +33,7 @@ typedef struct {
   int64_t last_key, steps;
   int last_number; // of the loops and states that became recurrences
   int depth;
+  bool stores_may_add; // the hardware can add at loaded addresses
   struct tl_memo *memo;
   // If set, gives the elements of the values that are not to be looked into, and NULL for others.
   const tl_node *(*cut)(void *context, MlirValue value, const tl_index *index);

@@ -158,7 +158,7 @@ tl_program *tl_finish_program(tl_program *draft) {
   TL_EACH (store, draft->stores)
     TL_APPEND(draft->arena, out.copy->stores,
               (tl_store){store->storage, copies[store->offset->id], copies[store->predicate->id],
-                         copies[store->value->id], store->location});
+                         copies[store->value->id], store->location, store->adds});
   TL_EACH (carry, draft->carries)
     TL_APPEND(draft->arena, out.copy->carries,
               (tl_carry){copies[carry->state->id], copies[carry->next->id]});

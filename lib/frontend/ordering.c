@@ -115,14 +115,28 @@ static bool keep_last_writes(tl_evaluator *evaluator, tl_effect *effect) {
   return pairs <= MOST_SCATTERED_PAIRS;
 }
 
+// Turns an atomic into a store that adds; false unless it is a sum of floats, alone on its storage.
+static bool make_adding(const tl_evaluator *evaluator, const tl_effects *effects,
+                        tl_effect *atomic) {
+  TL_EACH (other, *effects)
+    if (other != atomic && other->store.storage == atomic->store.storage)
+      return false;
+  atomic->store.adds =
+      evaluator->stores_may_add && atomic->combiner == TL_FN_ADD &&
+      tl_dtype_is_float(evaluator->program->storages.items[atomic->store.storage].type);
+  atomic->is_atomic = !atomic->store.adds;
+  return atomic->store.adds;
+}
+
 // Which of two iterations writes last matters if both load the same address to write to.
-static bool order_scatter(tl_evaluator *evaluator, tl_effect *effect) {
+static bool order_scatter(tl_evaluator *evaluator, const tl_effects *effects, tl_effect *effect) {
   tl_axes loops = effect->frame->axes & ~grid_axes(evaluator);
   tl_sum sum = tl_sum_of(&effect->store.offset);
   for (int i = 0; i < sum.count; i++)
     if (sum.terms[i]->axes & (effect->is_atomic ? ~(tl_axes)0 : loops) &&
         tl_depends_on_data(evaluator->arena, sum.terms[i]))
-      return (!effect->is_atomic && keep_last_writes(evaluator, effect)) ||
+      return (effect->is_atomic ? make_adding(evaluator, effects, effect)
+                                : keep_last_writes(evaluator, effect)) ||
              TL_FAIL(evaluator->job, effect->store.location,
                      effect->is_atomic
                          ? "tt.atomic_rmw at loaded addresses is not supported; write it as a sum "
@@ -156,7 +170,7 @@ bool tl_order_effects(tl_evaluator *evaluator, tl_effects *effects) {
           !check_load_against(evaluator, load, store,
                               load->has_source && &effects->items[load->source] == store))
         return false;
-    if (!order_scatter(evaluator, store))
+    if (!order_scatter(evaluator, effects, store))
       return false;
     bool is_joined = false;
     TL_EACH (earlier, stores)

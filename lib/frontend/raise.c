@@ -54,9 +54,10 @@ static bool check_races(tl_job *job, tl_program *program, const tl_effects *stor
   TL_EACH (effect, *stores) {
     const tl_store *store = &effect->store;
     const char *name = program->storages.items[store->storage].name;
-    tl_axes varying =
-        effect->is_in_place ? effect->domain : store->value->axes | store->predicate->axes;
-    if (varying & ~store->offset->axes || !tl_is_one_to_one(program, store))
+    tl_axes varying = effect->is_in_place || store->adds
+                          ? effect->domain
+                          : store->value->axes | store->predicate->axes;
+    if (varying & ~store->offset->axes || !(store->adds || tl_is_one_to_one(program, store)))
       return TL_FAIL(job, store->location,
                      "this store may write one element of '%s' more than once, from different "
                      "programs, lanes or iterations; check the launch's grid and strides",
@@ -75,7 +76,9 @@ static bool check_races(tl_job *job, tl_program *program, const tl_effects *stor
 static tl_effects normalize_stores(const tl_evaluator *evaluator, const tl_effects *stores) {
   tl_effects kept = {0};
   TL_EACH (effect, *stores) {
+    bool adds = effect->store.adds;
     tl_normalize_store(evaluator, effect);
+    effect->store.adds = adds;
     if (tl_node_equals(effect->store.predicate, false))
       continue;
     TL_APPEND(evaluator->arena, kept, *effect);
@@ -101,6 +104,12 @@ static void note_expected_contents(tl_arena *arena, const tl_launch *launch, tl_
   }
 }
 
+// Only a core with one thread has a way to add rows at loaded addresses.
+static bool is_for_one_thread(MlirOperation entry) {
+  MlirOperation system = tl_find_child(mlirOperationGetParentOperation(entry), "df.system");
+  return !mlirOperationIsNull(system) && tl_get_integer(system, "single_threaded", 0);
+}
+
 bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_program **program) {
   tl_arena *arena = job->arena;
   const char *name = tl_get_string(arena, entry, "sym_name");
@@ -110,6 +119,7 @@ bool tl_raise(tl_job *job, MlirOperation entry, const tl_launch *launch, tl_prog
     TL_APPEND(arena, draft->storages, *storage);
   note_expected_contents(arena, launch, draft);
   tl_evaluator evaluator = {job, arena, draft, launch, .last_key = launch->storages.count};
+  evaluator.stores_may_add = is_for_one_thread(entry);
   tl_effects effects = {0};
   tl_inline_memref_calls(entry);
   if (!tl_find_effects(&evaluator, entry, &effects) || !check_size(job, draft))

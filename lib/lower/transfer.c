@@ -283,7 +283,8 @@ static void move_span(const transfer *x, MlirValue base, MlirValue from, MlirVal
     move_spans(x, offset, position, count, tl_int(b, 1));
   else
     tl_build(b, x->writes ? "df.write_span" : "df.read_span", TL_OPERANDS(offset, position, count),
-             TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x)));
+             TL_ATTRIBUTES(storage_symbol(x), buffer_symbol(x), phase_of(x),
+                           tl_flag(b, "df.adds", x->stream->access->adds)));
 }
 
 static void store_element(const transfer *x, MlirValue position) {
@@ -301,9 +302,13 @@ static void store_element(const transfer *x, MlirValue position) {
           ? tl_build_value(b, "df.get_element", TL_OPERANDS(position),
                            TL_ATTRIBUTES(buffer_symbol(x)), TL_RESULTS(mlirF32TypeGet(b->context)))
           : tl_convert(b, tl_scalar(t, x->stream->value), wide ? TL_I64 : TL_I32);
-  tl_build(b, "df.store_element",
-           TL_OPERANDS(tl_scalar_offset(t, access->storage, access->offset), value),
-           TL_ATTRIBUTES(storage_symbol(x)));
+  MlirValue offset = tl_scalar_offset(t, access->storage, access->offset);
+  if (access->adds)
+    value = tl_binary(b, TL_FN_ADD, value,
+                      tl_build_value(b, "df.load_element", TL_OPERANDS(offset),
+                                     TL_ATTRIBUTES(storage_symbol(x)),
+                                     TL_RESULTS(mlirValueGetType(value))));
+  tl_build(b, "df.store_element", TL_OPERANDS(offset, value), TL_ATTRIBUTES(storage_symbol(x)));
   if (masked)
     tl_end_region(b, NULL);
 }

@@ -17,7 +17,8 @@ bool tl_moves_joined(const tl_schedule *schedule, const tl_stream *stream) {
 bool tl_moves_strided(const tl_schedule *schedule, const tl_stream *stream) {
   const tl_machine *machine = schedule->problem->machine;
   return machine->is_single_threaded && tl_moves_by_rows(stream) && stream->pattern->pitch &&
-         !tl_moves_joined(schedule, stream) && !tl_is_helped(machine, stream);
+         !stream->access->adds && !tl_moves_joined(schedule, stream) &&
+         !tl_is_helped(machine, stream);
 }
 
 int64_t tl_line_elements(const tl_schedule *schedule, const tl_stream *stream) {
@@ -58,6 +59,8 @@ int64_t tl_span_alignment(const tl_schedule *schedule, const tl_stream *stream) 
 }
 
 tl_line_path tl_line_path_of(const tl_schedule *schedule, const tl_stream *stream) {
+  if (stream->access->adds && !tl_is_helped(schedule->problem->machine, stream))
+    return TL_LINES_STAGED;
   if (tl_span_alignment(schedule, stream) == tl_line_elements(schedule, stream))
     return TL_LINES_DIRECT;
   return schedule->problem->analysis->storages[stream->access->storage].written ? TL_LINES_STAGED
@@ -88,8 +91,23 @@ static bool check_helper(tl_job *job, const tl_schedule *schedule, const tl_step
                          stream->access->name, movers[0].name));
 }
 
+static bool check_additions(tl_job *job, const tl_schedule *schedule) {
+  const tl_analysis *analysis = schedule->problem->analysis;
+  const tl_machine *machine = schedule->problem->machine;
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    const tl_access *access = &analysis->accesses.items[i];
+    if (access->adds && !machine->is_single_threaded)
+      return job &&
+             TL_FAIL(job, access->location,
+                     "the stores of %s cannot add; raise the source again for it", machine->name);
+  }
+  return true;
+}
+
 bool tl_check_helpers(tl_job *job, const tl_schedule *schedule, const tl_loop *loop) {
   const tl_machine *machine = schedule->problem->machine;
+  if (!loop->parent && !check_additions(job, schedule))
+    return false;
   for (const tl_step *step = loop->first; machine->helper_count && step; step = step->next)
     if (step->kind == TL_STEP_LOOP ? !tl_check_helpers(job, schedule, step->loop)
                                    : step->stream && tl_is_helped(machine, step->stream) &&

@@ -31,7 +31,7 @@ tl_line_path tl_line_path_of(const tl_schedule *schedule, const tl_stream *strea
 // How many blocks before its use a load starts, or after it a store is waited for.
 int64_t tl_blocks_in_flight(const tl_schedule *schedule, const tl_stream *stream);
 
-// Fails, with a message if there is a job, where a helper is given what it cannot move.
+// Fails, with a message if there is a job, where a mover is given what it cannot move.
 bool tl_check_helpers(tl_job *job, const tl_schedule *schedule, const tl_loop *loop);
 
 #endif

@@ -147,6 +147,20 @@ def test_a_halo_exchange(folder):
     np.testing.assert_array_equal(folder.run({"x": x})["y"], padded[:-2] + 2 * padded[2:])
 
 
+def test_a_scatter_add_planned_for_sparsecores(folder):
+    shapes = {"rows": [16, 128], "table": [5, 128]}
+    tensors = {name: {"dtype": "fp32", "shape": shape} for name, shape in shapes.items()}
+    ids = {"dtype": "i32", "shape": [16], "init": "zeros"}
+    launch = {"grid": [1], "args": tensors | {"ids": ids, "width": 128}}
+    (folder.scratch / "launch.json").write_text(json.dumps(launch))
+    program, pin = CORPUS.parent / "e2e/Inputs/scatter_add.ttir", "via=table:sparsecore"
+    folder.compile(program, folder.scratch / "launch.json", "tpu-v6e", "--pin", pin)
+    rows, table = np.arange(16 * 128, dtype="f4").reshape(16, 128), np.ones((5, 128), "f4")
+    inputs = {"ids": np.arange(16, dtype="i4") % 3, "rows": rows, "table": table.copy()}
+    np.add.at(table, inputs["ids"], rows)
+    np.testing.assert_array_equal(folder.run(inputs)["table"], table)
+
+
 def test_a_tall_block_in_strips(folder):
     flags = "--set", "local_memory.size=2304KiB", "--plan", "block=m:512,n:256,k:128 depth=out:1"
     check(folder, "matmul_bias_gelu.small", "tpu-v5e", *flags)

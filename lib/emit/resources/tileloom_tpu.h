@@ -46,6 +46,7 @@ typedef struct {
   tl_ref source, target;
   tl_semaphore semaphore, receive_semaphore;
   int32_t device; // of the target; -1 for this chip
+  bool adds;      // to the target, as only a helper can; several such copies may overlap
 } tl_dma;
 
 // Arguments are numbered as in the manifest.
@@ -182,6 +183,11 @@ static inline tl_ref tl_strip(tl_ref ref, int64_t index, int64_t rows) {
 // pltpu.make_async_copy
 static inline tl_dma tl_async_copy(tl_ref source, tl_ref target, tl_semaphore semaphore) {
   return (tl_dma){source, target, semaphore, -1, -1};
+}
+
+// The same, to be started with add=True.
+static inline tl_dma tl_async_add(tl_ref source, tl_ref target, tl_semaphore semaphore) {
+  return (tl_dma){source, target, semaphore, -1, -1, true};
 }
 
 // pltpu.make_async_remote_copy

@@ -45,24 +45,27 @@ static inline void tl_pass_turn(tl_staging *staging) {
     tl_semaphore_signal(staging->turn, 1, tl_device_id(), tl_core_index() + 1);
 }
 
+typedef enum { TL_READS, TL_WRITES, TL_ADDS } tl_staged_use;
+
 // Moves `span` to or from `offset`, as much at a time as `stage` holds.
-static inline void tl_stage_span(tl_flat *flat, int64_t offset, tl_ref span, tl_ref stage,
-                                 bool writes) {
+static inline void tl_stage_span(tl_flat *flat, int64_t offset, tl_ref span, tl_staged_use use) {
+  tl_ref stage = flat->vmem;
   for (int64_t done = 0, count; done < span.columns; done += count) {
     int64_t skew = tl_skew(flat->hbm, offset + done);
     count = tl_least(span.columns - done, stage.columns - skew);
     int64_t covered = tl_whole_lines(flat->hbm, skew + count);
     tl_ref lines = tl_ds(flat->hbm, offset + done - skew, covered);
-    if (writes && count < covered)
+    if (use != TL_READS && count < covered)
       tl_take_turn(flat->staging);
-    if (!writes || count < covered)
+    if (use != TL_WRITES || count < covered)
       tl_sync_copy(lines, tl_ds(stage, 0, covered), flat->staging->copies);
-    if (writes) {
-      tl_move(tl_ds(stage, skew, count), tl_ds(span, done, count));
+    tl_ref staged = tl_ds(stage, skew, count), part = tl_ds(span, done, count);
+    if (use == TL_ADDS)
+      tl_addupdate(staged, tl_load(part));
+    else
+      tl_move(use == TL_WRITES ? staged : part, use == TL_WRITES ? part : staged);
+    if (use != TL_READS)
       tl_sync_copy(tl_ds(stage, 0, covered), lines, flat->staging->copies);
-    } else {
-      tl_move(tl_ds(span, done, count), tl_ds(stage, skew, count));
-    }
   }
 }
 
@@ -160,7 +163,7 @@ static inline void tl_move_few_spans(tl_flat *flat, tl_spans spans, bool writes)
   if (spans.block.rows > 1)
     tl_stage_rows(flat, spans, writes);
   else
-    tl_stage_span(flat, spans.offset, spans.block, flat->vmem, writes);
+    tl_stage_span(flat, spans.offset, spans.block, writes ? TL_WRITES : TL_READS);
 }
 
 // Moves the columns from `first` up to `end` of every row.
@@ -243,6 +246,7 @@ static inline int64_t tl_stage_element(tl_flat *flat, int64_t offset) {
 #define tl_wait_read(flat, offset, ...) tl_wait_read_rows(flat, offset, 0, __VA_ARGS__)
 #define tl_start_write(flat, offset, ...) tl_start_write_rows(flat, offset, 0, __VA_ARGS__)
 #define tl_wait_write(flat, offset, ...) tl_wait_write_rows(flat, offset, 0, __VA_ARGS__)
+#define tl_add_span(...) (TL_HERE, tl_stage_span(__VA_ARGS__, TL_ADDS))
 #define tl_flush_elements(...) (TL_HERE, tl_flush_elements(__VA_ARGS__))
 #define tl_pass_turn(...) (TL_HERE, tl_pass_turn(__VA_ARGS__))
 

@@ -24,6 +24,7 @@ typedef struct {
   tl_ref source, target;
   tl_semaphore semaphore, receive_semaphore;
   int32_t device;
+  bool adds;
 } tl_dma;
 
 // Result, name and parameters.

@@ -48,7 +48,7 @@ struct tl_tpu_copy {
   tl_tally pieces;
   tl_tpu_core *waiters[2];
   tl_event arrival, landing;
-  bool has_arrived, has_landed;
+  bool adds, has_arrived, has_landed;
   const char *site;
   const tl_tpu_core *sender;
   const char *track; // in a recorded run
@@ -215,6 +215,9 @@ void tl_tpu_end_statement(tl_tpu_core *core);
 void tl_tpu_end_stretch(tl_tpu_core *core);
 
 // values.c
+// Adds one flat run to another of its length and format.
+void tl_tpu_add_window(const tl_tpu_array *from, const tl_ref *source, const tl_tpu_array *to,
+                       const tl_ref *target);
 tl_tpu_value *tl_tpu_new_value(tl_tpu_core *core, int64_t rows, int64_t columns, tl_value *handle);
 tl_tpu_value *tl_tpu_find_value(const tl_tpu_core *core, tl_value handle);
 // The registers that a value takes, counted in tiles of 128 x 128.

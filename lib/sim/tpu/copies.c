@@ -18,7 +18,8 @@ static uint64_t next_random(tl_tpu_slice *slice) {
 
 static void land(tl_tpu_copy *copy) {
   if (!copy->has_landed)
-    tl_tpu_copy_window(copy->from, &copy->source.ref, copy->to, &copy->target.ref);
+    (copy->adds ? tl_tpu_add_window : tl_tpu_copy_window)(copy->from, &copy->source.ref, copy->to,
+                                                          &copy->target.ref);
   copy->has_landed = true;
 }
 
@@ -109,12 +110,17 @@ void tl_tpu_start(tl_tpu_core *core, tl_dma copy) {
   double earliest = tl_tpu_issue(core);
   tl_tpu_core *receiver = copy.device < 0 ? core : tl_tpu_find_core(core, copy.device, core->index);
   check_ends(core, &copy.source, &copy.target);
+  if (copy.adds &&
+      (!core->mover || !copy.source.is_flat || copy.source.rows * copy.source.batches > 1))
+    tl_tpu_violation(core, "starts a copy that adds, which only a helper can, and only of one run");
   tl_tpu_copy *started = new_copy(core->slice);
   started->from = tl_tpu_access(core, &copy.source, false, "starts a copy from");
   tl_tpu_lay_claim(core, &copy.source, false, started, &started->source);
-  started->to = tl_tpu_access(receiver, &copy.target, true,
+  // Sums commute, so they hold their target as readers would.
+  started->adds = copy.adds;
+  started->to = tl_tpu_access(receiver, &copy.target, !copy.adds,
                               receiver == core ? "starts a copy into" : "is sent a copy into");
-  tl_tpu_lay_claim(receiver, &copy.target, true, started, &started->target);
+  tl_tpu_lay_claim(receiver, &copy.target, !copy.adds, started, &started->target);
   started->sender = core;
   started->started_at = earliest;
   started->track = receiver != core               ? "copies to chips"

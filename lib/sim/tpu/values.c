@@ -178,6 +178,20 @@ void tl_tpu_store(tl_tpu_core *core, tl_ref to, tl_value value) {
   tl_tpu_end_statement(core);
 }
 
+void tl_tpu_add_window(const tl_tpu_array *from, const tl_ref *source, const tl_tpu_array *to,
+                       const tl_ref *target) {
+  float terms[TL_LANES], sums[TL_LANES];
+  for (int64_t column = 0; from->bytes && to->bytes && column < source->columns;
+       column += TL_LANES) {
+    uint8_t *place = to->bytes + tl_tpu_offset(to, target, 0, column);
+    read_run(source, from->bytes + tl_tpu_offset(from, source, 0, column), TL_LANES, terms);
+    read_run(target, place, TL_LANES, sums);
+    for (int i = 0; i < TL_LANES; i++)
+      sums[i] += terms[i];
+    write_run(target, sums, TL_LANES, place);
+  }
+}
+
 static void move_run(const tl_ref *ref, const uint8_t *from, int count, uint8_t *to) {
   if (ref->element_bytes >= TL_WORD_BYTES)
     memmove(to, from, (size_t)count * ref->element_bytes);

@@ -131,7 +131,8 @@ static void move_piece(tl_engine *engine, tl_event *event) {
 
 // Within a chip, a core's copies in one direction take turns at its port, in the order started.
 void tl_tpu_send(tl_tpu_core *core, const tl_tpu_core *receiver, tl_tpu_copy *copy, double start) {
-  bool from_hbm = copy->from->space == TL_HBM, to_hbm = copy->to->space == TL_HBM;
+  // A copy that adds reads its target first.
+  bool from_hbm = copy->from->space == TL_HBM || copy->adds, to_hbm = copy->to->space == TL_HBM;
   const route *way = find_route(core->slice, core->chip, from_hbm, receiver->chip, to_hbm);
   int64_t bytes = tl_tpu_elements(&copy->source.ref) * copy->source.ref.element_bytes;
   core->slice->trial->dram_bytes += bytes * (from_hbm + to_hbm);

@@ -208,6 +208,15 @@ class Rows:
         def _(at: Scalar, place: Scalar) -> None:
             self._each_piece(at, block, place, count, write)
 
+    def add_span(self, offset: Scalar, block: Ref, position: Scalar, count: Scalar) -> None:
+        def add(at: Scalar, row: Scalar, column: Scalar, length: Scalar) -> None:
+            _, lane = self._fetch(at, self.window)
+            old = _shifted(self.window[...], column - lane, block.shape[1])
+            line = (old + _get_row(block, row)).astype(self.storage.number_type)
+            self._write(at, line.astype(self.window.dtype), column, length)
+
+        self._each_piece(offset, block, position, count, add)
+
     def _load_word(self, offset: Scalar, plane: int) -> Scalar:
         if self.prefetched is not None:
             return self.prefetched[plane * self.storage.elements + offset]
