@@ -2,6 +2,7 @@
 
 #include "analysis/combiner.h"
 #include "analysis/scales.h"
+#include "analysis/spare_axes.h"
 #include "ir/node.h"
 
 typedef struct {
@@ -157,6 +158,7 @@ static const bool *find_exact_nodes(const tl_program *program) {
 bool tl_legalize(tl_job *job, tl_program *program, bool keep_contractions) {
   tl_rewrite_program(program, legal_node, &(rules){keep_contractions, find_exact_nodes(program)});
   tl_defer_scales(program);
+  tl_free_axes_of_states(program);
   return !program->is_too_large ||
          TL_FAIL(job, program->location, "the program is too large; split it into several kernels");
 }

@@ -182,7 +182,7 @@ static inline tl_ref tl_strip(tl_ref ref, int64_t index, int64_t rows) {
 
 // pltpu.make_async_copy
 static inline tl_dma tl_async_copy(tl_ref source, tl_ref target, tl_semaphore semaphore) {
-  return (tl_dma){source, target, semaphore, -1, -1};
+  return (tl_dma){source, target, semaphore, -1, -1, false};
 }
 
 // The same, to be started with add=True.
@@ -193,7 +193,7 @@ static inline tl_dma tl_async_add(tl_ref source, tl_ref target, tl_semaphore sem
 // pltpu.make_async_remote_copy
 static inline tl_dma tl_async_remote_copy(tl_ref source, tl_ref target, tl_semaphore send,
                                           tl_semaphore receive, int32_t device) {
-  return (tl_dma){source, target, send, receive, device};
+  return (tl_dma){source, target, send, receive, device, false};
 }
 
 // pltpu.sync_copy
