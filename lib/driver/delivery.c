@@ -106,8 +106,9 @@ static bool record_compile(tl_database *store, const tl_request *request, tl_pro
   if (!tl_list_planned_kernels(store->job, compilation, &kernels))
     return false;
   profile->setup = tl_spell_setup(store->job->arena, &kernels, profile->setup.switches);
-  bool ok = tl_store_begin(store) &&
-            tl_keep_workload(store, request, compilation, &profile->workload) &&
+  bool is_known;
+  bool ok = tl_store_begin(store) && tl_store_has_workload(store, &profile->workload, &is_known) &&
+            (is_known || tl_keep_workload(store, request, compilation, &profile->workload)) &&
             add_use(store, profile, TL_MODEL_DEVICE, compilation->ranking->plans.items->model_us);
   return tl_store_end(store, ok);
 }

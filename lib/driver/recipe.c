@@ -59,10 +59,8 @@ bool tl_keep_workload(tl_database *store, const tl_request *request,
   kept.name = tl_as_utf8(store->job->arena, workload->name);
   kept.hardware = tl_as_utf8(store->job->arena, workload->hardware);
   tl_recipe recipe;
-  bool has;
-  return tl_store_has_workload(store, workload, &has) &&
-         (has || (tl_make_recipe(store->job, request, compilation, &recipe) &&
-                  tl_store_put_workload(store, &kept, &recipe)));
+  return tl_make_recipe(store->job, request, compilation, &recipe) &&
+         tl_store_put_workload(store, &kept, &recipe);
 }
 
 // A recipe may come from another's export, so it cannot name an output.

@@ -11,7 +11,7 @@ const char *tl_as_utf8(tl_arena *arena, const char *text);
 // The compilation has begun, and has its module still.
 bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation *compilation,
                     tl_recipe *recipe);
-// Adds the workload to the store, unless it is there with this hardware.
+// Puts the workload in the store, in place of any earlier recipe for it.
 bool tl_keep_workload(tl_database *store, const tl_request *request,
                       const tl_compilation *compilation, const tl_workload *workload);
 

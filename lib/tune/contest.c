@@ -70,7 +70,10 @@ bool tl_hold_contest(const tl_session *s, const tl_contestant *contestants, int 
   // A check that the default fails too says nothing against the others.
   const char *own_fault = !winner && fault ? fault_of(s, &contestants[0].setup) : NULL;
   if (own_fault)
-    return TL_FAIL_RUN(s->job, TL_NOWHERE, "even the default plan fails the check: %s", own_fault);
+    return TL_FAIL_RUN(s->job, TL_NOWHERE,
+                       "even the default plan fails the check: %s; give --inputs that suit the "
+                       "program, or --tolerance",
+                       own_fault);
   *entry = (tl_entry){.event = winner ? "tuned" : "default",
                       .setup = contestants[winner].setup,
                       .time_us = averages[winner].mean,

@@ -1,5 +1,6 @@
 """The workloads of the tuning benchmark, and the chips that differ from their descriptions."""
 
+import json
 import random
 import re
 from dataclasses import dataclass
@@ -56,6 +57,16 @@ def transpose(m: int, n: int) -> list[object]:
     return kernel("transpose", [m // 64, n // 64], x=x, out=out, M=m, N=n)
 
 
+def scan(folder: Path, length: int, heads: int) -> list[object]:
+    """The check needs a state that decays."""
+    ranges = {"dt": ([1, length, heads], [0.001, 0.1]), "A": ([heads], [-2, -0.5])}
+    words = mamba(folder, length, heads, 64, 1, 64, 64).words
+    for name, (shape, span) in ranges.items():
+        given = {"dtype": "fp32", "shape": shape, "init": "uniform", "range": span}
+        words.append(f"--arg={name}={json.dumps(given)}")
+    return words
+
+
 def small(name: str) -> list[object]:
     return [CORPUS / f"{name}.ttir", "--launch", CORPUS / f"{name}.small.json"]
 
@@ -82,7 +93,7 @@ def tuned_set(folder: Path) -> list[Workload]:
         Workload("causal attention", BLACKHOLE, attention(folder, 1, 512, 8, 64, True).words),
         Workload("RMS norm 512x2048", BLACKHOLE, rms_norm(512, 2048)),
         Workload("SwiGLU 256x2048", BLACKHOLE, swiglu(256, 2048)),
-        Workload("Mamba scan", BLACKHOLE, mamba(folder, 256, 8, 64, 1, 64, 64).words),
+        Workload("Mamba scan", BLACKHOLE, scan(folder, 256, 8)),
         Workload("matmul 2048x2048x1024", TPU, matmul(2048, 2048, 1024)),
         Workload("matmul, bias, GELU 1024x2048x512", TPU, gelu(1024, 2048, 512)),
         Workload("attention 2x1024x128", TPU, attention(folder, 1, 1024, 2, 128, False).words),
