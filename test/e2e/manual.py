@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,8 +38,9 @@ class Block:
 
 
 def blocks(page):
-    pattern = r"^(?:<!-- needs: (.*?) -->\n)?```(\S*)\n((?s:.*?))^```$"
-    return [Block(*found) for found in re.findall(pattern, page.read_text(), re.MULTILINE)]
+    pattern = r"^(?: *<!-- needs: (.*?) -->\n)? *```(\S*)\n((?s:.*?))^ *```$"
+    found = re.findall(pattern, page.read_text(), re.MULTILINE)
+    return [Block(needs, language, textwrap.dedent(text)) for needs, language, text in found]
 
 
 def runnable(page, available):
