@@ -75,6 +75,8 @@ void tl_expand_store(tl_expander *x, int index, tl_loop *wave);
 
 // recurrence.c
 tl_buffer *tl_add_state(tl_expander *x, tl_loop *scope, tl_wanted wanted);
+// In a loop of one trip, a sum or a maximum with a state that starts empty is its other input.
+const tl_node *tl_without_first_values(const tl_expander *x, const tl_node *node);
 // The block of a state or of its final value.
 tl_made *tl_carried_block(tl_expander *x, const tl_node *node, tl_orientation hint, tl_loop *scope);
 // False unless the store belongs in a sequential loop that is not open yet.
@@ -110,9 +112,11 @@ tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orient
                                tl_loop *scope);
 tl_step *tl_add_lone_product(tl_expander *x, tl_loop *scope, const tl_formula *product,
                              tl_buffer *into, tl_location location);
+// Turns a lone product into a map that leaves zeros in the tiles outside a bound.
+void tl_hide_product(tl_expander *x, tl_step *product, const tl_lane_bound *bound);
 
 // hidden.c and row_sums.c: each rewrites a finished loop.
-void tl_find_hidden_tiles(tl_loop *loop);
+void tl_find_hidden_tiles(tl_expander *x, tl_loop *loop);
 void tl_sum_rows_in_packer(tl_expander *x, tl_loop *loop);
 
 // passes.c

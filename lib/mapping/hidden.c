@@ -57,14 +57,27 @@ static tl_hidden follow(tl_formula *formula, const tl_loop *scope) {
   return (tl_hidden){0};
 }
 
-void tl_find_hidden_tiles(tl_loop *loop) {
+// A product that was put aside for a map is needed only where that is worked out.
+static void hide_products(tl_expander *x, const tl_step *map, const tl_formula *formula, tl_loop *loop) {
+  for (int i = 0; i < formula->input_count && formula->kind != TL_PRODUCT; i++)
+    hide_products(x, map, formula->inputs[i], loop);
+  if (formula->kind != TL_FETCH || !formula->is_spilled)
+    return;
+  for (tl_step *step = loop->first; step != map; step = step->next)
+    if (step->kind == TL_STEP_MATMUL && step->into == formula->buffer)
+      tl_hide_product(x, step, map->hidden.bound);
+}
+
+void tl_find_hidden_tiles(tl_expander *x, tl_loop *loop) {
   for (tl_step *step = loop->first; step; step = step->next) {
     if (step->kind == TL_STEP_LOOP)
-      tl_find_hidden_tiles(step->loop);
+      tl_find_hidden_tiles(x, step->loop);
     if (step->kind == TL_STEP_MAP) {
       tl_hidden hidden = follow(step->formula, loop);
       if (tl_block_tiles(step->into) > 1 && !step->accumulates && !step->into->is_state)
         step->hidden = step->into->hidden = hidden;
+      if (step->hidden.bound)
+        hide_products(x, step, step->formula, loop);
     }
     if (step->kind == TL_STEP_REDUCE &&
         (step->into->orientation.row >= 0 || step->into->orientation.column >= 0) &&

@@ -3,6 +3,8 @@
 #include "ir/node.h"
 #include "mapping/expander.h"
 
+#include <math.h>
+
 static tl_axes carried_axes(const tl_program *program, int axis) {
   tl_axes axes = 0;
   TL_EACH (carry, program->carries)
@@ -17,6 +19,27 @@ tl_buffer *tl_add_state(tl_expander *x, tl_loop *scope, tl_wanted wanted) {
   // A queue holds the new value beside the old; a lone thread overwrites it.
   state->depth = x->machine->is_single_threaded ? 1 : 2;
   return state;
+}
+
+// Whether it is a state that has this first value, in a loop of one trip, or a zero made from one.
+static bool stays_at(const tl_expander *x, const tl_node *node, double value) {
+  node = tl_uncast(node);
+  if (tl_node_is_map(node, TL_FN_MUL) && value == 0)
+    return stays_at(x, node->inputs[0], 0) || stays_at(x, node->inputs[1], 0);
+  if (node->kind != TL_NODE_STATE)
+    return false;
+  const tl_split *split = &x->schedule->splits[node->axis];
+  return split->trips == 1 && split->cores == 1 && tl_node_equals(node->inputs[0], value);
+}
+
+const tl_node *tl_without_first_values(const tl_expander *x, const tl_node *node) {
+  bool adds = tl_node_is_map(node, TL_FN_ADD);
+  if (!(node->axes & x->analysis->sequential) || !(adds || tl_node_is_map(node, TL_FN_MAX)))
+    return node;
+  for (int i = 0; i < 2; i++)
+    if (node->inputs[!i]->axes == node->axes && stays_at(x, node->inputs[i], adds ? 0 : -INFINITY))
+      return tl_uncast(node->inputs[!i]);
+  return node;
 }
 
 static bool reads_earlier_state(const tl_formula *formula, tl_buffer *const *states, int count) {

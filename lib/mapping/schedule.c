@@ -228,7 +228,7 @@ static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_
   tl_close_loops(&x, wave, &schedule->root);
   if (!problem->machine->is_single_threaded) {
     tl_sum_rows_in_packer(&x, &schedule->root);
-    tl_find_hidden_tiles(&schedule->root);
+    tl_find_hidden_tiles(&x, &schedule->root);
   }
   if (x.holding == TL_HOLD_ALL && tl_interleave_steps(&schedule->root))
     x.held = TL_HOLD_ALL;

@@ -126,6 +126,7 @@ typedef struct tl_formula {
   int input_count;
   struct tl_formula *inputs[3];
   bool adds_in_place; // its second input is a product, made on top of the first
+  bool is_spilled;    // a fetch of a block that nothing else reads
   bool falls;         // a fast exponential of what is never positive
   tl_hidden hidden;   // of a matrix product's left operand, whose zeros it leaves out
   int registers, size;

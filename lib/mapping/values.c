@@ -77,7 +77,9 @@ tl_formula *tl_fetch_block(tl_expander *x, const tl_made *made, tl_axes axes, tl
 tl_formula *tl_spill(tl_expander *x, tl_formula *formula, tl_orientation at, tl_location location,
                      tl_loop *scope) {
   tl_wanted wanted = {at, TL_DTYPE_COUNT, "part", "tiles"};
-  return tl_fetch(x, map_into_new(x, formula, wanted, location, scope), TL_FETCH_COPY);
+  tl_formula *fetch = tl_fetch(x, map_into_new(x, formula, wanted, location, scope), TL_FETCH_COPY);
+  fetch->is_spilled = true;
+  return fetch;
 }
 
 // Applies a function, first putting inputs in buffers for as long as the result would not fit.
@@ -152,7 +154,7 @@ static int swapped(tl_twin twin, int axis) {
 }
 
 tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at, tl_loop *scope) {
-  node = tl_uncast(node);
+  node = tl_without_first_values(x, tl_uncast(node));
   if (x->analysis->values[node->id].origin == TL_UNIFORM)
     return tl_splat(x, node, 0);
   if (tl_is_lane_mask(x, node)) {

@@ -317,6 +317,12 @@ static __attribute__((noinline, noclone)) void apply(uint32_t base, Scalars... s
   finish();
 }
 
+// A factor that is given at run time is often one. Its bits are compared, as floats are slow here.
+template <int part> inline void multiply(uint32_t dst, float factor) {
+  if (__builtin_bit_cast(uint32_t, factor) != 0x3f800000)
+    apply<f_mul, part, 0>(dst, factor);
+}
+
 constexpr uint32_t lowest(uint32_t a, uint32_t b, uint32_t c = UINT32_MAX) {
   return a < b && a < c ? a : b < c ? b : c;
 }
@@ -491,7 +497,7 @@ constexpr int tl_part = 0, TL_WALK_TL_ROW = 1, TL_WALK_TL_COLUMN = 2, TL_WALK_TL
 #define tl_vector_erf(dst) TL_APPLY(f_erf, dst)
 #define tl_vector_add_scalar(dst, value) TL_APPLY(f_add, dst, value)
 #define tl_vector_sub_scalar(dst, value) TL_APPLY(f_sub, dst, value)
-#define tl_vector_mul_scalar(dst, value) TL_APPLY(f_mul, dst, value)
+#define tl_vector_mul_scalar(dst, value) MATH((tl_lanes::multiply<tl_part>(dst, value)))
 #define tl_vector_div_scalar(dst, value) TL_APPLY(f_div, dst, value)
 #define tl_vector_add(dst, other) TL_COMBINE(f_add, dst, other)
 #define tl_vector_sub(dst, other) TL_COMBINE(f_sub, dst, other)

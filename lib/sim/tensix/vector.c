@@ -93,7 +93,11 @@ void tl_tensix_vector_scalar(tl_tensix_thread *thread, const char *function, uin
   const tl_tensix_chip *chip = thread->chip;
   tl_function found = find_function(thread, function);
   tl_check_registers(thread, dst, 1, "applies", function);
-  charge(thread, found);
+  // The kernel header tests for a factor of one, and skips it.
+  if (found == TL_FN_MUL)
+    thread->compute.math_clock += 2 * chip->machine->scalar.operation_cycles;
+  if (found != TL_FN_MUL || value != 1)
+    charge(thread, found);
   if (chip->with_data)
     apply(thread, found, tl_register(thread, dst), splat(chip->operands, value), chip->operands);
 }
