@@ -15,10 +15,16 @@ static const tl_node *mask_of(const tl_node *node, int input, bool *is_inverted)
   return truth->type == TL_I1 ? truth : NULL;
 }
 
-static bool are_related(tl_arena *arena, const tl_program *program, const tl_node *a,
-                        const tl_node *b) {
-  return a->id < b->id ? tl_dependents_of(arena, program, a)[b->id]
-                       : tl_dependents_of(arena, program, b)[a->id];
+// Whether some value that varies as the mask does is made from both.
+static bool meet(tl_arena *arena, const tl_program *program, const tl_node *masked,
+                 const tl_node *contraction, tl_axes mask) {
+  const bool *after_mask = tl_dependents_of(arena, program, masked);
+  const bool *after_product = tl_dependents_of(arena, program, contraction);
+  TL_EACH (node, program->nodes)
+    if (after_mask[(*node)->id] && after_product[(*node)->id] &&
+        !(mask & ~((*node)->axes | (*node)->reduced)))
+      return true;
+  return false;
 }
 
 double tl_visible_share(tl_arena *arena, const tl_analysis *analysis, const tl_node *contraction) {
@@ -26,11 +32,12 @@ double tl_visible_share(tl_arena *arena, const tl_analysis *analysis, const tl_n
   tl_axes axes = contraction->axes | contraction->reduced;
   double share = 1;
   TL_EACH (node, program->nodes)
-    for (int i = 0; analysis->values[(*node)->id].origin == TL_COMPUTED && i < (*node)->input_count; i++) {
+    for (int i = 0; analysis->values[(*node)->id].origin == TL_COMPUTED && i < (*node)->input_count;
+         i++) {
       bool is_inverted;
       const tl_node *mask = mask_of(*node, i, &is_inverted);
       tl_sampler sampler;
-      if (!mask || mask->axes & ~axes || !are_related(arena, program, *node, contraction) ||
+      if (!mask || mask->axes & ~axes || !meet(arena, program, *node, contraction, mask->axes) ||
           !tl_sampler_make(arena, program, mask, &sampler))
         continue;
       double live = tl_live_share(&sampler);

@@ -33,7 +33,8 @@ static tl_hidden under_function(const tl_formula *formula, const tl_hidden *inpu
   bool is_lowest = holds(inputs[0], -INFINITY);
   if ((function == TL_FN_EXP || function == TL_FN_EXP2) && is_lowest)
     return (tl_hidden){inputs[0].bound, 0};
-  if (is_lowest && (function == TL_FN_SUB || (function == TL_FN_MUL && is_positive(formula->inputs[1]))))
+  if (is_lowest &&
+      (function == TL_FN_SUB || (function == TL_FN_MUL && is_positive(formula->inputs[1]))))
     return inputs[0];
   for (int i = 0; i < 2; i++)
     if ((function == TL_FN_MUL && holds(inputs[i], 0)) ||
@@ -58,7 +59,8 @@ static tl_hidden follow(tl_formula *formula, const tl_loop *scope) {
 }
 
 // A product that was put aside for a map is needed only where that is worked out.
-static void hide_products(tl_expander *x, const tl_step *map, const tl_formula *formula, tl_loop *loop) {
+static void hide_products(tl_expander *x, const tl_step *map, const tl_formula *formula,
+                          tl_loop *loop) {
   for (int i = 0; i < formula->input_count && formula->kind != TL_PRODUCT; i++)
     hide_products(x, map, formula->inputs[i], loop);
   if (formula->kind != TL_FETCH || !formula->is_spilled)

@@ -1,5 +1,6 @@
 // A product that one trip finishes is made in the registers of the map that uses it, which spares
 // its result a pass through local memory.
+#include "analysis/twins.h"
 #include "mapping/expander.h"
 #include "support/integer.h"
 
@@ -14,8 +15,8 @@ bool tl_may_fuse_product(const tl_expander *x, const tl_node *product, tl_orient
   TL_EACH_AXIS (axis, product->reduced)
     if (x->schedule->splits[axis].trips > 1 || x->schedule->splits[axis].cores > 1)
       return false;
-  return !x->machine->is_single_threaded && is_plainly_blocked(x, at.row) &&
-         is_plainly_blocked(x, at.column);
+  return !x->machine->is_single_threaded && !x->analysis->twins[product->id].node &&
+         is_plainly_blocked(x, at.row) && is_plainly_blocked(x, at.column);
 }
 
 static double unpack_cycles(const tl_expander *x, tl_dtype format) {
@@ -29,35 +30,44 @@ static bool is_worth_fusing(const tl_expander *x, const tl_step *product, bool b
   const tl_matrix_unit *unit = &x->machine->matrix;
   const tl_buffer *lhs = product->inputs[0], *rhs = product->inputs[1];
   double left = unpack_cycles(x, lhs->format), right = unpack_cycles(x, rhs->format);
-  double math = unit->product_cycles[x->schedule->problem->precision.fidelity] + unit->operand_stall * right;
+  double math =
+      unit->product_cycles[x->schedule->problem->precision.fidelity] + unit->operand_stall * right;
   double width = by_tiles || product->transposed ? 1 : (double)tl_gcd(rhs->columns, x->registers);
   double fused = fmax(math, left / width + right);
   double alone = fmax(math, (product->transposed ? left : left / 2) + right / 2);
-  return (fused - alone) * (double)lhs->columns <= unit->fetch_cycles + unpack_cycles(x, x->working_format);
+  return (fused - alone) * (double)lhs->columns <=
+         unit->fetch_cycles + unpack_cycles(x, x->working_format);
 }
 
 static tl_formula *as_formula(tl_expander *x, const tl_step *product) {
   tl_formula *formula = TL_NEW(x->arena, tl_formula);
-  *formula = (tl_formula){TL_PRODUCT, .input_count = 2,
-                          .inputs = {tl_fetch(x, product->inputs[0], TL_FETCH_COPY),
-                                     tl_fetch(x, product->inputs[1],
-                                              product->transposed ? TL_FETCH_TRANSPOSE : TL_FETCH_COPY)},
-                          .registers = 1, .size = 3};
+  *formula =
+      (tl_formula){TL_PRODUCT, .input_count = 2,
+                   .inputs = {tl_fetch(x, product->inputs[0], TL_FETCH_COPY),
+                              tl_fetch(x, product->inputs[1],
+                                       product->transposed ? TL_FETCH_TRANSPOSE : TL_FETCH_COPY)},
+                   .registers = 1, .size = 3};
   return formula;
 }
 
 tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orientation at,
                                tl_loop *scope) {
   tl_formula *formula = as_formula(x, product);
-  return is_worth_fusing(x, product, false) ? formula : tl_spill(x, formula, at, product->location, scope);
+  return is_worth_fusing(x, product, false) ? formula
+                                            : tl_spill(x, formula, at, product->location, scope);
 }
 
 void tl_hide_product(tl_expander *x, tl_step *product, const tl_lane_bound *bound) {
   if (!is_worth_fusing(x, product, true))
     return;
-  *product = (tl_step){TL_STEP_MAP, product->location, .into = product->into, .strips = 1,
+  *product = (tl_step){TL_STEP_MAP,
+                       product->location,
+                       .into = product->into,
+                       .strips = 1,
                        .sub_block = {1, product->sub_block[0] * product->sub_block[1]},
-                       .formula = as_formula(x, product), .hidden = {bound}, .next = product->next};
+                       .formula = as_formula(x, product),
+                       .hidden = {bound},
+                       .next = product->next};
 }
 
 int64_t tl_product_width(const tl_step *map, const tl_formula *product) {

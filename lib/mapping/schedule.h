@@ -109,7 +109,15 @@ typedef struct tl_lane_bound {
   bool is_inverted;
 } tl_lane_bound;
 
-typedef enum { TL_FETCH, TL_FETCH_PAIR, TL_PRODUCT, TL_SPLAT, TL_NUMBER, TL_APPLY, TL_MASK } tl_formula_kind;
+typedef enum {
+  TL_FETCH,
+  TL_FETCH_PAIR,
+  TL_PRODUCT,
+  TL_SPLAT,
+  TL_NUMBER,
+  TL_APPLY,
+  TL_MASK
+} tl_formula_kind;
 
 // What a map works out for each tile, as a tree. The inputs of a pair or a matrix product are
 // fetches that it does itself. A number is a splat that the vector unit takes as an immediate. A

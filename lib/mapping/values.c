@@ -121,8 +121,8 @@ static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientatio
   tl_prepare_pair(x, node, inputs, at, scope);
   tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
   formula->falls = (node->function == TL_FN_EXP || node->function == TL_FN_EXP2) &&
-                   x->schedule->problem->precision.approximate &&
-                   !x->machine->is_single_threaded && tl_is_never_positive(node->inputs[0]);
+                   x->schedule->problem->precision.approximate && !x->machine->is_single_threaded &&
+                   tl_is_never_positive(node->inputs[0]);
   if (!x->machine->vector.cycles[node->function] || formula->registers > x->registers)
     x->schedule->unsupported = node;
   return formula;
@@ -163,12 +163,12 @@ tl_formula *tl_formula_of(tl_expander *x, const tl_node *node, tl_orientation at
   }
   if (node->kind == TL_NODE_MAP && is_private(x, node, at, scope))
     return inline_map(x, node, at, scope);
-  tl_twin twin = x->analysis->twins[node->id];
-  if (node->kind == TL_NODE_CONTRACT && !twin.node && is_private(x, node, at, scope) &&
+  if (node->kind == TL_NODE_CONTRACT && is_private(x, node, at, scope) &&
       tl_may_fuse_product(x, node, at) && !tl_is_held(x, node, scope)) {
     tl_step product = product_step(x, node, at, scope);
     return tl_product_formula(x, &product, at, scope);
   }
+  tl_twin twin = x->analysis->twins[node->id];
   if (has_same_blocks(x, twin) &&
       !tl_recall(x, node, tl_restrict(at, node->axes), tl_home_of(scope, node->axes))) {
     node = twin.node;

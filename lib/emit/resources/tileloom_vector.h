@@ -349,7 +349,8 @@ template <auto function, int part, uint32_t... registers> inline void combine() 
 //
 // Between 512 and 1024 a float's mantissa is a power's exponent k and then its fraction f. With
 // m = 1 + f, 2^k * (m * m / 2 + 1) is 1.5 * 2^(k + f) to 4e-3; the bias takes out the 1.5.
-template <bool falls, int part> static __attribute__((noinline, noclone)) void fast_powers_of_run() {
+template <bool falls, int part>
+static __attribute__((noinline, noclone)) void fast_powers_of_run() {
   constexpr walk w = WALKS[part];
   constexpr uint32_t SCALE = 6, BIAS = 7, LOWEST = 12, HIGHEST = 13; // registers
   constexpr uint32_t IMMEDIATE = 1, TAKES_MIN = 1, TAKES_MAX = 9;    // modes

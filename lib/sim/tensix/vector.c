@@ -139,8 +139,8 @@ void tl_tensix_vector_mask(tl_tensix_thread *thread, uint32_t dst, int32_t posit
 }
 
 // A fast exponential begins with a multiplication anyway. An accurate one takes a product's
-// instructions more, without the loads and stores of a function of its own. Likewise a fast one that
-// falls saves a minimum's, and is wrong where it would overflow.
+// instructions more, without the loads and stores of a function of its own. Likewise a fast one
+// that falls saves a minimum's, and is wrong where it would overflow.
 void tl_tensix_vector_scaled(tl_tensix_thread *thread, const char *function, uint32_t dst,
                              float scale, uint32_t falls) {
   enum { HIGHEST_FALLING = 88 };
@@ -151,7 +151,8 @@ void tl_tensix_vector_scaled(tl_tensix_thread *thread, const char *function, uin
   tl_check_registers(thread, dst, 1, "applies", function);
   if (is_approximate(chip, found)) {
     double fast = unit->approximate_cycles[found];
-    charge_cycles(thread, fast - falls * fmin(fmax(cycles[TL_FN_MIN] - cycles[TL_FN_NEG], 0), fast / 2));
+    charge_cycles(thread,
+                  fast - falls * fmin(fmax(cycles[TL_FN_MIN] - cycles[TL_FN_NEG], 0), fast / 2));
   } else {
     thread->compute.math_clock += fmax(cycles[TL_FN_MUL] - cycles[TL_FN_NEG], 0);
     charge(thread, found);
