@@ -159,9 +159,11 @@ static void choose_names(tl_tt_thread *thread) {
   for (int i = 0; i < kernel->arguments.count; i++) {
     const tl_argument_info *argument = &kernel->arguments.items[i];
     const char *const *pattern = patterns[argument->what];
+    bool is_local = argument->what == TL_ARGUMENT_STORAGE &&
+                    tl_find_storage_info(thread->executable, argument->name)->local.cut;
     if (!argument->index)
       thread->arguments[i].name = tl_code_name(
-          thread->code, tl_format(arena, "%s%s%s", pattern[0], argument->name, pattern[1]));
+          thread->code, tl_format(arena, "%s%s%s", pattern[0], argument->name, is_local ? "_shards" : pattern[1]));
   }
 }
 

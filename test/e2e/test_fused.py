@@ -56,8 +56,8 @@ def test_a_row_is_read_once_if_it_fits(kernel):
     assert held["dram_bytes"] < 0.8 * reread["dram_bytes"]
 
 
-def compiled(folder, kernel):
-    answer("compile", *corpus_case(kernel, "large"), *WORMHOLE, "-o", folder)
+def compiled(folder, kernel, *flags):
+    answer("compile", *corpus_case(kernel, "large"), *WORMHOLE, *flags, "-o", folder)
     return {path.stem.removeprefix(kernel): path.read_text() for path in folder.glob("*.c")}
 
 
@@ -75,9 +75,15 @@ def test_tiles_above_the_diagonal_cost_next_to_nothing(hardware):
 
 
 def test_a_vector_that_lies_along_several_axes_is_made_once(tmp_path):
-    threads = compiled(tmp_path, "mamba2_chunk_scan")
+    threads = compiled(tmp_path, "mamba2_chunk_scan", "--pin", "block=i:64,k:64,l:64")
     assert len(json.loads((tmp_path / "manifest.json").read_text())["kernels"]) == 2
     assert threads["_compute"].count("= the sum of") == 2  # the running sum, and the total
+
+
+def test_a_running_sum_does_not_tie_up_the_axis_of_a_state():
+    """The head is as long as the chunk, and this machine holds the state of only half of one."""
+    checked(*corpus_case("mamba2_chunk_scan"), "--hw", "mesh-32x32")
+    answer("plan", *corpus_case("mamba2_chunk_scan", "large"), "--hw", "mesh-32x32")
 
 
 def test_a_mask_may_be_a_factor_of_a_ragged_product(tmp_path):
