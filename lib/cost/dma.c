@@ -6,10 +6,9 @@
 
 #include <math.h>
 
-// One call's rows, in elements, and the lines that cover them.
+// The elements of the lines that cover one call's rows, and the copies that move them.
 typedef struct {
-  double rows, columns, covered, copies;
-  bool is_dense; // no whole line lies between its rows
+  double covered, copies;
 } window;
 
 // A span at a multiple of `alignment` takes up to that much less than a line more, on average.
@@ -19,9 +18,9 @@ static window window_of(const tl_schedule *schedule, const tl_stream *stream, do
   int64_t line = tl_line_elements(schedule, stream), pitch = stream->pattern->pitch;
   double spare = (double)(line - tl_span_alignment(schedule, stream));
   if (rows <= 1 || (double)pitch < columns + (double)line)
-    return (window){rows, columns, fmax(rows - 1, 0) * (double)pitch + columns + spare, 1, true};
+    return (window){fmax(rows - 1, 0) * (double)pitch + columns + spare, 1};
   int64_t places = line / tl_gcd(line, pitch);
-  return (window){rows, columns, rows * (columns + spare), fmin(rows, (double)places)};
+  return (window){rows * (columns + spare), fmin(rows, (double)places)};
 }
 
 // How far a stream's offset moves from one block to the next; 0 if not by a constant.
@@ -38,20 +37,34 @@ static double block_step(const tl_schedule *schedule, const tl_stream *stream) {
   return 0;
 }
 
-// The core waits for lines to come and, if it writes, to go back. Writes that follow each other
-// with no gap share those waits, for as much as the staging buffer holds.
-static double staging_cycles(const tl_schedule *schedule, const tl_stream *stream, window lines,
-                             bool is_whole_block) {
+static double longest_side(const tl_schedule *schedule, int axis) {
+  return axis < 0 ? 1 : (double)tl_min(schedule->splits[axis].block, schedule->splits[axis].extent);
+}
+
+// Whether a staged stream writes block after block with no whole line between. Its lines then stay
+// in the staging buffer until that is full.
+static bool holds_lines(const tl_schedule *schedule, const tl_stream *stream) {
+  double rows = longest_side(schedule, stream->orientation.row);
+  double reach = longest_side(schedule, stream->orientation.column) +
+                 (double)tl_line_elements(schedule, stream);
+  double pitch = (double)stream->pattern->pitch, step = block_step(schedule, stream);
+  return !stream->access->load && !stream->access->adds &&
+         (rows == 1 || (pitch > 0 && pitch < reach)) && step > 0 &&
+         step < (rows - 1) * pitch + reach;
+}
+
+// The core waits for lines to come and, if it writes, to go back, a staging buffer at a time. One
+// of those transfers is counted with the loop's others, unless the lines are held.
+static double staging_cycles(const tl_schedule *schedule, const tl_stream *stream, window lines) {
   const tl_offchip_memory *offchip = &schedule->problem->machine->offchip;
   const tl_buffer *staging = schedule->scratch[0];
-  double element_bytes = (double)tl_dtype_bytes(stream->buffer->format, 1);
-  double step = is_whole_block ? block_step(schedule, stream) : 0, waits = lines.copies;
-  if (!stream->access->load && !stream->access->adds && lines.is_dense && step > 0 &&
-      step <= lines.covered)
-    waits = step * element_bytes / (double)(tl_block_tiles(staging) * staging->tile_bytes);
+  double bytes = lines.covered * (double)tl_dtype_bytes(stream->buffer->format, 1);
+  double fills = bytes / (double)(tl_block_tiles(staging) * staging->tile_bytes);
   double rate = offchip->banks_per_chip * offchip->bank_bytes_per_cycle * offchip->read_efficiency;
-  return (stream->access->load ? 1 : 2) *
-         (waits * offchip->latency_cycles + lines.covered * element_bytes / rate);
+  if (holds_lines(schedule, stream))
+    return 2 * (fills * offchip->latency_cycles + bytes / rate);
+  double waiting = lines.copies * ceil(fills) * offchip->latency_cycles;
+  return stream->access->load ? waiting : 2 * waiting + bytes / rate;
 }
 
 tl_dma_effort tl_effort_of_lines(const tl_schedule *schedule, const tl_stream *stream, double rows,
@@ -77,19 +90,23 @@ tl_dma_effort tl_effort_of_lines(const tl_schedule *schedule, const tl_stream *s
   if (path != TL_LINES_DIRECT)
     effort.core_cycles += fmax(calls, bytes / machine->matrix.pack_bytes_per_cycle);
   if (path == TL_LINES_STAGED)
-    effort.core_cycles += calls * staging_cycles(schedule, stream, lines, calls == 1);
+    effort.core_cycles += calls * staging_cycles(schedule, stream, lines);
   return effort;
 }
 
-// A block is on its way, or in use, for as many trips as its stream has blocks.
+// A block is on its way, or in use, for as many trips as its stream has blocks. A staged one waits
+// behind every transfer that was started ahead, so that none of them is hidden.
 double tl_latency_bound_trip(const tl_schedule *schedule, const tl_loop *loop, double busy_cycles) {
   const tl_machine *machine = schedule->problem->machine;
   double trip = 0;
   for (const tl_step *step = loop->first; step; step = step->next) {
     const tl_stream *stream = step->stream;
-    if (!stream || !tl_is_asynchronous(stream) ||
-        (tl_moves_by_rows(stream) && tl_line_path_of(schedule, stream) == TL_LINES_STAGED))
+    if (!stream || !tl_is_asynchronous(stream))
       continue;
+    if (tl_moves_by_rows(stream) && tl_line_path_of(schedule, stream) == TL_LINES_STAGED) {
+      trip = fmax(trip, holds_lines(schedule, stream) ? 0 : busy_cycles);
+      continue;
+    }
     double latency =
         machine->offchip.latency_cycles + machine->movers[stream->mover].latency_cycles;
     trip =

@@ -17,8 +17,7 @@ bool tl_moves_joined(const tl_schedule *schedule, const tl_stream *stream) {
 bool tl_moves_strided(const tl_schedule *schedule, const tl_stream *stream) {
   const tl_machine *machine = schedule->problem->machine;
   return machine->is_single_threaded && tl_moves_by_rows(stream) && stream->pattern->pitch &&
-         !stream->access->adds && !tl_moves_joined(schedule, stream) &&
-         !tl_is_helped(machine, stream);
+         !stream->access->adds && !tl_moves_joined(schedule, stream);
 }
 
 int64_t tl_line_elements(const tl_schedule *schedule, const tl_stream *stream) {
@@ -78,13 +77,26 @@ int64_t tl_blocks_in_flight(const tl_schedule *schedule, const tl_stream *stream
   return sharding->pace ? 1 : spare;
 }
 
+// Rows at addresses that are loaded, or else that no stride describes.
+static bool is_irregular(const tl_stream *stream) {
+  tl_sum offset = tl_sum_of(&stream->access->offset);
+  bool found = false;
+  for (int i = 0; i < offset.count; i++)
+    found |= offset.terms[i]->kind != TL_NODE_AXIS;
+  return found && !stream->pattern->pitch;
+}
+
+static const char *fault_for_helpers(const tl_schedule *schedule, const tl_stream *stream) {
+  if (!tl_moves_by_rows(stream) || !is_irregular(stream))
+    return "is no gather or scatter of rows";
+  return tl_line_path_of(schedule, stream) == TL_LINES_STAGED ? "is written in parts of lines"
+                                                              : NULL;
+}
+
 static bool check_helper(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
   const tl_stream *stream = step->stream;
   const tl_mover *movers = schedule->problem->machine->movers;
-  const char *fault = !tl_moves_by_rows(stream) ? "does not move by rows"
-                      : tl_line_path_of(schedule, stream) == TL_LINES_STAGED
-                          ? "is written in parts of lines"
-                          : NULL;
+  const char *fault = fault_for_helpers(schedule, stream);
   return !fault ||
          (job && TL_FAIL(job, step->location, "'%s' %s, so '%s' cannot take it; use via=%s:%s",
                          stream->access->name, fault, movers[stream->mover].name,

@@ -4,7 +4,6 @@
 
 #include "mapping/schedule.h"
 
-// The rest is of streams by rows.
 static inline bool tl_moves_by_rows(const tl_stream *stream) {
   return stream->access && stream->pattern->granularity == TL_BY_ROWS;
 }
@@ -13,7 +12,8 @@ static inline bool tl_is_helped(const tl_machine *machine, const tl_stream *stre
   return stream->mover >= machine->mover_count;
 }
 
-// Whether a block is one span. A DMA takes no notice of pages, so that may be so in any view.
+// Whether a block by rows is one span. A DMA takes no notice of pages, so that may be so in any
+// view.
 bool tl_moves_joined(const tl_schedule *schedule, const tl_stream *stream);
 // Whether one strided copy takes all the rows of a block.
 bool tl_moves_strided(const tl_schedule *schedule, const tl_stream *stream);

@@ -72,8 +72,8 @@ def test_a_scatter_add_counts_every_row(hardware, width, plan):
         (
             embedding(32, 256),
             "tpu-v5p",
-            "block=t:128 via=out:sparsecore",
-            "'out' does not move by rows",
+            "via=out:sparsecore",
+            "'out' is no gather or scatter",
         ),
         (scatter_add(32, 200), "tpu-v5p", "via=table:sparsecore", "is written in parts of lines"),
     ],
@@ -88,3 +88,9 @@ def test_the_pallas_form_says_that_it_does_without(tmp_path):
     flags = ["--hw", "tpu-v5p", "--pin", "via=table:sparsecore", "--emit", "pallas", "-o", tmp_path]
     compiled = run("tileloom", "compile", *corpus_case("embedding"), *flags)
     assert "the TensorCore moves these rows itself" in compiled.stderr
+
+
+@pytest.mark.parametrize("field", ["sparsecore.workers=0", "dma.workers=4", "dma.latency=1us"])
+def test_only_the_movers_after_the_first_are_helpers(field):
+    refused = run("tileloom", "hw", "show", "tpu-v5p", "--set", field, status=1)
+    assert "has one DMA engine, its first mover" in refused.stderr
