@@ -86,7 +86,7 @@ static void choose_home(tl_arena *arena, tl_sequence *sequence, tl_sequence_tens
 void tl_keep_tensors_resident(tl_sequence *sequence) {
   tl_arena *arena = tl_arena_create();
   TL_EACH (tensor, sequence->tensors)
-    if ((*tensor)->twin == *tensor && (*tensor)->layout.is_agreed)
+    if ((*tensor)->twin == *tensor && (*tensor)->layout.is_agreed && (*tensor)->storage->elements)
       choose_home(arena, sequence, *tensor);
   tl_arena_destroy(arena);
 }

@@ -58,7 +58,8 @@ static bool read_local_home(reader *in, tl_storage *storage) {
   tl_local_home *home = &storage->local;
   int count = tl_get_integers(in->op, "local", (int64_t *)home, TL_HOME_WORDS);
   bool valid = count == TL_HOME_WORDS && home->cut > TL_OFF_CHIP && home->cut < TL_CUT_COUNT &&
-               !(home->column_major & ~1) && storage->rank && storage->elements;
+               !(home->column_major & ~1) && (storage->rank || home->follows_view) &&
+               storage->elements;
   for (int i = 0; i < 2; i++)
     valid = valid && home->cores[i] >= 1 && home->cores[i] <= TL_MOST_HOLDERS &&
             home->shard[i] >= 0 && home->shard[i] <= INT32_MAX;

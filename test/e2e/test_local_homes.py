@@ -109,3 +109,10 @@ def test_a_plan_that_leaves_no_room_runs_alone(tmp_path):
     kernels = manifest_of(tmp_path, BRANCHES, *tall)["kernels"]
     assert not any("beside" in kernel for kernel in kernels if kernel["name"].startswith("dot1"))
     assert answer("run", BRANCHES, *WORMHOLE, *tall, "--check")["check"][0]["matches"]
+
+
+def test_scalars_and_rows_stay_on_the_cores_too():
+    model = ROOT / "test/graphs/training_step"
+    launch = ["--launch", model.with_suffix(".json"), "--no-fuse", "--check"]
+    result = answer("run", model.with_suffix(".mlir"), *WORMHOLE, *launch)
+    assert all(check["matches"] for check in result["check"]) and result["memory"]["local_tensors"]
