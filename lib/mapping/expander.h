@@ -107,6 +107,8 @@ tl_buffer *tl_produce(tl_expander *x, const tl_node *node, tl_wanted wanted, tl_
 
 // products.c
 bool tl_may_fuse_product(const tl_expander *x, const tl_node *product, tl_orientation at);
+// Whether a reduction, such as a running sum, may be the product of a fixed mask and a vector.
+bool tl_is_sum_by_mask(const tl_expander *x, const tl_node *sum);
 // Of a step that lacks its destination.
 tl_formula *tl_product_formula(tl_expander *x, const tl_step *product, tl_orientation at,
                                tl_loop *scope);

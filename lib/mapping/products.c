@@ -19,6 +19,20 @@ bool tl_may_fuse_product(const tl_expander *x, const tl_node *product, tl_orient
          is_plainly_blocked(x, at.row) && is_plainly_blocked(x, at.column);
 }
 
+// An infinity in the vector then spoils every sum, and not only those that take it in.
+bool tl_is_sum_by_mask(const tl_expander *x, const tl_node *sum) {
+  const tl_node *select = tl_uncast(sum->inputs[0]);
+  tl_precision precision = x->schedule->problem->precision;
+  if (!precision.approximate || precision.fidelity == TL_LOFI || x->machine->is_single_threaded ||
+      sum->function != TL_FN_ADD || !tl_node_is_map(select, TL_FN_SELECT) ||
+      !tl_node_equals(select->inputs[2], 0))
+    return false;
+  const tl_node *mask = select->inputs[0], *vector = select->inputs[1];
+  return tl_axes_count(mask->axes) == 2 && !(mask->axes & ~x->tiled) &&
+         tl_axes_count(sum->reduced) == 1 && (vector->axes & x->tiled) == sum->reduced &&
+         sum->reduced & mask->axes && tl_is_lane_mask(x, mask);
+}
+
 static double unpack_cycles(const tl_expander *x, tl_dtype format) {
   const tl_matrix_unit *unit = &x->machine->matrix;
   return (double)tl_dtype_bytes(format, unit->tile_rows * unit->tile_columns) /

@@ -255,6 +255,11 @@ static tl_step partial_step(tl_expander *x, const tl_node *node, tl_orientation 
   if (node->kind == TL_NODE_CONTRACT)
     return product_step(x, node, *at, scope);
   const tl_node *input = node->inputs[0];
+  if (tl_is_sum_by_mask(x, node)) {
+    tl_node product = *node;
+    product.inputs = tl_uncast(input)->inputs;
+    return product_step(x, &product, *at, scope);
+  }
   if (!(node->reduced & x->tiled))
     return (tl_step){TL_STEP_MAP, node->location, .formula = tl_formula_of(x, input, *at, scope)};
   tl_wanted wanted = working_block(tl_uncast(input), tl_natural_orientation(x, input->axes));

@@ -80,6 +80,13 @@ def test_a_vector_that_lies_along_several_axes_is_made_once(tmp_path):
     assert threads["_compute"].count("= the sum of") == 2  # the running sum, and the total
 
 
+@pytest.mark.parametrize("blocks", ["i:64,k:64,l:64", "i:32,k:32,l:32"])
+def test_an_approximate_running_sum_is_a_product(blocks):
+    checked(
+        *corpus_case("mamba2_chunk_scan"), *WORMHOLE, "--approximate", "--pin", f"block={blocks}"
+    )
+
+
 def test_a_running_sum_does_not_tie_up_the_axis_of_a_state():
     """The head is as long as the chunk, and this machine holds the state of only half of one."""
     checked(*corpus_case("mamba2_chunk_scan"), "--hw", "mesh-32x32")
