@@ -213,17 +213,16 @@ def graph_attention(nodes, senders, receivers, w, a):
 @model(
     data(8, 32),
     data(8, 32, dtype="bfloat16"),
-    {**data(8, 32), "init": "uniform", "range": [-0.999, 0.999]},
-)
-def special(x, narrow, p):
+    {**data(8, 32), "init": "uniform", "range": [-0.999, 0.999]}, integers(-3, 7, 8, 32),)
+def special(x, narrow, p, whole):
     noise = jax.random.uniform(jax.random.key(1), x.shape)
     return (
         lax.bitcast_convert_type(x, jnp.int32),
         lax.bitcast_convert_type(narrow, jnp.uint16),
         jnp.copysign(p, x) + noise,
         jax.scipy.special.erfinv(p),
-        jax.scipy.special.gammaln(p * 0.4 + jnp.round(x * 3) + 0.5),
-        jax.scipy.special.digamma(p * 0.4 + jnp.round(x * 3) + 0.5),
+        jax.scipy.special.gammaln(p * 0.4 + whole + 0.5),
+        jax.scipy.special.digamma(p * 0.4 + whole + 0.5),
     )
 
 

@@ -1,5 +1,5 @@
 module @jit_special attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<8x32xf32>, %arg1: tensor<8x32xbf16>, %arg2: tensor<8x32xf32>) -> (tensor<8x32xi32> {jax.result_info = "result[0]"}, tensor<8x32xui16> {jax.result_info = "result[1]"}, tensor<8x32xf32> {jax.result_info = "result[2]"}, tensor<8x32xf32> {jax.result_info = "result[3]"}, tensor<8x32xf32> {jax.result_info = "result[4]"}, tensor<8x32xf32> {jax.result_info = "result[5]"}) {
+  func.func public @main(%arg0: tensor<8x32xf32>, %arg1: tensor<8x32xbf16>, %arg2: tensor<8x32xf32>, %arg3: tensor<8x32xi32>) -> (tensor<8x32xi32> {jax.result_info = "result[0]"}, tensor<8x32xui16> {jax.result_info = "result[1]"}, tensor<8x32xf32> {jax.result_info = "result[2]"}, tensor<8x32xf32> {jax.result_info = "result[3]"}, tensor<8x32xf32> {jax.result_info = "result[4]"}, tensor<8x32xf32> {jax.result_info = "result[5]"}) {
     %c = stablehlo.constant dense<1> : tensor<i32>
     %c_0 = stablehlo.constant dense<32> : tensor<i32>
     %0 = stablehlo.shift_right_logical %c, %c_0 : tensor<i32>
@@ -21,28 +21,22 @@ module @jit_special attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas
     %cst_3 = stablehlo.constant dense<4.000000e-01> : tensor<f32>
     %13 = stablehlo.broadcast_in_dim %cst_3, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
     %14 = stablehlo.multiply %arg2, %13 : tensor<8x32xf32>
-    %cst_4 = stablehlo.constant dense<3.000000e+00> : tensor<f32>
-    %15 = stablehlo.broadcast_in_dim %cst_4, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
-    %16 = stablehlo.multiply %arg0, %15 : tensor<8x32xf32>
-    %17 = call @round(%16) : (tensor<8x32xf32>) -> tensor<8x32xf32>
-    %18 = stablehlo.add %14, %17 : tensor<8x32xf32>
-    %cst_5 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
-    %19 = stablehlo.broadcast_in_dim %cst_5, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
-    %20 = stablehlo.add %18, %19 : tensor<8x32xf32>
-    %21 = chlo.lgamma %20 : tensor<8x32xf32> -> tensor<8x32xf32>
-    %cst_6 = stablehlo.constant dense<4.000000e-01> : tensor<f32>
-    %22 = stablehlo.broadcast_in_dim %cst_6, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
-    %23 = stablehlo.multiply %arg2, %22 : tensor<8x32xf32>
-    %cst_7 = stablehlo.constant dense<3.000000e+00> : tensor<f32>
-    %24 = stablehlo.broadcast_in_dim %cst_7, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
-    %25 = stablehlo.multiply %arg0, %24 : tensor<8x32xf32>
-    %26 = call @round(%25) : (tensor<8x32xf32>) -> tensor<8x32xf32>
-    %27 = stablehlo.add %23, %26 : tensor<8x32xf32>
-    %cst_8 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
-    %28 = stablehlo.broadcast_in_dim %cst_8, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
-    %29 = stablehlo.add %27, %28 : tensor<8x32xf32>
-    %30 = chlo.digamma %29 : tensor<8x32xf32> -> tensor<8x32xf32>
-    return %8, %9, %11, %12, %21, %30 : tensor<8x32xi32>, tensor<8x32xui16>, tensor<8x32xf32>, tensor<8x32xf32>, tensor<8x32xf32>, tensor<8x32xf32>
+    %15 = stablehlo.convert %arg3 : (tensor<8x32xi32>) -> tensor<8x32xf32>
+    %16 = stablehlo.add %14, %15 : tensor<8x32xf32>
+    %cst_4 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
+    %17 = stablehlo.broadcast_in_dim %cst_4, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
+    %18 = stablehlo.add %16, %17 : tensor<8x32xf32>
+    %19 = chlo.lgamma %18 : tensor<8x32xf32> -> tensor<8x32xf32>
+    %cst_5 = stablehlo.constant dense<4.000000e-01> : tensor<f32>
+    %20 = stablehlo.broadcast_in_dim %cst_5, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
+    %21 = stablehlo.multiply %arg2, %20 : tensor<8x32xf32>
+    %22 = stablehlo.convert %arg3 : (tensor<8x32xi32>) -> tensor<8x32xf32>
+    %23 = stablehlo.add %21, %22 : tensor<8x32xf32>
+    %cst_6 = stablehlo.constant dense<5.000000e-01> : tensor<f32>
+    %24 = stablehlo.broadcast_in_dim %cst_6, dims = [] : (tensor<f32>) -> tensor<8x32xf32>
+    %25 = stablehlo.add %23, %24 : tensor<8x32xf32>
+    %26 = chlo.digamma %25 : tensor<8x32xf32> -> tensor<8x32xf32>
+    return %8, %9, %11, %12, %19, %26 : tensor<8x32xi32>, tensor<8x32xui16>, tensor<8x32xf32>, tensor<8x32xf32>, tensor<8x32xf32>, tensor<8x32xf32>
   }
   func.func private @_uniform(%arg0: tensor<2xui32>, %arg1: tensor<f32>, %arg2: tensor<f32>) -> tensor<8x32xf32> {
     %0 = stablehlo.convert %arg1 : tensor<f32>
@@ -192,10 +186,6 @@ module @jit_special attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas
   }
   func.func private @_where(%arg0: tensor<8x32xi1>, %arg1: tensor<8x32xf32>, %arg2: tensor<8x32xf32>) -> tensor<8x32xf32> {
     %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<8x32xi1>, tensor<8x32xf32>
-    return %0 : tensor<8x32xf32>
-  }
-  func.func private @round(%arg0: tensor<8x32xf32>) -> tensor<8x32xf32> {
-    %0 = stablehlo.round_nearest_even %arg0 : tensor<8x32xf32>
     return %0 : tensor<8x32xf32>
   }
 }
