@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 384, FEWEST_SAMPLES = 3 }; // in all, and of one core
+enum { SAMPLES = 256, FEWEST_SAMPLES = 2 }; // in all, and of one core
 
 typedef struct {
   const tl_schedule *schedule;
@@ -31,15 +31,14 @@ static double spread(int drawn, int side) {
 }
 
 static void find_places(const tl_plan *plan, const int *at, int64_t *places) {
-  for (int d = TL_MAX_DIMENSIONS - 1; d >= 0; d--) {
-    int faster = tl_plan_dimension_cores(plan, d);
-    for (int i = TL_MAX_SPREADS - 1; i >= 0; i--) {
+  int faster[TL_MAX_AXES] = {0}; // the cores that the axis has so far, less one
+  for (int d = 0; d < TL_MAX_DIMENSIONS; d++)
+    for (int i = 0, rest = at[d]; i < TL_MAX_SPREADS && plan->spreads[d][i].cores; i++) {
       tl_spread part = plan->spreads[d][i];
-      faster /= part.cores ? part.cores : 1;
-      if (part.cores)
-        places[part.axis] = places[part.axis] * part.cores + at[d] / faster % part.cores;
+      places[part.axis] += rest % part.cores * (faster[part.axis] + 1);
+      faster[part.axis] = (faster[part.axis] + 1) * part.cores - 1;
+      rest /= part.cores;
     }
-  }
 }
 
 static int64_t sample_axis(const tracer *t, int axis, int64_t place) {
@@ -67,7 +66,8 @@ static int64_t sample_offset(const tracer *t, const int64_t *places, int64_t ele
       return -1;
     offset += (double)sum.coefficients[i] * value;
   }
-  return (int64_t)fmod(fabs(offset), (double)elements);
+  offset = fabs(offset);
+  return (int64_t)(offset < (double)elements ? offset : fmod(offset, (double)elements));
 }
 
 static int holder_of(const tracer *t, int64_t offset) {
@@ -115,6 +115,8 @@ static void trace_core(tracer *t, const int *at, int samples) {
 
 static bool reads_for_group(const tl_schedule *schedule, const tl_stream *stream, const int *at) {
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
+    if (stream->group[d] == 1)
+      continue;
     unsigned summed = tl_sender_dimensions(schedule, stream, d);
     int place = stream->reading == TL_READ_IN_TURNS ? (stream->group[d] - 1) / 2 : 0;
     for (int other = 0; summed >> other; other++)
@@ -148,7 +150,8 @@ static tl_holder_load trace(const tl_schedule *schedule, const tl_stream *stream
   tl_holder_load load = {0, machine->networks[t.network].latency_cycles +
                                 2 * t.flight_cycles / fmax(t.movers, 1)};
   for (int i = 0; t.links && i < servers; i++)
-    load.cycles_per_byte = fmax(load.cycles_per_byte, t.links[i]);
+    if (t.links[i] > load.cycles_per_byte)
+      load.cycles_per_byte = t.links[i];
   free(t.route);
   free(t.links);
   return load;

@@ -213,7 +213,9 @@ def graph_attention(nodes, senders, receivers, w, a):
 @model(
     data(8, 32),
     data(8, 32, dtype="bfloat16"),
-    {**data(8, 32), "init": "uniform", "range": [-0.999, 0.999]}, integers(-3, 7, 8, 32),)
+    {**data(8, 32), "init": "uniform", "range": [-0.999, 0.999]},
+    integers(-3, 7, 8, 32),
+)
 def special(x, narrow, p, whole):
     noise = jax.random.uniform(jax.random.key(1), x.shape)
     return (

@@ -62,6 +62,8 @@ void tl_tensix_semaphore_wait(tl_tensix_thread *thread, uint32_t address, uint32
     thread->need = (tl_need){.semaphore = semaphore, .amount = value};
     tl_task_sleep(thread->chip->engine);
   }
+  // A thread that compute woke late has a clock from before the signal that it has just seen.
+  thread->mover.clock = tl_later(thread->mover.clock, (double)thread->chip->engine->cycle);
   thread->mover.clock += thread->chip->machine->scalar.queue_cycles;
 }
 
