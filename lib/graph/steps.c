@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+// Each resident tensor is a storage of its own, of which a folder should not have too many.
+enum { MOST_LAUNCHES = 4096 };
+
 int tl_end_of_step(const tl_sequence *sequence, int launch) {
   do
     launch++;
@@ -66,7 +69,7 @@ static bool is_a_plane_of_cores(const tl_machine *machine) {
 void tl_arrange_steps(tl_sequence *sequence, bool keeps_resident) {
   const tl_problem *setting = sequence->partition.setting;
   if (!is_a_plane_of_cores(setting->machine) || sequence->launches.count < 2 ||
-      isinf(sequence->model_us))
+      sequence->launches.count > MOST_LAUNCHES || isinf(sequence->model_us))
     return;
   tl_job *job = tl_job_create();
   TL_EACH (kernel, sequence->kernels)
