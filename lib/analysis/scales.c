@@ -31,7 +31,8 @@ bool tl_is_positive(const tl_node *uniform) {
 
 static bool is_maximum_with(const tl_node *peak, const tl_node *value) {
   peak = tl_uncast(peak);
-  bool is_maximum = (peak->kind == TL_NODE_MAP || peak->kind == TL_NODE_REDUCE) && peak->function == TL_FN_MAX;
+  bool is_maximum =
+      (peak->kind == TL_NODE_MAP || peak->kind == TL_NODE_REDUCE) && peak->function == TL_FN_MAX;
   for (int i = 0; is_maximum && i < peak->input_count; i++)
     if (is_maximum_with(peak->inputs[i], value))
       return true;

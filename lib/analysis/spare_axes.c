@@ -32,7 +32,8 @@ static tl_axes axes_around(const tl_program *program, tl_nodes nodes, int axis) 
   tl_axes axes = 0;
   TL_EACH (item, nodes) {
     const tl_node *node = *item;
-    if ((follows[node->id] = node->reduced & tl_axis_bit(axis)))
+    follows[node->id] = node->reduced & tl_axis_bit(axis);
+    if (follows[node->id])
       TL_APPEND(program->arena, reductions, node);
     for (int i = 0; i < node->input_count; i++)
       follows[node->id] |= follows[node->inputs[i]->id];

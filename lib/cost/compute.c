@@ -95,7 +95,8 @@ static double function_cycles(const tl_problem *problem, const tl_formula *formu
   double cycles =
       (is_fast ? machine->vector.approximate_cycles : machine->vector.cycles)[formula->function];
   if (formula->falls)
-    cycles -= fmin(fmax(machine->vector.cycles[TL_FN_MIN] - machine->vector.cycles[TL_FN_NEG], 0), cycles / 2);
+    cycles -= fmin(fmax(machine->vector.cycles[TL_FN_MIN] - machine->vector.cycles[TL_FN_NEG], 0),
+                   cycles / 2);
   double start = fmin(machine->matrix.reconfigure_cycles, cycles);
   return shares[part] ? start + (cycles - start) * shares[part] : cycles;
 }
@@ -116,12 +117,15 @@ static double fused_depth(const tl_problem *problem, const tl_formula *product) 
   return (double)lhs->columns * worked_share(problem, product->hidden, lhs);
 }
 
-static tile_work product_work(const tl_problem *problem, const tl_step *map, const tl_formula *product) {
+static tile_work product_work(const tl_problem *problem, const tl_step *map,
+                              const tl_formula *product) {
   const tl_matrix_unit *unit = &problem->machine->matrix;
   double left = unpack_cycles(unit, product->inputs[0]->buffer);
-  double right = unpack_cycles(unit, product->inputs[1]->buffer), depth = fused_depth(problem, product);
-  return fetching(depth * (left / (double)tl_product_width(map, product) + right),
-                  depth * (unit->product_cycles[problem->precision.fidelity] + unit->operand_stall * right));
+  double right = unpack_cycles(unit, product->inputs[1]->buffer),
+         depth = fused_depth(problem, product);
+  return fetching(
+      depth * (left / (double)tl_product_width(map, product) + right),
+      depth * (unit->product_cycles[problem->precision.fidelity] + unit->operand_stall * right));
 }
 
 static tile_work work_of(const tl_problem *problem, const tl_step *map, const tl_formula *formula) {
@@ -133,12 +137,17 @@ static tile_work work_of(const tl_problem *problem, const tl_step *map, const tl
   case TL_SPLAT: return (tile_work){.math = machine->vector.fill_cycles};
   case TL_FETCH:
     return fetching(fetch_cycles(unit, formula->buffer),
-                    unit->elementwise_cycles + (formula->mode == TL_FETCH_ROW ? machine->vector.fill_cycles : 0));
+                    unit->elementwise_cycles +
+                        (formula->mode == TL_FETCH_ROW ? machine->vector.fill_cycles : 0));
   case TL_FETCH_PAIR:
-    return fetching(fmax(fetch_cycles(unit, formula->inputs[0]->buffer), fetch_cycles(unit, formula->inputs[1]->buffer)),
-                    unit->elementwise_cycles * (formula->function == TL_FN_MUL ? problem->precision.fidelity + 1 : 1));
+    return fetching(fmax(fetch_cycles(unit, formula->inputs[0]->buffer),
+                         fetch_cycles(unit, formula->inputs[1]->buffer)),
+                    unit->elementwise_cycles *
+                        (formula->function == TL_FN_MUL ? problem->precision.fidelity + 1 : 1));
   case TL_PRODUCT: return product_work(problem, map, formula);
-  case TL_MASK: own = mask_cycles(problem, &formula->bound, map->hidden.bound == &formula->bound); break;
+  case TL_MASK:
+    own = mask_cycles(problem, &formula->bound, map->hidden.bound == &formula->bound);
+    break;
   case TL_APPLY:
     own = function_cycles(problem, formula, tl_part_in_use(map->into));
     if (is_scaled_exponential(formula)) {
@@ -168,10 +177,14 @@ static stages map_load(const tl_problem *problem, const tl_step *map) {
   if (map->hidden.value != 0)
     load.math += (1 - share) * group * problem->machine->vector.fill_cycles;
   if (map->row_sums)
-    load.pack = group * (double)map->row_sums->tile_bytes / unit->accumulate_bytes_per_cycle + 4 * unit->reconfigure_cycles;
+    load.pack = group * (double)map->row_sums->tile_bytes / unit->accumulate_bytes_per_cycle +
+                4 * unit->reconfigure_cycles;
   // Hidden tiles come in runs, in which the packer sets the pace.
   if (map->hidden.bound)
-    load.math += (1 - share) * (load.pack + (map->hidden.value != 0 ? 0 : group * (double)map->into->tile_bytes / unit->pack_bytes_per_cycle));
+    load.math +=
+        (1 - share) * (load.pack + (map->hidden.value != 0 ? 0
+                                                           : group * (double)map->into->tile_bytes /
+                                                                 unit->pack_bytes_per_cycle));
   return load;
 }
 
@@ -194,7 +207,8 @@ double tl_tile_products(const tl_machine *machine, const tl_step *step) {
   int64_t depth = step->kind == TL_STEP_MATMUL ? step->inputs[0]->columns
                   : step->formula              ? count_fused_depth(step->formula)
                                                : 0;
-  return (double)step->into->rows * tl_round_up(step->into->columns, side) * tl_round_up(depth, side);
+  return (double)step->into->rows * tl_round_up(step->into->columns, side) *
+         tl_round_up(depth, side);
 }
 
 // Each tile of the right operand is loaded into the array while the rows of the left stream past
@@ -234,7 +248,8 @@ static stages reduction_load(const tl_problem *problem, const tl_step *step) {
                  worked_share(problem, step->hidden, block);
   bool multiplies = step->combiner == TL_FN_ADD && step->into->orientation.column < 0;
   return (stages){terms * fetch_cycles(unit, block),
-                  terms * fmax(multiplies ? unit->product_cycles[problem->precision.fidelity] : 0, unit->reduce_cycles)};
+                  terms * fmax(multiplies ? unit->product_cycles[problem->precision.fidelity] : 0,
+                               unit->reduce_cycles)};
 }
 
 double tl_compute_cycles(const tl_problem *problem, const tl_step *step, const tl_loop *scope) {

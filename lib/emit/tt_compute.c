@@ -215,10 +215,14 @@ static bool print_reduction_loops(tl_tt_thread *thread, MlirOperation op, const 
     return false;
   // A maximum needs at least one tile.
   if (test.text)
-    test.text = j.is_literal || !r->result_stride ? NULL : tl_format(arena, "%s == 0 || %s", j.text, test.text);
+    test.text = j.is_literal || !r->result_stride
+                    ? NULL
+                    : tl_format(arena, "%s == 0 || %s", j.text, test.text);
   tl_tt_line_if(thread, test,
-                r->combiner ? tl_format(arena, "tl_reduce_tile(%s, %s, %s, %s, %s, 0);", r->combiner, r->part, r->input, r->ones, tile.text)
-                            : tl_format(arena, "matmul_block(%s, %s, %s, 0, 0, false, 1, 1, 1);", r->input, r->ones, tile.text));
+                r->combiner ? tl_format(arena, "tl_reduce_tile(%s, %s, %s, %s, %s, 0);",
+                                        r->combiner, r->part, r->input, r->ones, tile.text)
+                            : tl_format(arena, "matmul_block(%s, %s, %s, 0, 0, false, 1, 1, 1);",
+                                        r->input, r->ones, tile.text));
   tl_code_end_loop(thread->code, j);
   tl_tt_hand_to_packer(thread);
   tl_code_line(thread->code, "tl_pack_tile(0, %s, %s);", r->into, i.text);
@@ -262,7 +266,8 @@ static bool print_reduce(tl_tt_thread *thread, MlirOperation op) {
   if (r.combiner)
     tl_code_line(thread->code, "tl_reduce_init(%s, %s, %s, %s, %s);", r.combiner, r.part, r.input,
                  r.ones, r.into);
-  if (!tl_tt_start_accumulating(thread, op, into, accumulate) || !print_reduction_loops(thread, op, &r))
+  if (!tl_tt_start_accumulating(thread, op, into, accumulate) ||
+      !print_reduction_loops(thread, op, &r))
     return false;
   tl_tt_stop_accumulating(thread, accumulate);
   if (r.combiner)

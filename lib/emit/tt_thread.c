@@ -162,8 +162,9 @@ static void choose_names(tl_tt_thread *thread) {
     bool is_local = argument->what == TL_ARGUMENT_STORAGE &&
                     tl_find_storage_info(thread->executable, argument->name)->local.cut;
     if (!argument->index)
-      thread->arguments[i].name = tl_code_name(
-          thread->code, tl_format(arena, "%s%s%s", pattern[0], argument->name, is_local ? "_shards" : pattern[1]));
+      thread->arguments[i].name =
+          tl_code_name(thread->code, tl_format(arena, "%s%s%s", pattern[0], argument->name,
+                                               is_local ? "_shards" : pattern[1]));
   }
 }
 

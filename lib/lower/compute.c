@@ -109,7 +109,8 @@ static MlirNamedAttribute slope_of(const tl_builder *b, const tl_lane_bound *bou
   if (!bound)
     return tl_flag(b, "strides", false);
   int64_t sign = bound->is_inverted ? -1 : 1;
-  return tl_integers(b, "strides", (int64_t[]){sign * bound->strides[0], sign * bound->strides[1]}, 2);
+  return tl_integers(b, "strides", (int64_t[]){sign * bound->strides[0], sign * bound->strides[1]},
+                     2);
 }
 
 static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot);
@@ -161,7 +162,7 @@ static MlirValue lower_apply(computation *c, const tl_formula *formula, MlirType
   return tl_build_value(
       &c->body, "df.apply", inputs, formula->input_count, TL_RESULTS(type),
       TL_ATTRIBUTES(tl_label(&c->body, "function", tl_function_name(formula->function)),
- tl_flag(&c->body, "falls", formula->falls)));
+                    tl_flag(&c->body, "falls", formula->falls)));
 }
 
 static MlirValue lower_formula(computation *c, const tl_formula *formula, int *slot) {
@@ -325,14 +326,14 @@ static void lower_reduce(computation *c, MlirValue accumulate) {
   if (bound)
     operands[2] = position_of(t, bound, NULL);
   tl_build(b, "df.reduce_tiles", operands, bound ? 3 : 2,
-           TL_ATTRIBUTES(slope_of(b, bound), tl_label(b, "combiner", tl_function_name(step->combiner)),
-                         tl_buffer_symbol(t, "buffer", block),
-                         tl_buffer_symbol(t, "ones", step->inputs[1]),
-                         tl_buffer_symbol(t, "into", step->into), tl_shape_of(t, "shape", block),
-                         tl_label(b, "across",
-                                  !rows     ? "columns"
-                                  : columns ? "both"
-                                            : "rows")));
+           TL_ATTRIBUTES(
+               slope_of(b, bound), tl_label(b, "combiner", tl_function_name(step->combiner)),
+               tl_buffer_symbol(t, "buffer", block), tl_buffer_symbol(t, "ones", step->inputs[1]),
+               tl_buffer_symbol(t, "into", step->into), tl_shape_of(t, "shape", block),
+               tl_label(b, "across",
+                        !rows     ? "columns"
+                        : columns ? "both"
+                                  : "rows")));
 }
 
 // Whether any loop of the sum is past its first trip.

@@ -64,8 +64,7 @@ static bool is_better_fetched(const tl_expander *x, const tl_node *map, const tl
   if (input->kind == TL_PRODUCT)
     return map->function == TL_FN_MUL || other->kind == TL_FETCH || other->kind == TL_PRODUCT;
   // Each pass cuts low bits, which a state would lose on every trip.
-  return is_worthwhile && may_come_second(other) &&
-         !(map->axes & x->analysis->sequential);
+  return is_worthwhile && may_come_second(other) && !(map->axes & x->analysis->sequential);
 }
 
 void tl_prepare_pair(tl_expander *x, const tl_node *map, tl_formula **inputs, tl_orientation at,

@@ -14,8 +14,8 @@ static bool is_costly(const tl_expander *x, const tl_formula *formula) {
 static int count_reads(const tl_loop *loop, const tl_buffer *buffer) {
   int count = 0;
   for (const tl_step *step = loop->first; step; step = step->next)
-    count += step->kind == TL_STEP_LOOP ? count_reads(step->loop, buffer)
-                                        : tl_count_reads(step, buffer);
+    count +=
+        step->kind == TL_STEP_LOOP ? count_reads(step->loop, buffer) : tl_count_reads(step, buffer);
   return count;
 }
 
@@ -37,7 +37,8 @@ static void sum_in_packer(tl_expander *x, tl_step *sum, tl_loop *loop) {
   if (!other_reads || group == 1)
     return;
   map->sub_block[1] = group;
-  map->row_sums = tl_add_buffer(x, loop, (tl_wanted){block->orientation, TL_FP32, block->name, "sums"});
+  map->row_sums =
+      tl_add_buffer(x, loop, (tl_wanted){block->orientation, TL_FP32, block->name, "sums"});
   map->row_sums->columns = 1;
   sum->inputs[0] = map->row_sums;
   if (other_reads == block->narrow_reads)
