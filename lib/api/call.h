@@ -23,19 +23,21 @@ typedef enum {
   TL_HANDLE_EVENT
 } tl_handle_kind;
 
-// Makes the caller the owner. Returns the object, which may be NULL.
+// Makes the caller the owner, and returns the handle. NULL gives NULL.
 void *tl_hand_out(void *object, tl_handle_kind kind);
-bool tl_is_handed_out(const void *handle, tl_handle_kind kind);
+// NULL if the caller does not own such a handle.
+void *tl_object_of(const void *handle, tl_handle_kind kind);
 // Does nothing if the caller does not own such a handle.
 void tl_take_back(const void *handle, tl_handle_kind kind);
 
 //===--- Checks: each names the public function and its parameter ---===//
 
-bool tl_check_handle(tl_job *job, const char *function, const char *name, const void *handle,
-                     tl_handle_kind kind);
+// `place` is that of a pointer which holds a handle, and gets the handle's object instead.
+bool tl_open_handle(tl_job *job, const char *function, const char *name, void *place,
+                    tl_handle_kind kind);
 void tl_report_null(tl_job *job, const char *function, const char *name);
 
-#define TL_HAS_HANDLE(job, handle, kind) tl_check_handle(job, __func__, #handle, handle, kind)
+#define TL_OPENS(job, handle, kind) tl_open_handle(job, __func__, #handle, (void *)&(handle), kind)
 #define TL_HAS(job, pointer) ((pointer) || (tl_report_null(job, __func__, #pointer), false))
 // For a result, which is cleared.
 #define TL_GIVES(job, pointer) (TL_HAS(job, pointer) && memset(pointer, 0, sizeof *(pointer)))

@@ -8,7 +8,7 @@ tl_error *tl_client_create(const tl_hardware *hardware, const char *const *optio
                            tl_client **client) {
   tl_job *job = tl_job_create();
   tl_options given;
-  if (!TL_GIVES(job, client) || !TL_HAS_HANDLE(job, hardware, TL_HANDLE_HARDWARE) ||
+  if (!TL_GIVES(job, client) || !TL_OPENS(job, hardware, TL_HANDLE_HARDWARE) ||
       !tl_read_options(job, options, "device", &given))
     return tl_conclude(job);
   const char *name = tl_option_value(&given, "device");
@@ -28,7 +28,7 @@ static json_t *chip_json(const tl_machine *machine, int chip) {
 
 tl_error *tl_client_describe(const tl_client *client, tl_facts **facts) {
   tl_job *job = tl_job_create();
-  if (!TL_GIVES(job, facts) || !TL_HAS_HANDLE(job, client, TL_HANDLE_CLIENT))
+  if (!TL_GIVES(job, facts) || !TL_OPENS(job, client, TL_HANDLE_CLIENT))
     return tl_conclude(job);
   json_t *devices = json_array();
   for (int chip = 0; chip < client->machine->chip_count; chip++)
@@ -43,8 +43,9 @@ tl_error *tl_client_describe(const tl_client *client, tl_facts **facts) {
 }
 
 void tl_client_destroy(tl_client *client) {
-  if (tl_is_handed_out(client, TL_HANDLE_CLIENT))
-    tl_queue_drain(client->queue);
+  const tl_client *held = tl_object_of(client, TL_HANDLE_CLIENT);
+  if (held)
+    tl_queue_drain(held->queue);
   tl_take_back(client, TL_HANDLE_CLIENT);
 }
 
@@ -63,7 +64,7 @@ tl_error *tl_device_buffer_create(tl_client *client, const char *dtype, size_t e
                                   const char *const *options, tl_device_buffer **buffer) {
   tl_job *job = tl_job_create();
   tl_dtype type;
-  if (TL_GIVES(job, buffer) && TL_HAS_HANDLE(job, client, TL_HANDLE_CLIENT) && TL_HAS(job, dtype) &&
+  if (TL_GIVES(job, buffer) && TL_OPENS(job, client, TL_HANDLE_CLIENT) && TL_HAS(job, dtype) &&
       tl_read_options(job, options, "", &(tl_options){0}) &&
       check_array(job, dtype, elements, &type))
     *buffer = tl_hand_out(tl_device_buffer_allocate(job, client, type, (int64_t)elements),
@@ -90,7 +91,7 @@ static tl_event *transfer(tl_job *job, const tl_device_buffer *buffer, void *dat
 tl_error *tl_device_buffer_write(tl_device_buffer *buffer, const void *data, size_t size_bytes,
                                  tl_event **done) {
   tl_job *job = tl_job_create();
-  bool ok = TL_HAS_HANDLE(job, buffer, TL_HANDLE_BUFFER) && TL_HAS(job, data);
+  bool ok = TL_OPENS(job, buffer, TL_HANDLE_BUFFER) && (!size_bytes || TL_HAS(job, data));
   tl_hand_out_event(ok ? transfer(job, buffer, (void *)data, size_bytes, false) : NULL, done);
   return tl_conclude(job);
 }
@@ -98,7 +99,7 @@ tl_error *tl_device_buffer_write(tl_device_buffer *buffer, const void *data, siz
 tl_error *tl_device_buffer_read(const tl_device_buffer *buffer, void *data, size_t size_bytes,
                                 tl_event **done) {
   tl_job *job = tl_job_create();
-  bool ok = TL_HAS_HANDLE(job, buffer, TL_HANDLE_BUFFER) && TL_HAS(job, data);
+  bool ok = TL_OPENS(job, buffer, TL_HANDLE_BUFFER) && (!size_bytes || TL_HAS(job, data));
   tl_hand_out_event(ok ? transfer(job, buffer, data, size_bytes, true) : NULL, done);
   return tl_conclude(job);
 }
@@ -109,7 +110,7 @@ void tl_device_buffer_destroy(tl_device_buffer *buffer) {
 
 tl_error *tl_event_is_ready(const tl_event *event, int *is_ready) {
   tl_job *job = tl_job_create();
-  if (TL_GIVES(job, is_ready) && TL_HAS_HANDLE(job, event, TL_HANDLE_EVENT))
+  if (TL_GIVES(job, is_ready) && TL_OPENS(job, event, TL_HANDLE_EVENT))
     *is_ready = tl_event_has_happened(event);
   return tl_conclude(job);
 }
@@ -118,7 +119,7 @@ tl_error *tl_event_await(const tl_event *event, tl_facts **facts) {
   tl_job *job = tl_job_create();
   if (facts)
     *facts = NULL;
-  if (!TL_HAS_HANDLE(job, event, TL_HANDLE_EVENT))
+  if (!TL_OPENS(job, event, TL_HANDLE_EVENT))
     return tl_conclude(job);
   tl_event_wait(event);
   tl_job_adopt(job, &event->job);

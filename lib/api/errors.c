@@ -40,15 +40,16 @@ tl_error *tl_conclude(tl_job *job) {
 int tl_error_code(const tl_error *error) {
   if (!error)
     return 0;
-  return tl_is_handed_out(error, TL_HANDLE_ERROR) ? (int)error->status : TL_ERROR_USAGE;
+  const tl_error *held = tl_object_of(error, TL_HANDLE_ERROR);
+  return held ? (int)held->status : TL_ERROR_USAGE;
 }
 
 const char *tl_error_message(const tl_error *error) {
   if (!error)
     return "";
-  return tl_is_handed_out(error, TL_HANDLE_ERROR)
-             ? error->message
-             : "tl_error_message: error: `error` has been destroyed, or is no such handle";
+  const tl_error *held = tl_object_of(error, TL_HANDLE_ERROR);
+  return held ? held->message
+              : "tl_error_message: error: `error` has been destroyed, or is no such handle";
 }
 
 void tl_error_destroy(tl_error *error) {

@@ -9,6 +9,7 @@ static void finish_executable(void *object) {
   json_decref(held->index);
   json_decref(held->description);
   tl_release(held->profile_owner);
+  tl_release(held->loaded_kernels);
 }
 
 static json_t *describe(const tl_executable *executable, const json_t *index) {
@@ -67,7 +68,7 @@ tl_executable *tl_hand_out_compiled(const tl_compilation *compilation, const voi
 
 tl_error *tl_executable_describe(const tl_executable *executable, tl_facts **facts) {
   tl_job *job = tl_job_create();
-  if (TL_GIVES(job, facts) && TL_HAS_HANDLE(job, executable, TL_HANDLE_EXECUTABLE))
+  if (TL_GIVES(job, facts) && TL_OPENS(job, executable, TL_HANDLE_EXECUTABLE))
     *facts = tl_make_facts(json_deep_copy(((const tl_held_executable *)executable)->description));
   return tl_conclude(job);
 }
@@ -76,7 +77,7 @@ tl_error *tl_executable_file(const tl_executable *executable, const char *name, 
                              size_t *size_bytes) {
   tl_job *job = tl_job_create();
   if (!TL_GIVES(job, data) || !TL_GIVES(job, size_bytes) ||
-      !TL_HAS_HANDLE(job, executable, TL_HANDLE_EXECUTABLE) || !TL_HAS(job, name))
+      !TL_OPENS(job, executable, TL_HANDLE_EXECUTABLE) || !TL_HAS(job, name))
     return tl_conclude(job);
   const tl_file *file = tl_files_find(&executable->files, name);
   if (file) {
@@ -90,7 +91,7 @@ tl_error *tl_executable_file(const tl_executable *executable, const char *name, 
 
 tl_error *tl_executable_save(const tl_executable *executable, const char *folder) {
   tl_job *job = tl_job_create();
-  if (TL_HAS_HANDLE(job, executable, TL_HANDLE_EXECUTABLE) && TL_HAS(job, folder))
+  if (TL_OPENS(job, executable, TL_HANDLE_EXECUTABLE) && TL_HAS(job, folder))
     tl_write_files(job, folder, &executable->files);
   return tl_conclude(job);
 }
@@ -107,7 +108,7 @@ tl_error *tl_executable_serialize(const tl_executable *executable, const void **
                                   size_t *size_bytes) {
   tl_job *job = tl_job_create();
   if (TL_GIVES(job, data) && TL_GIVES(job, size_bytes) &&
-      TL_HAS_HANDLE(job, executable, TL_HANDLE_EXECUTABLE)) {
+      TL_OPENS(job, executable, TL_HANDLE_EXECUTABLE)) {
     const tl_file *archive = &((const tl_held_executable *)executable)->archive;
     *data = archive->data;
     *size_bytes = archive->size_bytes;

@@ -7,11 +7,12 @@
 #include "runtime/executable.h"
 
 typedef struct {
-  tl_executable executable; // first, since a handle points to it
+  tl_executable executable; // first, since the public type stands for the whole
   json_t *index, *description;
   tl_file archive; // the files lie within it
   const struct tl_profile *profile;
   const void *profile_owner;
+  void *_Atomic loaded_kernels;
 } tl_held_executable;
 
 // `memory` is the shared object in whose arena the compilation is. NULL after an error.

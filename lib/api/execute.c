@@ -72,16 +72,16 @@ static void record(tl_job *job, const void *held, const tl_run_result *result) {
 typedef struct {
   tl_job *job;
   tl_client *client;
-  const tl_held_executable *held;
+  tl_held_executable *held;
   const char *const *options;
-  tl_device_buffer *const *inputs;
-  tl_device_buffer **outputs;
+  tl_device_buffer **inputs, **outputs;
   tl_event *event;
 } order;
 
 static void submit(void *data) {
   order *task = data;
   tl_submission submission = {&task->held->executable, task->held, task->inputs, .observe = record};
+  submission.options.loaded_kernels = &task->held->loaded_kernels;
   if (tl_check_runnable(task->job, task->held->index) &&
       read_options(task->job, task->options, &submission))
     task->event = tl_client_submit(task->job, task->client, &submission, task->outputs);
@@ -93,25 +93,35 @@ static bool check_count(tl_job *job, const tl_executable *executable, size_t cou
                        count);
 }
 
+static bool open_inputs(tl_job *job, tl_device_buffer *const *inputs, size_t count,
+                        tl_device_buffer ***buffers) {
+  *buffers = TL_NEW_ARRAY(job->arena, tl_device_buffer *, count);
+  for (size_t i = 0; i < count; i++) {
+    const char *name = tl_format(job->arena, "inputs[%zu]", i);
+    (*buffers)[i] = inputs[i];
+    if (inputs[i] &&
+        !tl_open_handle(job, "tl_client_execute", name, (void *)&(*buffers)[i], TL_HANDLE_BUFFER))
+      return false;
+  }
+  return true;
+}
+
 tl_error *tl_client_execute(tl_client *client, const tl_executable *executable,
                             const char *const *options, tl_device_buffer *const *inputs,
                             tl_device_buffer **outputs, size_t tensor_count, tl_event **done) {
   tl_job *job = tl_job_create();
-  order task = {job, client, (const tl_held_executable *)executable, options, inputs, outputs};
-  bool ok = TL_HAS_HANDLE(job, executable, TL_HANDLE_EXECUTABLE) &&
+  bool ok = TL_OPENS(job, executable, TL_HANDLE_EXECUTABLE) &&
             check_count(job, executable, tensor_count) && TL_HAS(job, inputs) &&
             TL_HAS(job, outputs) &&
             (inputs != outputs || TL_FAIL_USAGE(job, "`outputs` is `inputs`"));
   if (ok)
     memset(outputs, 0, tensor_count * sizeof *outputs);
-  ok = ok && TL_HAS_HANDLE(job, client, TL_HANDLE_CLIENT);
-  for (size_t i = 0; ok && i < tensor_count; i++)
-    ok = !inputs[i] || tl_check_handle(job, __func__, tl_format(job->arena, "inputs[%zu]", i),
-                                       inputs[i], TL_HANDLE_BUFFER);
-  if (ok)
+  ok = ok && TL_OPENS(job, client, TL_HANDLE_CLIENT);
+  order task = {job, client, (tl_held_executable *)executable, options, .outputs = outputs};
+  if (ok && open_inputs(job, inputs, tensor_count, &task.inputs))
     tl_on_own_thread(submit, &task, false);
   for (size_t i = 0; task.event && i < tensor_count; i++)
-    tl_hand_out(outputs[i], TL_HANDLE_BUFFER);
+    outputs[i] = tl_hand_out(outputs[i], TL_HANDLE_BUFFER);
   tl_hand_out_event(task.event, done);
   return tl_conclude(job);
 }

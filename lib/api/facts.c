@@ -60,7 +60,7 @@ static bool expect(tl_job *job, bool holds, const char *path, const char *kind) 
 tl_error *tl_facts_number(const tl_facts *facts, const char *path, double *number) {
   tl_job *job = tl_job_create();
   json_t *value;
-  if (TL_GIVES(job, number) && TL_HAS_HANDLE(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
+  if (TL_GIVES(job, number) && TL_OPENS(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
       find(job, facts, path, &value) &&
       expect(job, json_is_number(value) || json_is_boolean(value), path, "a number"))
     *number = json_is_true(value) ? 1 : json_number_value(value);
@@ -70,7 +70,7 @@ tl_error *tl_facts_number(const tl_facts *facts, const char *path, double *numbe
 tl_error *tl_facts_text(const tl_facts *facts, const char *path, const char **text) {
   tl_job *job = tl_job_create();
   json_t *value;
-  if (TL_GIVES(job, text) && TL_HAS_HANDLE(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
+  if (TL_GIVES(job, text) && TL_OPENS(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
       find(job, facts, path, &value) && expect(job, json_is_string(value), path, "text"))
     *text = json_string_value(value);
   return tl_conclude(job);
@@ -79,7 +79,7 @@ tl_error *tl_facts_text(const tl_facts *facts, const char *path, const char **te
 tl_error *tl_facts_count(const tl_facts *facts, const char *path, size_t *count) {
   tl_job *job = tl_job_create();
   json_t *value;
-  if (TL_GIVES(job, count) && TL_HAS_HANDLE(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
+  if (TL_GIVES(job, count) && TL_OPENS(job, facts, TL_HANDLE_FACTS) && TL_HAS(job, path) &&
       find(job, facts, path, &value) && expect(job, json_is_array(value), path, "a list"))
     *count = json_array_size(value);
   return tl_conclude(job);
@@ -87,7 +87,7 @@ tl_error *tl_facts_count(const tl_facts *facts, const char *path, size_t *count)
 
 tl_error *tl_facts_json(const tl_facts *facts, const char **json) {
   tl_job *job = tl_job_create();
-  if (TL_GIVES(job, json) && TL_HAS_HANDLE(job, facts, TL_HANDLE_FACTS))
+  if (TL_GIVES(job, json) && TL_OPENS(job, facts, TL_HANDLE_FACTS))
     *json = facts->text;
   return tl_conclude(job);
 }

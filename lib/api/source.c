@@ -112,8 +112,8 @@ static void compile(void *data) {
 tl_error *tl_source_plan(const tl_source *source, const tl_hardware *hardware,
                          const char *const *options, tl_facts **plans) {
   tl_job *job = tl_job_create();
-  if (TL_GIVES(job, plans) && TL_HAS_HANDLE(job, source, TL_HANDLE_SOURCE) &&
-      TL_HAS_HANDLE(job, hardware, TL_HANDLE_HARDWARE))
+  if (TL_GIVES(job, plans) && TL_OPENS(job, source, TL_HANDLE_SOURCE) &&
+      TL_OPENS(job, hardware, TL_HANDLE_HARDWARE))
     tl_on_own_thread(compile, &(order){job, source, hardware, options, .plans = plans}, false);
   return tl_conclude(job);
 }
@@ -121,8 +121,8 @@ tl_error *tl_source_plan(const tl_source *source, const tl_hardware *hardware,
 tl_error *tl_source_compile(const tl_source *source, const tl_hardware *hardware,
                             const char *const *options, tl_executable **executable) {
   tl_job *job = tl_job_create();
-  if (TL_GIVES(job, executable) && TL_HAS_HANDLE(job, source, TL_HANDLE_SOURCE) &&
-      TL_HAS_HANDLE(job, hardware, TL_HANDLE_HARDWARE))
+  if (TL_GIVES(job, executable) && TL_OPENS(job, source, TL_HANDLE_SOURCE) &&
+      TL_OPENS(job, hardware, TL_HANDLE_HARDWARE))
     tl_on_own_thread(compile, &(order){job, source, hardware, options, .executable = executable},
                      false);
   return tl_conclude(job);

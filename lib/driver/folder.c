@@ -3,6 +3,9 @@
 #include "frontend/signature.h"
 #include "support/json.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -111,6 +114,21 @@ static bool read_listed(tl_job *job, const char *folder, const char *name, tl_fi
   return true;
 }
 
+// Those who edit the kernels may add headers of their own.
+static bool read_added_headers(tl_job *job, const char *folder, tl_files *files) {
+  struct dirent **found = NULL;
+  int count = scandir(folder, &found, NULL, alphasort);
+  bool ok = true;
+  for (int i = 0; i < count; i++) {
+    const char *name = found[i]->d_name;
+    if (!fnmatch("*.h", name, FNM_PERIOD) && !tl_files_find(files, name))
+      ok = ok && read_listed(job, folder, name, files);
+    free(found[i]);
+  }
+  free((void *)found);
+  return ok;
+}
+
 bool tl_read_folder(tl_job *job, const char *folder, tl_files *files) {
   const char *path = tl_format(job->arena, "%s/%s", folder, INDEX_FILE);
   tl_file file;
@@ -127,7 +145,7 @@ bool tl_read_folder(tl_job *job, const char *folder, tl_files *files) {
     ok = read_listed(job, folder, json_string_value(json_array_get(names, i)), files);
   json_decref(index);
   TL_APPEND(job->arena, *files, (tl_file){INDEX_FILE, file.data, file.size_bytes});
-  return ok;
+  return ok && read_added_headers(job, folder, files);
 }
 
 bool tl_read_index(tl_job *job, const tl_files *files, json_t **index) {
@@ -200,6 +218,16 @@ static bool read_request(tl_job *job, const tl_files *files, const json_t *index
               (tl_option){tl_format(arena, "%s", key), tl_format(arena, "%s", value)});
   }
   return true;
+}
+
+bool tl_request_of_folder(tl_job *job, tl_request *request) {
+  tl_files files;
+  json_t *index;
+  if (!tl_read_folder(job, request->program, &files) || !tl_read_index(job, &files, &index))
+    return false;
+  bool ok = read_request(job, &files, index, request);
+  json_decref(index);
+  return ok;
 }
 
 bool tl_reopen_folder(tl_job *job, tl_request *request, tl_compilation *compilation) {

@@ -16,7 +16,7 @@ json_t *tl_plan_summary(const tl_ranking *ranking, const tl_ranked_plan *plan);
 bool tl_add_origin(const tl_request *request, tl_compilation *compilation,
                    const tl_ranked_plan *plan);
 
-// Reads the files that a folder's index lists.
+// Reads the files that a folder's index lists, and any other headers beside the kernels.
 bool tl_read_folder(tl_job *job, const char *folder, tl_files *files);
 // Checks the index among the files. The caller owns it.
 bool tl_read_index(tl_job *job, const tl_files *files, json_t **index);
@@ -26,7 +26,9 @@ bool tl_executable_of_index(tl_job *job, const tl_files *files, const json_t *in
 bool tl_check_runnable(tl_job *job, const json_t *index);
 
 // `request->program` is a folder. Turns the request into one for the folder's program and launch,
-// and gives what tl_execute needs of its compilation, with a ranking of the one plan.
+// and for its hardware unless the request names some.
+bool tl_request_of_folder(tl_job *job, tl_request *request);
+// Does that, and gives what tl_execute needs of its compilation, with a ranking of the one plan.
 bool tl_reopen_folder(tl_job *job, tl_request *request, tl_compilation *compilation);
 
 #endif

@@ -90,13 +90,14 @@ typedef struct {
 
 static void copy_to_host(tl_event *event) {
   const transfer *task = event->task;
-  if (tl_allocation_is_sound(&event->job, task->allocation))
+  if (tl_allocation_is_sound(&event->job, task->allocation) && task->size_bytes)
     memcpy(task->host, task->allocation->data, task->size_bytes);
 }
 
 static void copy_from_host(tl_event *event) {
   const transfer *task = event->task;
-  memcpy(task->allocation->data, task->host, task->size_bytes);
+  if (task->size_bytes)
+    memcpy(task->allocation->data, task->host, task->size_bytes);
   task->allocation->failure = NULL;
 }
 

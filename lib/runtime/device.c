@@ -3,6 +3,7 @@
 #include "runtime/metalium.h"
 #include "sim/sim.h"
 #include "support/clock.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 static const tl_device devices[] = {
@@ -17,8 +18,8 @@ const tl_device *tl_device_find(tl_job *job, const char *name) {
   int found = tl_find_name(names, TL_LENGTH(names), name);
   if (found >= 0)
     return &devices[found];
-  (void)TL_FAIL_USAGE(job, "there is no device `%s`; use %s", name,
-                      tl_join_names(job->arena, names, TL_LENGTH(names)));
+  (void)TL_FAIL_USAGE(job, "there is no device `%s`; %s", name,
+                      tl_suggest(job->arena, names, TL_LENGTH(names), name));
   return NULL;
 }
 

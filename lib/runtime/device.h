@@ -11,6 +11,9 @@ typedef struct {
   double timeout_seconds; // of wall time; zero asks for the device's own
   bool one_chip;          // of a slice, with no data; whatever other chips do for it takes no time
   struct tl_recording *recording; // if not NULL, the simulator fills it
+  // If not NULL, where the simulator keeps these files' compiled C for their later runs. It is a
+  // shared object, which the caller releases.
+  void *_Atomic *loaded_kernels;
 } tl_run_options;
 
 typedef enum {

@@ -237,6 +237,20 @@ START_TEST(misuse_of_the_compiler_is_an_error) {
 }
 END_TEST
 
+START_TEST(a_destroyed_handle_never_names_a_later_object) {
+  for (int i = 0; i < 20; i++) {
+    tl_device_buffer *old = filled(1);
+    float data[ELEMENTS];
+    tl_device_buffer_destroy(old);
+    tl_device_buffer *later = filled(2);
+    FAILS(tl_device_buffer_read(old, data, BYTES, NULL), TL_ERROR_USAGE, "has been destroyed");
+    tl_device_buffer_destroy(old);
+    ck_assert_float_eq(last_of(later), 2);
+    tl_device_buffer_destroy(later);
+  }
+}
+END_TEST
+
 START_TEST(misuse_of_the_runtime_is_an_error) {
   tl_client *other;
   tl_device_buffer *buffer, *none;
@@ -271,5 +285,6 @@ void tl_add_tests(TCase *tests) {
   tcase_add_test(tests, a_failed_run_fails_what_follows);
   tcase_add_test(tests, an_executable_survives_as_bytes);
   tcase_add_test(tests, misuse_of_the_compiler_is_an_error);
+  tcase_add_test(tests, a_destroyed_handle_never_names_a_later_object);
   tcase_add_test(tests, misuse_of_the_runtime_is_an_error);
 }

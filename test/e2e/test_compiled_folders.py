@@ -35,8 +35,16 @@ def test_a_graph_keeps_its_constants(tmp_path):
 
 def test_the_kernels_in_the_folder_are_the_ones_that_run(folder):
     (kernel,) = folder.glob("*_compute.c")
-    kernel.write_text(kernel.read_text() + "#error edited by hand\n")
+    kernel.write_text(kernel.read_text() + '#include "mine.h"\n')
+    (folder / "mine.h").write_text("#error edited by hand\n")
     assert "edited by hand" in run("tileloom", "run", folder, status=3).stderr
+
+
+def test_a_folder_can_be_planned_and_compiled_anew(compiled, folder, tmp_path):
+    assert answer("plan", folder, "--strategy=naive")["plans"][0]["plan"] == compiled[1]["plan"]
+    answer("compile", folder, "--hw=tpu-v5e", "-o", tmp_path / "other")
+    assert all(t["matches"] for t in answer("run", tmp_path / "other", "--check")["check"])
+    assert "its own launch" in run("tileloom", "plan", folder, "--grid=1", status=2).stderr
 
 
 def test_other_hardware_must_fit(folder):

@@ -71,8 +71,34 @@ static bool show(const task *task) {
   return write_views(task->invocation, &task->request, &task->execution, &task->results);
 }
 
+static bool is_folder(const char *path) {
+  struct stat facts;
+  return !stat(path, &facts) && S_ISDIR(facts.st_mode);
+}
+
+// A compiled folder brings its own hardware.
+static bool has_hardware(const invocation *invocation) {
+  if (has_flag(invocation, "hw"))
+    return true;
+  if (!is_folder(invocation->operand))
+    return TL_FAIL_USAGE(invocation->job, "--hw is missing, and %s is no compiled folder",
+                         invocation->operand);
+  return !has_flag(invocation, "set") || TL_FAIL_USAGE(invocation->job, "--set needs --hw");
+}
+
+static bool find_program(task *task) {
+  const invocation *invocation = task->invocation;
+  if (!is_folder(invocation->operand))
+    return true;
+  TL_EACH (option, invocation->options)
+    if (tl_is_listed("entry launch grid arg", option->key))
+      return TL_FAIL_USAGE(invocation->job, "%s has its own launch, so --%s does not apply",
+                           invocation->operand, option->key);
+  return tl_request_of_folder(invocation->job, &task->request);
+}
+
 static bool plan_and_print(task *task) {
-  if (!choose_plan(task) || !show(task))
+  if (!find_program(task) || !choose_plan(task) || !show(task))
     return false;
   print_plans(task->invocation, &task->results);
   return true;
@@ -81,17 +107,12 @@ static bool plan_and_print(task *task) {
 static bool compile_and_print(task *task) {
   tl_compilation *compilation = &task->results.compilation;
   const char *folder = tl_option_value(&task->invocation->options, "output");
-  if (!compile(task) || !show(task) ||
+  if (!find_program(task) || !compile(task) || !show(task) ||
       !tl_add_origin(&task->request, compilation, chosen_plan(&task->results)) ||
       !tl_write_files(task->invocation->job, folder, &compilation->files))
     return false;
   print_compiled(task->invocation, &task->results);
   return true;
-}
-
-static bool is_folder(const char *path) {
-  struct stat facts;
-  return !stat(path, &facts) && S_ISDIR(facts.st_mode);
 }
 
 static bool reopen(task *task) {
@@ -100,29 +121,19 @@ static bool reopen(task *task) {
   const invocation *invocation = task->invocation;
   TL_EACH (option, invocation->options)
     if (!tl_is_listed(runs_anything, option->key))
-      return TL_FAIL_USAGE(invocation->job, "%s is compiled already, so --%s does not apply",
+      return TL_FAIL_USAGE(invocation->job,
+                           "%s is compiled already, so --%s does not apply; `plan` and `compile` "
+                           "take the folder's program anew",
                            invocation->operand, option->key);
-  if (has_flag(invocation, "set") && !has_flag(invocation, "hw"))
-    return TL_FAIL_USAGE(invocation->job, "--set needs --hw");
   if (!tl_reopen_folder(invocation->job, &task->request, &task->results.compilation))
     return false;
   task->results.ranking = task->results.compilation.ranking;
   return true;
 }
 
-static bool prepare_run(task *task) {
-  const invocation *invocation = task->invocation;
-  if (is_folder(invocation->operand))
-    return reopen(task);
-  if (!has_flag(invocation, "hw"))
-    return TL_FAIL_USAGE(invocation->job, "--hw is missing, and %s is no compiled folder",
-                         invocation->operand);
-  return compile(task);
-}
-
 static bool run_and_print(task *task) {
   results *results = &task->results;
-  if (!prepare_run(task))
+  if (!(is_folder(task->invocation->operand) ? reopen(task) : compile(task)))
     return false;
   tl_job_flush(task->invocation->job, stderr);
   prepare_views(task->invocation, &task->execution);
@@ -140,7 +151,7 @@ static bool run_and_print(task *task) {
 
 static bool with_task(const invocation *invocation, bool (*work)(task *)) {
   task task = {invocation, {.program = invocation->operand, .options = invocation->options}};
-  if (!read_execution_options(invocation, &task.execution))
+  if (!has_hardware(invocation) || !read_execution_options(invocation, &task.execution))
     return false;
   task.request = tl_request_without(invocation->job->arena, &task.request, "output");
   task.request.context = tl_context_create();
