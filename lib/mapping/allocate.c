@@ -125,6 +125,10 @@ void tl_allocate_buffers(tl_schedule *schedule) {
       buffer->lender->is_lent |= can_share(buffer) || buffer->holds == TL_HOLDS_ROWS;
       continue;
     }
+    // A lone thread waits for each block's copy on a semaphore of its own.
+    if (machine->is_single_threaded && buffer->is_moved)
+      schedule->semaphore_count +=
+          (int)tl_min(tl_multiply(buffer->depth, buffer->blocks), INT16_MAX);
     buffer->address = tl_round_up(end, alignment);
     int64_t tiles = tl_multiply(tl_block_tiles(buffer) * buffer->depth, buffer->blocks);
     end = tl_add(buffer->address, tl_multiply(tiles, buffer->tile_bytes));
