@@ -29,8 +29,12 @@ static void add_copy(const tl_schedule *schedule, int storage, tl_exchange_cost 
   double touched = shard * (2 * shards + 3 * facts.written * machine->chip_count);
   double sending = pushes * shard * ((shards > 1) + facts.written) / links.link_bytes_per_cycle;
   cost->link_cycles += sending;
-  cost->cycles += fmax(sending, touched / memory_rate(machine)) +
-                  (1 + facts.written) * 2 * hops * links.link_cycles;
+  // Each exchange crosses the slice twice to meet. Near chips then push while far ones' bytes
+  // travel.
+  double crossing = hops * links.link_cycles;
+  double pushing = fmax(sending, ((shards > 1) + facts.written) * crossing);
+  cost->cycles +=
+      fmax(pushing, touched / memory_rate(machine)) + (1 + facts.written) * 2 * crossing;
   cost->offchip_bytes += touched * machine->chip_count;
 }
 
@@ -85,21 +89,28 @@ static double block_bytes(const tl_buffer *buffer) {
   return (double)(tl_block_tiles(buffer) * buffer->tile_bytes);
 }
 
-// A block of every load and store in the loop.
-static double stream_bytes(const tl_loop *loop) {
+// A block of every load and store in the loop, or all of those that are kept across `wave`.
+static double unsteady_bytes(const tl_loop *loop, const tl_loop *wave) {
   double bytes = 0;
-  for (const tl_step *step = loop->first; step; step = step->next)
+  for (const tl_step *step = loop->first; step; step = step->next) {
     if (step->kind == TL_STEP_LOOP)
-      bytes += stream_bytes(step->loop);
-    else if (step->stream && tl_is_asynchronous(step->stream))
-      bytes += block_bytes(step->stream->buffer);
+      bytes += unsteady_bytes(step->loop, wave);
+    if (!step->stream || !tl_is_asynchronous(step->stream))
+      continue;
+    const tl_buffer *buffer = step->stream->buffer;
+    bool is_kept = buffer->skipped >> wave->depth & 1;
+    bytes +=
+        block_bytes(buffer) * (is_kept ? (double)(buffer->blocks * buffer->home->total_trips) : 1);
+  }
   return bytes;
 }
 
-// A kernel's first loads and last stores belong to no trip that an exchange could hide under.
-static double steady_cycles(const tl_schedule *schedule, double kernel_cycles) {
+// A kernel's first loads and last stores, and what only a first trip loads, lengthen no trip that
+// an exchange could hide under.
+static double steady_cycles(const tl_schedule *schedule, const tl_loop *wave,
+                            double kernel_cycles) {
   const tl_machine *machine = schedule->problem->machine;
-  double ends = stream_bytes(&schedule->root) * schedule->cores[0] / memory_rate(machine);
+  double ends = unsteady_bytes(&schedule->root, wave) * schedule->cores[0] / memory_rate(machine);
   return fmax(kernel_cycles - ends - 2 * machine->offchip.latency_cycles, 0);
 }
 
@@ -125,7 +136,7 @@ static passing passing_of(const tl_schedule *schedule, const tl_combine *combine
   return (passing){links,
                    (double)combine->cores,
                    trips,
-                   steady_cycles(schedule, kernel_cycles) / trips,
+                   steady_cycles(schedule, combine->rounds->parent, kernel_cycles) / trips,
                    partials * cores / links.link_bytes_per_cycle,
                    results * cores / links.link_bytes_per_cycle,
                    partials / unit->pack_bytes_per_cycle +
@@ -133,23 +144,32 @@ static passing passing_of(const tl_schedule *schedule, const tl_combine *combine
                    results * cores / memory_rate(machine)};
 }
 
-// Each way has a step to send a block and merge it, except in one step of each turn, and its links
-// may carry finished blocks too. The last turn's finished blocks have no work to hide under.
+// How much longer than its work a step of one way takes, if it keeps a link busy for so long. A
+// turn's first step waits for nothing. The room that a send takes is offered again two steps later,
+// after a signal there and back.
+static double late_cycles(passing p, double ways, double latency, double sending) {
+  double work = ways * p.trip_cycles, hops = p.chips - 1;
+  double step = sending + latency + p.merge_cycles;
+  double reuse =
+      sending + p.merge_cycles + 2 * p.links.link_cycles * fmin(p.links.closing_links, hops);
+  return fmax(fmax(step - work, 0) * hops / p.chips, reuse / 2 - work);
+}
+
+// After the first turn, finished blocks may share the links of partial ones. The last turn's have
+// no work to hide under.
 static void add_ring(const tl_schedule *schedule, passing p, tl_exchange_cost *cost) {
   double ways = (double)tl_ring_ways(schedule), hops = p.chips - 1;
   double latency = p.links.link_cycles * (hops + fmin(p.links.closing_links, hops)) / p.chips;
-  bool shares_links = ways > 1 || !p.links.is_closed;
-  double sending = p.partial_cycles + (shares_links ? p.result_cycles : 0);
-  double step = fmax(sending, p.partial_cycles + latency + p.merge_cycles);
-  // The room that a send takes is offered again two steps later, after a trip there and back.
-  double reuse = p.partial_cycles + p.merge_cycles +
-                 2 * p.links.link_cycles * fmin(p.links.closing_links, hops);
-  double work = ways * p.trip_cycles;
-  double late = fmax(fmax(step - work, 0) * hops / p.chips, reuse / 2 - work);
-  cost->link_cycles += p.trips / ways * hops / p.chips * sending;
-  cost->cycles += p.trips / ways * late;
-  if (schedule->all_reduces)
-    cost->cycles += hops * fmax(p.result_cycles + latency - ways * p.store_cycles, 0);
+  double later = p.partial_cycles + (ways > 1 || !p.links.is_closed ? p.result_cycles : 0);
+  double steps = p.trips / ways;
+  cost->link_cycles += steps * hops / p.chips * later;
+  cost->cycles += p.chips * late_cycles(p, ways, latency, p.partial_cycles) +
+                  (steps - p.chips) * late_cycles(p, ways, latency, later);
+  if (!schedule->all_reduces)
+    return;
+  cost->cycles += hops * fmax(p.result_cycles + latency - ways * p.store_cycles, 0);
+  // The first way's first finished block meets the second way's last partial one on its link.
+  cost->cycles += (ways - 1) * fmax(p.result_cycles - p.trip_cycles, 0);
 }
 
 // The first block is merged at every chip in turn. Later ones travel while the next is made, once

@@ -147,6 +147,11 @@ def test_an_all_reduce_hides_under_its_products():
     assert cost_of_links(*matmul(4096, 4096, 65536, cuts), "--hw", "tpu-v5p-2x2x1") < 1.10
 
 
+def test_one_chip_reads_the_tables_that_steer_it():
+    case = [CORPUS / "flash_decode_gqa.ttir", "--launch", CORPUS / "flash_decode_gqa.large.json"]
+    assert cost_of_links(*case, "--hw", "tpu-v5e-2x2") < 1.10
+
+
 def test_a_halo_hides_under_the_interior():
     case = [*stencil(65536), "--hw", "tpu-v5e-2x2", "--pin", "cores=x:i:2,y:i:2"]
     fast = answer("run", *case, "--timing-only")

@@ -43,6 +43,11 @@ static void move_shard(const tl_paged_storage *paged, int chip, const tl_tpu_arr
     tl_tpu_copy_window(&host, &part, shard, &held);
 }
 
+static bool is_like_host(const tl_tpu_array *array, const tl_paged_storage *paged) {
+  tl_ref host = host_array(paged, 0).whole, own = array->whole;
+  return own.batches == host.batches && own.rows == host.rows && own.columns == host.columns;
+}
+
 static void place_storage(tl_trial *trial, tl_tpu_hbm *hbm, int chip, int index) {
   const tl_paged_storage *paged = &trial->storages[index];
   const tl_manifest_storage *storage = paged->storage;
@@ -53,7 +58,10 @@ static void place_storage(tl_trial *trial, tl_tpu_hbm *hbm, int chip, int index)
     *shard = shape_storage(storage, tl_format(trial->arena, "%s_shard", storage->name),
                            storage->shard_shape, count + index);
     *whole = shape_storage(storage, storage->name, storage->window_shape, index);
-    if (paged->bytes && !tl_tpu_is_empty(&whole->whole))
+    // A run of one chip gathers nothing, but its kernels may steer by a copy of the whole.
+    if (trial->run->options.one_chip && !storage->has_margin && is_like_host(whole, paged))
+      whole->bytes = paged->bytes;
+    else if (paged->bytes && !tl_tpu_is_empty(&whole->whole))
       tl_tpu_fill_array(trial, whole);
     if (paged->bytes) {
       if (!storage->has_margin)
