@@ -3,7 +3,9 @@
 #include "sim/loader.h"
 #include "sim/tensix/tensix.h"
 #include "sim/tpu/tpu.h"
+#include "support/shared.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 // A family of chips that share a kernel API.
@@ -28,7 +30,7 @@ static const family families[] = {
 
 typedef struct {
   const family *chip;
-  tl_loaded_kernels kernels;
+  const tl_loaded_kernels *kernels;
 } simulation;
 
 static void run_kernels(tl_trial *trial, void *argument) {
@@ -41,10 +43,39 @@ static void run_kernels(tl_trial *trial, void *argument) {
     trial->cycles += trial->run->machine->launch_cycles;
     if (trial->recorder)
       tl_record_step(trial->recorder, kernels, end - first, trial->cycles);
-    trial->cycles += sim->chip->run_step(trial, kernels, end - first, &sim->kernels.entries[first]);
+    trial->cycles +=
+        sim->chip->run_step(trial, kernels, end - first, &sim->kernels->entries[first]);
     if (trial->recorder)
       tl_record_step_end(trial->recorder, trial->cycles);
   }
+}
+
+static void unload(void *kernels) {
+  tl_unload_kernels(kernels);
+}
+
+// A shared object, or NULL after an error.
+static tl_loaded_kernels *load(tl_job *job, const tl_run *run, const char *header) {
+  tl_loaded_kernels *kernels = TL_NEW_SHARED(tl_loaded_kernels, unload);
+  tl_job own = {tl_shared_arena(kernels)};
+  bool ok = tl_load_kernels(&own, run, header, kernels);
+  tl_job_adopt(job, &own);
+  if (!ok)
+    tl_release(kernels);
+  return ok ? kernels : NULL;
+}
+
+// Compiling the C is most of a short run. Each trial is a process of its own, so none can spoil the
+// kernels for the next.
+static tl_loaded_kernels *load_once(tl_job *job, const tl_run *run, const char *header) {
+  void *_Atomic *place = run->options.loaded_kernels;
+  void *earlier = place ? atomic_load(place) : NULL;
+  if (earlier)
+    return tl_retain(earlier);
+  tl_loaded_kernels *kernels = load(job, run, header);
+  if (place && atomic_compare_exchange_strong(place, &earlier, kernels))
+    tl_retain(kernels);
+  return kernels;
 }
 
 bool tl_simulate(tl_job *job, const tl_run *run, tl_run_result *result) {
@@ -55,9 +86,8 @@ bool tl_simulate(tl_job *job, const tl_run *run, tl_run_result *result) {
   if (!sim.chip)
     return TL_FAIL(job, TL_NOWHERE, "there is no simulated chip for the target `%s`",
                    run->machine->target);
-  if (!tl_load_kernels(job, run, sim.chip->header, &sim.kernels))
-    return false;
-  bool ran = tl_trial_run(job, run, run_kernels, &sim, result);
-  tl_unload_kernels(&sim.kernels);
+  sim.kernels = load_once(job, run, sim.chip->header);
+  bool ran = sim.kernels && tl_trial_run(job, run, run_kernels, &sim, result);
+  tl_release(sim.kernels);
   return ran;
 }

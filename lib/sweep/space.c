@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_POINTS = 100000 };
+enum { MOST_UNIT_STEPS = 100, MOST_POINTS = 100000 };
 
 typedef TL_LIST(const char *) word_list;
 
@@ -103,7 +103,9 @@ static bool expand_range(tl_job *job, const char *text, tl_unit unit, word_list 
     return TL_FAIL_USAGE(
         job, "--vary has '%s'; a range rises, as in 4..8, 4..16:4 or 256KiB..2MiB:x2", text);
   double steps = floor((multiplies ? log(last / first) / log(step) : (last - first) / step) + 1e-9);
-  if (steps >= MOST_POINTS)
+  // 256KiB..2MiB hardly ever means every KiB.
+  bool lacks_step = rest.count == 1 && *symbol && steps >= MOST_UNIT_STEPS;
+  if (lacks_step || steps >= MOST_POINTS)
     return TL_FAIL_USAGE(job, "'%s' has %.0f values; give it a step, as in 4..16:4 or 4..16:x2",
                          text, steps + 1);
   for (int i = 0; i <= steps; i++)

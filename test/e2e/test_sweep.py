@@ -115,6 +115,8 @@ def test_the_table_and_the_plot(tmp_path):
         (["--vary=clock=500,800MHz"], 2, "as in 500MHz"),
         (["--vary=clock=fast"], 2, "it must be"),
         (["--vary=local_memory.size=1..1e9"], 2, "give it a step"),
+        (["--vary=local_memory.size=256KiB..2MiB"], 2, "give it a step"),
+        (["--vary=x.cores=2", "--plot=front.png"], 2, "writes SVG"),
         (["--vary=x.cores=1..999", "--vary=y.cores=1..999"], 2, "try --alone"),
         (["--vary=x.cores=2", "--vary=x.cores=3"], 2, "varied twice"),
         (["--vary=x.cores=2", "--strategy=best"], 2, "unknown strategy"),

@@ -70,6 +70,11 @@ static bool check_flags(const invocation *invocation) {
   if (has_flag(invocation, "measure-top") || (device && strcmp(device, "sim") != 0))
     return TL_FAIL_USAGE(invocation->job, "a sweep takes the model's best plan at each point, and "
                                           "runs it only with --simulate");
+  const char *plot = tl_option_value(&invocation->options, "plot");
+  const char *ending = plot ? strrchr(plot, '.') : NULL;
+  if (ending && tl_is_listed(".png .jpg .jpeg .pdf", ending))
+    return TL_FAIL_USAGE(invocation->job,
+                         "--plot writes SVG, so '%s' would not open; end it in .svg", plot);
   return true;
 }
 
