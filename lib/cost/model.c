@@ -166,12 +166,13 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     body.alone += TL_FILL_CROWDING * loads.offchip;
   // A mover that waits to store cannot load ahead, so its buffers drain and fill again.
   double blocking = phase_cycles(&stores, body.loading_movers);
-  double reloading = 0;
+  double reloading = 0, held_up = 0;
   for (int i = 0; i < TL_MAX_MOVERS; i++) {
     reloading = fmax(reloading, stores.movers[i] ? body.first_loads[i] : 0);
+    held_up = fmax(held_up, stores.movers[i] ? loads.movers[i] : 0);
     body.first_loads[i] += loads.movers[i];
   }
-  double stall = blocking ? blocking + load_cycles + fmin(refill, reloading) : loads.unbuffered;
+  double stall = blocking ? blocking + fmax(held_up, loads.unbuffered) + fmin(refill, reloading) : loads.unbuffered;
   // A lone result block must leave before the last step makes the next.
   const tl_machine *machine = e->schedule->problem->machine;
   double offchip = loads.offchip + stores.offchip;

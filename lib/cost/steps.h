@@ -3,7 +3,7 @@
 #define TL_COST_STEPS_H
 
 #include "cost/model.h"
-#include "machine/bank_routes.h"
+#include "machine/assignment.h"
 #include "mapping/nearness.h"
 #include "support/table.h"
 
@@ -69,8 +69,8 @@ typedef struct {
 } tl_link_load;
 tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
                                      const tl_stream *stream, bool writes);
-// The first of those, where pages lie near.
-double tl_near_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+// Of a stream whose pages lie near. The order of its cores is not kept.
+const tl_bank_assignment *tl_near_banks_of(tl_model *model, const tl_schedule *schedule,
                                const tl_stream *stream, const tl_page_shards *shards);
 
 #endif

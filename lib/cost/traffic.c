@@ -1,7 +1,6 @@
 // Contention on links. Pages are dealt over all banks, so a core's traffic is an equal share of the
 // route to or from each; the busiest link sets the time.
 #include "cost/steps.h"
-#include "machine/assignment.h"
 #include "mapping/sharing.h"
 #include "mapping/swap.h"
 
@@ -182,7 +181,7 @@ tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedul
 }
 
 // Many plans have the same readers, and only which cores they are matters.
-static const double *near_load_of(tl_model *model, const tl_schedule *schedule,
+static const tl_bank_assignment *assignment_of(tl_model *model, const tl_schedule *schedule,
                                   const tl_stream *stream, const tl_page_shards *shards) {
   const tl_machine *machine = model->problem->machine;
   int *cores = calloc(shards->shard_count, sizeof *cores);
@@ -194,18 +193,17 @@ static const double *near_load_of(tl_model *model, const tl_schedule *schedule,
   for (int i = 0; i < shards->shard_count; i++)
     key[cores[i]] = 1;
   key[machine->core_count] = network * 2 + !stream->access->load;
-  double **known = (double **)tl_table_slot(&model->assignments, key, machine->core_count + 1);
+  tl_bank_assignment **known = (tl_bank_assignment **)tl_table_slot(&model->assignments, key, machine->core_count + 1);
   if (!*known)
-    *(*known = TL_NEW(model->arena, double)) =
+    *(*known = TL_NEW(model->arena, tl_bank_assignment)) =
         tl_assign_banks(model->arena, model->routes, network, !stream->access->load, cores,
-                        shards->shard_count)
-            .cycles_per_byte;
+                        shards->shard_count);
   free(cores);
   free(key);
   return *known;
 }
 
-double tl_near_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
+const tl_bank_assignment *tl_near_banks_of(tl_model *model, const tl_schedule *schedule,
                                const tl_stream *stream, const tl_page_shards *shards) {
   struct {
     tl_spread spreads[TL_MAX_DIMENSIONS][TL_MAX_SPREADS];
@@ -217,8 +215,8 @@ double tl_near_cycles_per_byte(tl_model *model, const tl_schedule *schedule,
            !stream->access->load};
   memcpy(key.spreads, schedule->plan->spreads, sizeof key.spreads);
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
-  const double **known = (const double **)tl_table_slot(&model->near_loads, &key, sizeof key);
+  const tl_bank_assignment **known = (const tl_bank_assignment **)tl_table_slot(&model->near_loads, &key, sizeof key);
   if (!*known)
-    *known = near_load_of(model, schedule, stream, shards);
-  return **known;
+    *known = assignment_of(model, schedule, stream, shards);
+  return *known;
 }

@@ -102,11 +102,11 @@ static demand near_demand(movement *m) {
   tl_page_shards shards;
   tl_shard_pages(m->schedule, m->stream, &shards);
   demand all = demand_on_banks(m);
-  double own = tl_near_cycles_per_byte(m->model, m->schedule, m->stream, &shards) * shards.padding /
-               tl_moving_share(m->schedule, m->stream);
+  const tl_bank_assignment *banks = tl_near_banks_of(m->model, m->schedule, m->stream, &shards);
+  double own = banks->cycles_per_byte * shards.padding / tl_moving_share(m->schedule, m->stream);
   double relay = relay_cycles_per_byte(m);
-  all.banks *= shards.padding * (1 + (m->writes ? TL_NEAR_WRITE_IDLING : 0) +
-                                 TL_NEAR_GAPS * (1 - m->cores / m->machine->core_count));
+  all.banks *= shards.padding * (1 + TL_NEAR_GAPS * (1 - m->cores / m->machine->core_count));
+  all.banks += (m->writes ? TL_NEAR_WRITE_DELAY : TL_NEAR_READ_DELAY) * m->block.bytes * banks->route_cycles_per_byte;
   // The two busiest links are as likely to be one as not.
   tl_link_load each = {own, relay, fmax(own, relay) + fmin(own, relay) / 2};
   all.links = link_cycles(m, each, TL_NEAR_LINK_BLOCKING, 0);
@@ -156,30 +156,17 @@ static void time_dma(const movement *m, demand all, tl_step_cost *cost) {
       fmax(own + fill + 2 * machine->scalar.queue_cycles, fmax(all.banks, all.links.all) + latency);
 }
 
-// A load that is kept is passed on only once.
-static bool is_in_step(const tl_loop *loop) {
-  for (const tl_step *step = loop->first; step; step = step->next)
-    if (step->kind == TL_STEP_LOOP
-            ? is_in_step(step->loop)
-            : step->stream && step->stream->group_size > 1 && !step->stream->buffer->skipped)
-      return true;
-  return false;
-}
-
 // Cores that wait for no reader pick banks as if at random, so some idle while others have queues:
 // with n transfers in flight among b banks, each is busy for n / (n + b - 1) of the time.
-static double streaming_cycles(const movement *m, demand all, double waiting) {
-  double busy = all.banks, gaps = 0;
-  if (m->stream->group_size == 1 && is_in_step(m->scope))
-    gaps = TL_UNFILLED_WAITING * waiting;
+static double streaming_cycles(const movement *m, demand all) {
   if (!all.is_interleaved)
-    return busy + TL_NEAR_LINK_IDLING * all.links.offchip + gaps;
-  busy *= 1 + (m->writes ? TL_WRITE_IDLING : TL_READ_IDLING);
+    return all.banks + TL_NEAR_LINK_IDLING * all.links.offchip;
+  double busy = all.banks * (1 + (m->writes ? TL_WRITE_IDLING : 0));
   if (m->stream->group_size > 1)
     return busy;
   double in_flight = fmax(m->block.transfers * m->cores, 1);
   busy *= 1 + TL_UNFILLED_CHANCE * (m->machine->offchip.banks_per_chip - 1) / in_flight;
-  return busy + TL_UNFILLED_CAMPING * fmax(all.camped - busy, 0) + gaps;
+  return busy + TL_UNFILLED_CAMPING * fmax(all.camped - busy, 0);
 }
 
 // How long a block waits for the resources that all cores share.
@@ -212,7 +199,7 @@ static void time_mover(const movement *m, demand all, tl_step_cost *cost) {
                                                        : 1);
     own = fmax(own, m->block.bytes / port) + waiting;
     queued = queued_cycles(m, all);
-    cost->busy[TL_BUSY_OFFCHIP] = all.banks ? streaming_cycles(m, all, waiting) : 0;
+    cost->busy[TL_BUSY_OFFCHIP] = all.banks ? streaming_cycles(m, all) : 0;
   }
   own += tl_fill_cycles(m->schedule, stream);
   // Queues run dry at times unless the cores could ask for much more than they get.
@@ -223,10 +210,10 @@ static void time_mover(const movement *m, demand all, tl_step_cost *cost) {
   cost->busy[TL_BUSY_MOVER + stream->mover] = fmax(relay.period_cycles, all.camped);
   // One block's writes end before they have backed up into the links.
   cost->cycles = fmax(fmax(alone, all.camped) + relay.added_cycles, m->writes ? 0 : all.links.all);
-  double spread = stream->reading ? TL_READ_AHEAD_SPREAD : 0;
-  if (m->writes)
-    spread = all.is_interleaved ? TL_WRITE_SPREAD : TL_NEAR_WRITE_SPREAD;
-  cost->cycles *= 1 + (spread);
+  if (stream->reading != TL_READ_PLAINLY)
+    cost->cycles *= 1 + TL_READ_AHEAD_SPREAD;
+  if (m->writes && all.is_interleaved)
+    cost->cycles *= 1 + TL_WRITE_SPREAD;
   // So long a read drains the buffer.
   cost->exposed_cycles = stream->relay == TL_RELAY_RING ? alone / stream->group_size : 0;
 }

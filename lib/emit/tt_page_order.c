@@ -31,17 +31,35 @@ static page_order read_order(MlirOperation op) {
   return order.lanes > 0 ? order : (page_order){0};
 }
 
+// Whether the order gives every tile of the view a place of its own.
+static bool is_whole(tl_arena *arena, const page_order *order, const tl_storage_info *storage,
+                     const int64_t *places) {
+  int64_t covered = 1;
+  for (int i = 0; i < order->side_count; i++)
+    covered = tl_multiply(covered, order->sides[i].size);
+  bool *is_taken = TL_NEW_ARRAY(arena, bool, order->place_count);
+  for (int i = 0; i < order->place_count; i++) {
+    if (places[i] < 0 || places[i] >= order->place_count || is_taken[places[i]])
+      return false;
+    is_taken[places[i]] = true;
+  }
+  return order->side_count &&
+         covered >= tl_multiply(tl_multiply(storage->view[0], tl_ceil_divide(storage->view[1], TL_TT_TILE_SIDE)),
+                                tl_ceil_divide(storage->view[2], TL_TT_TILE_SIDE));
+}
+
 bool tl_tt_declare_page_order(tl_tt_thread *thread, tl_code *code, const tl_storage_info *storage,
                               const char *name) {
+  if (!tl_has_attribute(storage->op, "page_sides") && !tl_has_attribute(storage->op, "page_places"))
+    return true;
   page_order order = read_order(storage->op);
-  if (!order.side_count)
-    return !tl_has_attribute(storage->op, "page_sides") ||
-           TL_FAIL_AT(thread->job, storage->op,
-                      "'page_sides' needs a size, a run and a count for each of up to %d sides, "
-                      "and 'page_places' as many places for every shard",
-                      MOST_SIDES);
   int64_t *places = TL_NEW_ARRAY(thread->arena, int64_t, order.place_count);
   tl_get_integers(storage->op, "page_places", places, (int)order.place_count);
+  if (!is_whole(thread->arena, &order, storage, places))
+    return TL_FAIL_AT(thread->job, storage->op,
+                      "'page_sides' must cover the view with a size, a run and a count for each of up to %d sides, "
+                      "and 'page_places' must name each place once, as many for every shard",
+                      MOST_SIDES);
   tl_text list = {thread->arena};
   for (int i = 0; i < order.place_count; i++)
     tl_text_print(&list, "%s%" PRId64, i ? ", " : "", places[i]);

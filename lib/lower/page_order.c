@@ -3,22 +3,12 @@
 #include "machine/assignment.h"
 #include "mapping/nearness.h"
 
-static const tl_stream *find_stream(const tl_loop *loop, int storage) {
-  for (const tl_step *step = loop->first; step; step = step->next) {
-    const tl_stream *stream =
-        step->kind == TL_STEP_LOOP ? find_stream(step->loop, storage) : step->stream;
-    if (stream && stream->access && stream->access->storage == storage)
-      return stream;
-  }
-  return NULL;
-}
-
 void tl_describe_page_order(const tl_builder *b, const tl_schedule *schedule, int storage,
                             MlirOperation op) {
   const tl_machine *machine = schedule->problem->machine;
-  const tl_stream *stream = schedule->plan ? find_stream(&schedule->root, storage) : NULL;
   tl_page_shards shards;
-  if (!stream || !tl_is_near(schedule, stream) || tl_shard_pages(schedule, stream, &shards))
+  const tl_stream *stream = tl_find_near_stream(schedule, storage, &shards);
+  if (!stream)
     return;
   tl_arena *arena = tl_arena_create();
   int *cores = TL_NEW_ARRAY(arena, int, shards.shard_count);

@@ -158,13 +158,16 @@ tl_bank_assignment tl_assign_banks(tl_arena *arena, tl_bank_routes *routes, int 
       break;
   }
   double busiest = 0;
+  double *loads = TL_NEW_ARRAY(scratch, double, links), crowded = 0;
   for (int link = 0; link < links; link++)
-    busiest = fmax(busiest, a.users[link] / (lanes * machine->links[link].bytes_per_cycle));
+    busiest = fmax(busiest, loads[link] = a.users[link] / (lanes * machine->links[link].bytes_per_cycle));
+  for (int lane = 0; lane < core_count * lanes; lane++)
+    crowded = fmax(crowded, sum_along(route_of(&a, lane, a.banks[lane]), loads));
   int *chosen = TL_NEW_ARRAY(arena, int, (size_t)core_count *lanes);
   for (int i = 0; i < core_count; i++) {
     const int *place = bsearch(&cores[i], sorted, core_count, sizeof *sorted, by_number);
     memcpy(chosen + i * lanes, a.banks + (place - sorted) * lanes, lanes * sizeof *chosen);
   }
   tl_arena_destroy(scratch);
-  return (tl_bank_assignment){lanes, chosen, busiest};
+  return (tl_bank_assignment){lanes, chosen, busiest, crowded};
 }

@@ -1,6 +1,7 @@
 #include "mapping/limits.h"
 #include "mapping/lines.h"
 #include "mapping/local_homes.h"
+#include "mapping/nearness.h"
 
 #include "mapping/cuts.h"
 #include "mapping/sharding.h"
@@ -126,6 +127,9 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
     int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
                                              tl_ceil_divide(view.columns, tile))
                                : view.rows;
+    tl_page_shards near;
+    if (tl_find_near_stream(schedule, i, &near))
+      pages = tl_padded_pages(problem->machine, &near);
     if (schedule->shardings)
       pages = (int64_t)fmin(ceil(tl_sharding_bytes(schedule, i) /
                                  (double)tl_page_bytes(problem, schedule->tiling, i)),

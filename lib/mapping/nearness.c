@@ -46,7 +46,7 @@ static bool add_terms(combs *all, const tl_terms *side, int64_t pitch) {
       return false;
     add_comb(all, term->atom->axis, tl_multiply(term->coefficient, pitch));
   }
-  return !side->constant;
+  return true;
 }
 
 // Neighbouring sides that no core divides are one.
@@ -94,6 +94,10 @@ static bool find_sides(const tl_schedule *schedule, const tl_stream *stream,
   return true;
 }
 
+static int64_t lanes_of(const tl_machine *machine, const tl_page_shards *shards) {
+  return machine->offchip.bank_count / tl_gcd(machine->offchip.bank_count, shards->shard_count);
+}
+
 static int near_tensors_of(const tl_schedule *schedule, int mover) {
   int count = 0;
   for (int i = 0; i < schedule->problem->analysis->accesses.count; i++)
@@ -118,13 +122,40 @@ const char *tl_shard_pages(const tl_schedule *schedule, const tl_stream *stream,
     users *= movers_differ & tl_axis_bit(axis) ? 1 : schedule->splits[axis].cores;
   if (users > stream->group_size)
     return "several cores read each of its blocks";
+  const tl_pattern *pattern = stream->pattern;
+  if (pattern->batch.constant || pattern->row.constant || pattern->column.constant)
+    return "its access does not start at its first element";
   if (!find_sides(schedule, stream, shards))
     return "the cores' shares of it are not regular";
-  int64_t banks = schedule->problem->machine->offchip.bank_count;
-  int64_t places = shards->shard_count * banks / tl_gcd(banks, shards->shard_count);
+  int64_t places = shards->shard_count * lanes_of(schedule->problem->machine, shards);
   if (places * near_tensors_of(schedule, stream->mover) > MOST_PLACES_A_MOVER)
     return "its mover has no room for the table of its pages";
+  if (tl_padded_pages(schedule->problem->machine, shards) > INT32_MAX)
+    return "it has too many pages";
   return NULL;
+}
+
+static const tl_stream *find_stream(const tl_loop *loop, int storage) {
+  for (const tl_step *step = loop->first; step; step = step->next) {
+    const tl_stream *stream =
+        step->kind == TL_STEP_LOOP ? find_stream(step->loop, storage) : step->stream;
+    if (stream && stream->access && stream->access->storage == storage)
+      return stream;
+  }
+  return NULL;
+}
+
+const tl_stream *tl_find_near_stream(const tl_schedule *schedule, int storage,
+                                     tl_page_shards *shards) {
+  const tl_stream *stream = schedule->plan ? find_stream(&schedule->root, storage) : NULL;
+  return stream && tl_is_near(schedule, stream) && !tl_shard_pages(schedule, stream, shards) ? stream : NULL;
+}
+
+int64_t tl_padded_pages(const tl_machine *machine, const tl_page_shards *shards) {
+  int64_t positions = 1;
+  for (const tl_page_side *side = shards->sides; side < shards->sides + shards->side_count; side++)
+    positions = tl_multiply(positions, tl_ceil_divide(side->size, side->run * side->count) * side->run);
+  return tl_multiply(tl_round_up(positions, lanes_of(machine, shards)), shards->shard_count);
 }
 
 // The first of the cores that need a shard, in the kernel's coordinates.

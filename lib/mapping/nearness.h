@@ -36,6 +36,10 @@ const char *tl_obstacle_to_nearness(const tl_problem *problem, const tl_access *
 // Likewise for this plan. Without an obstacle it fills `shards`.
 const char *tl_shard_pages(const tl_schedule *schedule, const tl_stream *stream,
                            tl_page_shards *shards);
+// The stream that moves a storage, with its shards, if that lies near; or NULL.
+const tl_stream *tl_find_near_stream(const tl_schedule *schedule, int storage,
+                                     tl_page_shards *shards);
+int64_t tl_padded_pages(const tl_machine *machine, const tl_page_shards *shards);
 // The core that moves each shard.
 void tl_list_shard_cores(const tl_schedule *schedule, const tl_stream *stream,
                          const tl_page_shards *shards, int *cores);

@@ -112,6 +112,26 @@ static bool rescale_blocks(tl_trials *trials, tl_plan plan, tl_axes axes, tl_can
   return improved;
 }
 
+// A loop that one block holds whole needs no state, which may pay for smaller blocks elsewhere.
+static bool widen_fully(tl_trials *trials, tl_candidate *best) {
+  tl_axes tiled = tl_plan_tile_axes(trials->problem, &best->plan);
+  TL_EACH_AXIS (axis, tiled & trials->problem->analysis->widening) {
+    tl_plan plan = best->plan;
+    const tl_block_choices *widths = tl_blocks_of(trials, &plan, axis);
+    plan.block[axis] = widths->sizes[widths->count - 1];
+    TL_EACH_AXIS (other, tiled & trials->problem->analysis->parallel) {
+      tl_plan shrunk = plan;
+      const tl_block_choices *blocks = tl_blocks_of(trials, &plan, other);
+      for (int i = blocks->count - 1; i >= 0; i--) {
+        shrunk.block[other] = blocks->sizes[i];
+        if (shrunk.block[other] < plan.block[other] && consider_split(trials, shrunk, best))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
 static void sweep(tl_trials *trials, tl_plan plan, tl_axes axes, int *left, tl_candidate *best) {
   if (!axes) {
     --*left;
@@ -212,7 +232,7 @@ void tl_refine_plan(tl_trials *trials, tl_candidate *best) {
     improved = improved ||
                (tl_axes_count(tiled) <= MOST_RESCALED_AXES &&
                 rescale_blocks(trials, best->plan, tiled, best)) ||
-               improve_cores(trials, best) ||
+               widen_fully(trials, best) || improve_cores(trials, best) ||
                (!trials->terms->is_paper_space && trade_movers(trials, best));
   }
 }

@@ -129,7 +129,7 @@ static void place_from(enumeration *e, int d) {
     record(e);
     return;
   }
-  spread(e, d, 0, e->machine->dimensions[d].size, -1);
+  spread(e, d, 0, e->machine->dimensions[d].size - e->terms->pins.values.origin[d], -1);
   place_from(e, d + 1);
 }
 

@@ -21,8 +21,8 @@ static const double LEAST_WAITING = 1.03;
 
 typedef TL_LIST(tl_candidate) candidates;
 
-// Shares every load as widely as possible, and deals the shared ones out over the movers.
-static void share_everything(const tl_problem *problem, bool may_chain, tl_plan *plan) {
+// Shares every load as widely as possible, and may deal the shared ones out over the movers.
+static void share_everything(const tl_problem *problem, bool may_chain, bool deals, tl_plan *plan) {
   const tl_machine *machine = problem->machine;
   int movers[TL_MAX_MOVERS], mover_count = 0, dealt = 0;
   unsigned networks = 0;
@@ -37,7 +37,7 @@ static void share_everything(const tl_problem *problem, bool may_chain, tl_plan 
     for (int d = 0; access->load && d < machine->dimension_count; d++)
       if (tl_plan_sharers(plan, d, access->axes) > 1)
         plan->routes[i].share |= 1 << d;
-    if (plan->routes[i].share && (access->axes & ~problem->analysis->parallel))
+    if (deals && plan->routes[i].share && (access->axes & ~problem->analysis->parallel))
       plan->routes[i].mover = movers[dealt++ % mover_count];
     if (may_chain && !machine->networks[machine->movers[plan->routes[i].mover].network].multicast)
       plan->routes[i].relay = TL_RELAY_CHAIN;
@@ -60,6 +60,21 @@ static void improve_reading(tl_trials *trials, tl_candidate *best) {
       plan.routes[i].relay = TL_RELAY_RING;
   }
   tl_consider(trials, &plan, best);
+}
+
+// A sum that one block holds needs no partial results. Blocks that grow from the smallest would
+// fill the memory first.
+static void hold_sums_whole(tl_trials *trials, tl_candidate *start) {
+  enum { LONGEST_TILES = 16 };
+  const tl_analysis *analysis = trials->problem->analysis;
+  tl_plan plan = start->plan;
+  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &plan) & analysis->reduced & ~analysis->widening) {
+    int64_t share = tl_ceil_divide(analysis->program->axes.items[axis].extent,
+                                   analysis->tile_size * tl_plan_axis_cores(&plan, axis));
+    if (share <= LONGEST_TILES)
+      plan.block[axis] = (int32_t)share * analysis->tile_size;
+  }
+  tl_consider(trials, &plan, start);
 }
 
 // Near banks need readers that stay the same.
@@ -96,11 +111,18 @@ static void probe(tl_trials *trials, void *context, int index) {
     tl_consider(trials, &plan, best);
     plan = best->plan;
   }
-  share_everything(trials->problem, !trials->terms->is_paper_space, &plan);
-  if (tl_trial_fits(tl_try_plan(trials, &plan)))
-    *best = (tl_candidate){plan, tl_try_plan(trials, &plan)};
+  // A mover that also stores on every step would hold up the loads that it is dealt.
+  tl_candidate shared = {0};
+  for (int deals = !trials->problem->analysis->sequential; deals <= 1; deals++) {
+    tl_plan tried = plan;
+    share_everything(trials->problem, !trials->terms->is_paper_space, deals, &tried);
+    tl_consider(trials, &tried, &shared);
+  }
+  if (tl_trial_fits(shared.trial))
+    *best = shared;
   // Other ways to read take more memory, so they are also tried before blocks grow to fill it.
   tl_candidate early = *best;
+  hold_sums_whole(trials, &early);
   improve_reading(trials, &early);
   tl_improve_blocks(trials, &early);
   tl_improve_blocks(trials, best);
@@ -154,8 +176,9 @@ static void run_round(tl_trials *trials, tl_search_task *task, candidates *field
 }
 
 static void refine_placements(tl_trials *trials, candidates *field) {
-  int done = 0;
-  while (done < field->count && (!done || trials->all.count < REFINING_TRIALS)) {
+  // A baseline must not lose for want of effort.
+  int most = trials->terms->is_paper_space ? INT32_MAX : REFINING_TRIALS, done = 0;
+  while (done < field->count && (!done || trials->all.count < most)) {
     int count = tl_min(done ? FURTHER_PLACEMENTS : PLACEMENTS_REFINED, field->count - done);
     tl_run_tasks(trials, count, refine, field->items + done);
     done += count;
@@ -163,11 +186,21 @@ static void refine_placements(tl_trials *trials, candidates *field) {
   keep_best(field, PLACEMENTS_SWEPT);
 }
 
+// A pinned block may ask for a tile axis in place of one that the tiling has.
+static tl_axes follow_pins(const tl_search_terms *terms, tl_axes tiled) {
+  tl_axes asked = tl_plan_tile_axes(terms->problem, &terms->pins.values);
+  if (!tl_can_tile(terms->problem->analysis, tiled | asked))
+    TL_EACH_AXIS (axis, tiled & ~asked)
+      if (tl_can_tile(terms->problem->analysis, (tiled | asked) & ~tl_axis_bit(axis)))
+        return (tiled | asked) & ~tl_axis_bit(axis);
+  return tiled;
+}
+
 void tl_search(tl_trials *trials) {
   const tl_problem *problem = trials->problem;
   candidates field = {0};
   TL_EACH (tiling, problem->analysis->tilings) {
-    tl_axes tiled = (*tiling)->axes;
+    tl_axes tiled = follow_pins(trials->terms, (*tiling)->axes);
     tl_placements placements = tl_list_placements(trials->arena, trials->terms, tiled, true);
     for (int i = 0; i < tl_min(placements.list.count, PLACEMENTS_PROBED); i++)
       TL_APPEND(trials->arena, field,

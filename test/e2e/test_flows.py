@@ -106,3 +106,10 @@ def test_the_origin_reaches_the_manifest(tmp_path):
 def test_a_decision_that_cannot_hold_names_its_limit(plan, message):
     case = [*batched_matmul(1, 176, 304, 144), *WORMHOLE]
     assert message in run("tileloom", "plan", *case, "--plan", plan, status=1).stderr
+
+
+def test_a_sender_with_an_empty_last_block_waits_for_its_receivers():
+    plan = "block=m:32,n:128,k:256 cores=x:m:5,x:n:2,y:n:8 share=a:y,b:x via=b:writer origin=x:1"
+    case = [*batched_matmul(1, 2048, 2048, 256), "--hw=blackhole-p150", "--fidelity=hifi4"]
+    result = answer("run", *case, "--timing-only", "--plan", f"{plan} banks=b:near,c:near")
+    assert result["sim_us"] > result["bound_us"]

@@ -54,3 +54,8 @@ def test_the_search_takes_them_where_reads_set_the_time():
 def test_what_cannot_lie_near_says_why(case, plan, reason):
     message = run("tileloom", "plan", *case, *WORMHOLE, "--pin", plan, status=1).stderr
     assert reason in message and "use banks=" in message
+
+
+def test_padding_counts_against_the_banks():
+    case = [*batched_matmul(1, 32, 4000, 1024), *WORMHOLE, "--set=offchip_memory.bank_size=700KiB"]
+    assert "b:near" not in answer("run", *case, "--timing-only")["plan"]

@@ -219,3 +219,8 @@ def test_the_plan_picks_the_chunk_of_a_long_attention():
     )
     assert int(re.search(r"\bn:(\d+)", chosen["plan"])[1]) > 64  # the source's
     assert small["model_us"] > 1.5 * chosen["model_us"]
+
+
+def test_an_awkward_product_uses_the_chip():
+    case = [*batched_matmul(1, 1024, 5376, 5376), "--hw", "blackhole-p150", "--set=x.cores=12"]
+    assert answer("plan", *case)["plans"][0]["cores_used"] > 100

@@ -100,3 +100,13 @@ def test_the_papers_space_is_a_part_of_ours():
     paper = answer("plan", *LARGE, *WORMHOLE, "--strategy", "paper", "--top-k", 100000)["plans"]
     assert not any(re.search(r"depth=|cores=\S*(x:\S*,x:|y:\S*,y:)", p["plan"]) for p in paper)
     assert best_time(*LARGE, *WORMHOLE) <= paper[0]["model_us"]
+
+
+def test_cores_are_placed_beyond_a_pinned_origin():
+    case = [*batched_matmul(1, 1024, 1024, 1024), "--hw=wormhole-n150", "--pin=origin=x:7"]
+    assert answer("plan", *case)["plans"][0]["cores_used"] == 8
+
+
+def test_a_pinned_block_may_choose_other_tile_axes():
+    case = [*corpus_case("conv2d_bn_relu"), "--hw=wormhole-n150", "--pin=block=oh:32"]
+    assert "oh:32" in answer("plan", *case)["plans"][0]["plan"]

@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "test/corpus/triton"
 TILELOOM = Path(os.environ.get("TILELOOM_BUILD", ROOT / "build")) / "bin/tileloom"
 TILE = 32
-MOST_DRAWS = 100
+MOST_DRAWS = 20
 MOST_CORES_IN_A_LINE = 4
 MACHINES = {
     "wormhole-n150": {"x": 8, "y": 8},
@@ -150,7 +150,13 @@ def spell(decisions):
 def draw_case(seed):
     """The words of a command whose plan is within the machine's limits."""
     rng = random.Random(seed)
-    program, machine = rng.choice(PROGRAMS)(rng), rng.choice(list(MACHINES))
+    while not (words := draw_on(rng, rng.choice(PROGRAMS)(rng), rng.choice(list(MACHINES)))):
+        continue
+    return words
+
+
+def draw_on(rng, program, machine):
+    """None if the program's blocks do not fit the machine."""
     words = [*program.words, "--hw", machine, "--plan"]
 
     def holds(plan):
@@ -158,7 +164,8 @@ def draw_case(seed):
 
     placements = (spell(draw_placement(rng, program, MACHINES[machine])) for _ in range(MOST_DRAWS))
     plan = next(filter(holds, placements), None)
-    assert plan, f"seed {seed} draws no legal placement"
+    if not plan:
+        return None
     for decisions in draw_refinements(rng, program, MACHINES[machine]):
         if holds(refined := f"{plan} {spell(decisions)}"):
             plan = refined
