@@ -172,7 +172,8 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     held_up = fmax(held_up, stores.movers[i] ? loads.movers[i] : 0);
     body.first_loads[i] += loads.movers[i];
   }
-  double stall = blocking ? blocking + fmax(held_up, loads.unbuffered) + fmin(refill, reloading) : loads.unbuffered;
+  double stall = blocking ? blocking + fmax(held_up, loads.unbuffered) + fmin(refill, reloading)
+                          : loads.unbuffered;
   // A lone result block must leave before the last step makes the next.
   const tl_machine *machine = e->schedule->problem->machine;
   double offchip = loads.offchip + stores.offchip;

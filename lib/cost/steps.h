@@ -71,6 +71,6 @@ tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedul
                                      const tl_stream *stream, bool writes);
 // Of a stream whose pages lie near. The order of its cores is not kept.
 const tl_bank_assignment *tl_near_banks_of(tl_model *model, const tl_schedule *schedule,
-                               const tl_stream *stream, const tl_page_shards *shards);
+                                           const tl_stream *stream, const tl_page_shards *shards);
 
 #endif

@@ -182,7 +182,8 @@ tl_link_load tl_link_cycles_per_byte(tl_model *model, const tl_schedule *schedul
 
 // Many plans have the same readers, and only which cores they are matters.
 static const tl_bank_assignment *assignment_of(tl_model *model, const tl_schedule *schedule,
-                                  const tl_stream *stream, const tl_page_shards *shards) {
+                                               const tl_stream *stream,
+                                               const tl_page_shards *shards) {
   const tl_machine *machine = model->problem->machine;
   int *cores = calloc(shards->shard_count, sizeof *cores);
   uint8_t *key = calloc(machine->core_count + 1, 1);
@@ -193,18 +194,18 @@ static const tl_bank_assignment *assignment_of(tl_model *model, const tl_schedul
   for (int i = 0; i < shards->shard_count; i++)
     key[cores[i]] = 1;
   key[machine->core_count] = network * 2 + !stream->access->load;
-  tl_bank_assignment **known = (tl_bank_assignment **)tl_table_slot(&model->assignments, key, machine->core_count + 1);
+  tl_bank_assignment **known =
+      (tl_bank_assignment **)tl_table_slot(&model->assignments, key, machine->core_count + 1);
   if (!*known)
-    *(*known = TL_NEW(model->arena, tl_bank_assignment)) =
-        tl_assign_banks(model->arena, model->routes, network, !stream->access->load, cores,
-                        shards->shard_count);
+    *(*known = TL_NEW(model->arena, tl_bank_assignment)) = tl_assign_banks(
+        model->arena, model->routes, network, !stream->access->load, cores, shards->shard_count);
   free(cores);
   free(key);
   return *known;
 }
 
 const tl_bank_assignment *tl_near_banks_of(tl_model *model, const tl_schedule *schedule,
-                               const tl_stream *stream, const tl_page_shards *shards) {
+                                           const tl_stream *stream, const tl_page_shards *shards) {
   struct {
     tl_spread spreads[TL_MAX_DIMENSIONS][TL_MAX_SPREADS];
     uint8_t origin[TL_MAX_DIMENSIONS];
@@ -215,7 +216,8 @@ const tl_bank_assignment *tl_near_banks_of(tl_model *model, const tl_schedule *s
            !stream->access->load};
   memcpy(key.spreads, schedule->plan->spreads, sizeof key.spreads);
   memcpy(key.origin, schedule->plan->origin, sizeof key.origin);
-  const tl_bank_assignment **known = (const tl_bank_assignment **)tl_table_slot(&model->near_loads, &key, sizeof key);
+  const tl_bank_assignment **known =
+      (const tl_bank_assignment **)tl_table_slot(&model->near_loads, &key, sizeof key);
   if (!*known)
     *known = assignment_of(model, schedule, stream, shards);
   return *known;

@@ -44,7 +44,8 @@ static bool is_whole(tl_arena *arena, const page_order *order, const tl_storage_
     is_taken[places[i]] = true;
   }
   return order->side_count &&
-         covered >= tl_multiply(tl_multiply(storage->view[0], tl_ceil_divide(storage->view[1], TL_TT_TILE_SIDE)),
+         covered >= tl_multiply(tl_multiply(storage->view[0],
+                                            tl_ceil_divide(storage->view[1], TL_TT_TILE_SIDE)),
                                 tl_ceil_divide(storage->view[2], TL_TT_TILE_SIDE));
 }
 
@@ -57,7 +58,8 @@ bool tl_tt_declare_page_order(tl_tt_thread *thread, tl_code *code, const tl_stor
   tl_get_integers(storage->op, "page_places", places, (int)order.place_count);
   if (!is_whole(thread->arena, &order, storage, places))
     return TL_FAIL_AT(thread->job, storage->op,
-                      "'page_sides' must cover the view with a size, a run and a count for each of up to %d sides, "
+                      "'page_sides' must cover the view with a size, a run and a count for each of "
+                      "up to %d sides, "
                       "and 'page_places' must name each place once, as many for every shard",
                       MOST_SIDES);
   tl_text list = {thread->arena};

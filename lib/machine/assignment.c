@@ -160,7 +160,8 @@ tl_bank_assignment tl_assign_banks(tl_arena *arena, tl_bank_routes *routes, int 
   double busiest = 0;
   double *loads = TL_NEW_ARRAY(scratch, double, links), crowded = 0;
   for (int link = 0; link < links; link++)
-    busiest = fmax(busiest, loads[link] = a.users[link] / (lanes * machine->links[link].bytes_per_cycle));
+    busiest =
+        fmax(busiest, loads[link] = a.users[link] / (lanes * machine->links[link].bytes_per_cycle));
   for (int lane = 0; lane < core_count * lanes; lane++)
     crowded = fmax(crowded, sum_along(route_of(&a, lane, a.banks[lane]), loads));
   int *chosen = TL_NEW_ARRAY(arena, int, (size_t)core_count *lanes);

@@ -8,8 +8,8 @@
 // lanes as any other.
 typedef struct {
   int lanes;
-  int *banks;             // by core, then lane
-  double cycles_per_byte; // of the busiest link, when every core moves one
+  int *banks;                   // by core, then lane
+  double cycles_per_byte;       // of the busiest link, when every core moves one
   double route_cycles_per_byte; // likewise, of all the links of the most crowded route
 } tl_bank_assignment;
 

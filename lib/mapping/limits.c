@@ -220,14 +220,15 @@ static bool check_sub_block(tl_job *job, const tl_schedule *schedule, const tl_s
     if (fits == asked)
       continue;
     const char *name = problem->analysis->program->axes.items[axes[i]].name;
-    if (tiles[i] % asked)
+    if (tiles[i] % asked && asked <= registers)
       return REFUSE(job, step->location,
                     "a sub-block of %d does not divide the block of %" PRId64
                     " along '%s'; sub=%s:%d would",
                     asked * tile, tiles[i] * tile, name, name, fits * tile);
     return REFUSE(job, step->location,
                   "the sub-block needs %d accumulator registers and a core has %d; try sub=%s:%d",
-                  step->sub_block[0] * step->sub_block[1], registers, name, fits * tile);
+                  step->sub_block[0] * step->sub_block[1], registers, name,
+                  (asked > registers && tiles[i] < asked ? registers : fits) * tile);
   }
   return true;
 }

@@ -148,13 +148,16 @@ static const tl_stream *find_stream(const tl_loop *loop, int storage) {
 const tl_stream *tl_find_near_stream(const tl_schedule *schedule, int storage,
                                      tl_page_shards *shards) {
   const tl_stream *stream = schedule->plan ? find_stream(&schedule->root, storage) : NULL;
-  return stream && tl_is_near(schedule, stream) && !tl_shard_pages(schedule, stream, shards) ? stream : NULL;
+  return stream && tl_is_near(schedule, stream) && !tl_shard_pages(schedule, stream, shards)
+             ? stream
+             : NULL;
 }
 
 int64_t tl_padded_pages(const tl_machine *machine, const tl_page_shards *shards) {
   int64_t positions = 1;
   for (const tl_page_side *side = shards->sides; side < shards->sides + shards->side_count; side++)
-    positions = tl_multiply(positions, tl_ceil_divide(side->size, side->run * side->count) * side->run);
+    positions =
+        tl_multiply(positions, tl_ceil_divide(side->size, side->run * side->count) * side->run);
   return tl_multiply(tl_round_up(positions, lanes_of(machine, shards)), shards->shard_count);
 }
 

@@ -68,7 +68,8 @@ static void hold_sums_whole(tl_trials *trials, tl_candidate *start) {
   enum { LONGEST_TILES = 16 };
   const tl_analysis *analysis = trials->problem->analysis;
   tl_plan plan = start->plan;
-  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &plan) & analysis->reduced & ~analysis->widening) {
+  TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &plan) & analysis->reduced &
+                          ~analysis->widening) {
     int64_t share = tl_ceil_divide(analysis->program->axes.items[axis].extent,
                                    analysis->tile_size * tl_plan_axis_cores(&plan, axis));
     if (share <= LONGEST_TILES)
