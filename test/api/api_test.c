@@ -153,6 +153,20 @@ START_TEST(runs_follow_each_other_and_leave_their_inputs) {
 }
 END_TEST
 
+START_TEST(an_executables_c_is_compiled_once) {
+  tl_device_buffer *x = filled(3), *once, *twice;
+  OK(execute(NULL, x, NULL, &once, NULL));
+  ck_assert_float_eq(last_of(once), 6);
+  setenv("CC", "false", 1);
+  OK(execute(OPTIONS("arg=scale=1"), x, once, &twice, NULL));
+  ck_assert_float_eq(last_of(twice), 9);
+  unsetenv("CC");
+  tl_device_buffer_destroy(x);
+  tl_device_buffer_destroy(once);
+  tl_device_buffer_destroy(twice);
+}
+END_TEST
+
 START_TEST(donation_takes_no_memory) {
   tl_device_buffer *x = filled(3), *y = filled(1), *result, *none;
   float data[ELEMENTS];
@@ -281,6 +295,7 @@ void tl_add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_test(tests, a_ranked_plan_can_be_compiled);
   tcase_add_test(tests, runs_follow_each_other_and_leave_their_inputs);
+  tcase_add_test(tests, an_executables_c_is_compiled_once);
   tcase_add_test(tests, donation_takes_no_memory);
   tcase_add_test(tests, a_failed_run_fails_what_follows);
   tcase_add_test(tests, an_executable_survives_as_bytes);

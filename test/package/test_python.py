@@ -86,6 +86,7 @@ def test_torch_tensors(tileloom):
     tileloom.launch(scale, (1,), x[:, 3], column, 64, 4.0, x.stride(0), hw=HW)
     assert torch.equal(column, x[:, 3] * 4)
     assert tileloom.to_device(x.T, hw=HW).numpy().tolist() == x.T.tolist()
+    assert tileloom.to_device(torch.ones(0, 3), hw=HW).numpy().shape == (0, 3)
 
 
 def test_views_that_overlap_share_their_memory(tileloom):
@@ -131,15 +132,44 @@ def test_autotune_takes_the_best_config_that_compiles(tileloom):
 
 
 def test_arrays_stay_on_the_device(tileloom):
-    hw = tileloom.Hardware("mesh-4x4", {"x.cores": 2, "network.multicast": False})
+    hw = tileloom.Hardware("mesh-4x4", set={"x.cores": 2, "network.multicast": False})
     x = tileloom.to_device(np.ones(64, np.float32), hw=hw)
     for _ in range(3):
         tileloom.launch(scale, (1,), x, x, 64, 2.0, x.stride(0), hw=hw)
-    y = tileloom.jit(lambda x: x + 1, hw=hw)(x)
+    assert hw.describe()["memory"]["peak_bytes"] == 256
+    y = tileloom.jit(hw=hw)(lambda x: x + 1)(x)
     assert isinstance(y, tileloom.DeviceArray) and y.numpy().tolist() == [9] * 64
     assert hw.describe()["memory"]["bytes_in_use"] == 2 * 256
     with pytest.raises(tileloom.Error, match="another client's"):
         tileloom.launch(scale, (1,), x, x, 64, 2.0, 1, hw=HW)
+
+
+def test_jax_narrows_an_array_on_the_device(tileloom):
+    x = tileloom.to_device(np.ones(8, np.float64), hw=HW)
+    y = tileloom.jit(jnp.negative, hw=HW)(x)
+    assert y.dtype == np.float32 and y.numpy().tolist() == [-1] * 8
+
+
+def test_options_reach_the_run(tileloom):
+    x = tileloom.to_device(np.ones(64, np.float32), hw=HW)
+    arguments = scale, (1,), x, x, 64, 2.0, 1
+    assert tileloom.launch(*arguments, hw=HW, options={"timing_only": True}).sim_us > 0
+    timed = tileloom.jit(jnp.negative, hw=HW, options={"timing_only": True})
+    assert timed(x) is None and timed.last_run.sim_us > 0
+    assert x.numpy().tolist() == [1] * 64
+    with pytest.raises(tileloom.Error, match="time-out"):
+        tileloom.launch(*arguments, hw=HW, options={"timeout": 1e-6})
+    with pytest.raises(tileloom.Error, match="time-out"):
+        x.numpy()
+
+
+def test_an_edited_description_is_read_again(tileloom, tmp_path):
+    def sim_us(clock):
+        path, x = tmp_path / "mine.xml", np.ones(64, np.float32)
+        path.write_text(f'<hardware version="1" name="mine" extends="mesh-4x4" clock="{clock}"/>')
+        return tileloom.launch(scale, (1,), x, x, 64, 2.0, 1, hw=path).sim_us
+
+    assert sim_us("1 GHz") > sim_us("2 GHz")
 
 
 @pytest.mark.parametrize("hw", [HW, "tpu-v5e"])
@@ -169,10 +199,16 @@ def test_errors_carry_the_compilers_message(tileloom):
         tileloom.jit(jnp.exp, hw="wormhol-n150")
     with pytest.raises(tileloom.Error, match=r"test_python\.py:\d+:\d+: error: stablehlo.real"):
         tileloom.jit(lambda x: jnp.fft.rfft(x).real, hw=HW)(x)
-    with pytest.raises(TypeError, match="cannot be given 'BLOK'"):
+    with pytest.raises(TypeError, match="cannot be given 'BLOK'; did you mean 'BLOCK'"):
         tileloom.launch(scale, (1,), x, x, 64, 2.0, 1, BLOK=64, hw=HW)
     with pytest.raises(TypeError, match="'x' is a list"):
         tileloom.launch(scale, (1,), [1], x, 64, 2.0, 1, hw=HW)
+    with pytest.raises(ValueError, match="'out' is empty"):
+        tileloom.launch(scale, (1,), x, x[:0], 0, 2.0, 1, hw=HW)
+    with pytest.raises(TypeError, match="the grid is 1; give a tuple"):
+        tileloom.launch(scale, 1, x, x, 64, 2.0, 1, hw=HW)
+    with pytest.raises(TypeError, match="key_data"):
+        tileloom.jit(jax.random.normal, hw=HW)(jax.random.key(0))
     x.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
         tileloom.launch(scale, (1,), x, x, 64, 2.0, 1, hw=HW)

@@ -3,7 +3,7 @@
 import dataclasses
 import importlib
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +63,11 @@ class DeviceArray:
     def __init__(self, buffer: Handle, dtype: Dtype, shape: tuple[int, ...]) -> None:
         self._buffer = buffer
         self._dtype = dtype
-        self.shape = shape
+        self._shape = shape
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -85,6 +89,9 @@ class DeviceArray:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.numpy(), dtype)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a DeviceArray cannot be copied or pickled; use numpy() or to_device")
 
     def __repr__(self) -> str:
         return f"DeviceArray({self._dtype.name}, {self.shape})"

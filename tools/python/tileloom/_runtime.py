@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from . import _native
@@ -18,7 +19,7 @@ _log = logging.getLogger("tileloom")
 class Hardware:
     """A shipped name or an XML file, with some fields changed, as in {"x.cores": 4}."""
 
-    def __init__(self, name: str | os.PathLike[str], set: Options | None = None) -> None:
+    def __init__(self, name: str | os.PathLike[str], *, set: Options | None = None) -> None:
         settings = (
             f"set={path}={str(value).lower() if isinstance(value, bool) else value}"
             for path, value in (set or {}).items()
@@ -35,33 +36,43 @@ class Hardware:
             self._clients.setdefault(device, client)
         return self._clients[device]
 
-    def describe(self, device: str = "sim") -> dict[str, Any]:
+    def describe(self, *, device: str = "sim") -> dict[str, Any]:
         """Its chips, their memories, and what device arrays take of them now."""
         return _native.facts("client_describe", self._client(device))
 
 
 AnyHardware = Hardware | str | os.PathLike[str]
 
-_named: dict[str, Hardware] = {}
+_named: dict[object, Hardware] = {}
 
 
 def hardware_of(hw: AnyHardware) -> Hardware:
-    """A name or a path is loaded once."""
+    """A name is loaded once, and a file whenever it has changed."""
     if isinstance(hw, Hardware):
         return hw
     name = os.fspath(hw)
-    return _named.get(name) or _named.setdefault(name, Hardware(name))
+    key = (os.path.realpath(name), Path(name).read_bytes()) if os.path.isfile(name) else name
+    return _named.get(key) or _named.setdefault(key, Hardware(name))
 
 
-def spell(options: Options | None) -> tuple[str, ...]:
-    """As the C API takes them. True is a switch, and a list repeats its key."""
-    words = []
-    for name, given in (options or {}).items():
-        key = name.replace("_", "-")
-        for value in given if isinstance(given, list | tuple) else [given]:
-            if value is not None and value is not False:
-                words.append(key if value is True else f"{key}={value}")
-    return tuple(words)
+class Spelling:
+    """Options as the C API takes them. True is a switch, and a list repeats its key."""
+
+    def __init__(self, options: Options | None) -> None:
+        if not isinstance(options, Mapping | None):
+            raise TypeError(f"options is {options!r}; give a dict, as in {{'fidelity': 'hifi4'}}")
+        self.compiling: list[str] = []
+        self.running: list[str] = []
+        for name, given in (options or {}).items():
+            key = name.replace("_", "-")
+            words = self.running if key in ("timing-only", "seed", "timeout") else self.compiling
+            for value in given if isinstance(given, list | tuple) else [given]:
+                if value is not None and value is not False:
+                    words.append(key if value is True else f"{key}={value}")
+
+    @property
+    def is_timing_only(self) -> bool:
+        return "timing-only" in self.running
 
 
 def _report(remarks: str) -> None:
@@ -70,7 +81,7 @@ def _report(remarks: str) -> None:
 
 
 class Executable:
-    """Compiled kernels. `facts` has their plan, its modelled time and the compiler's remarks."""
+    """Compiled kernels, which a `Run` gives. `facts` has their plan, its time and any remarks."""
 
     def __init__(self, name: str, text: str, hardware: Hardware, options: Sequence[str]) -> None:
         data = text.encode()
@@ -86,7 +97,7 @@ class Executable:
         _native.call("executable_save", self._handle, os.fspath(folder))
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Run:
     """What one call ran, and how long that took."""
 
@@ -100,25 +111,33 @@ class Run:
     executable: Executable = dataclasses.field(repr=False)
 
 
-def execute(
-    client: Handle,
-    executable: Executable,
-    inputs: Sequence[Handle | None],
-    options: Sequence[str] = (),
-    config: object = None,
-) -> tuple[Run, list[Handle | None]]:
-    """Waits for the run. Gives a new buffer for each tensor that is written."""
-    handles = ctypes.c_void_p * len(inputs)
-    given, made = (
-        handles(*(buffer._as_parameter_ if buffer else ctypes.c_void_p() for buffer in inputs)),
-        handles(),
-    )
-    words = _native.option_list(options)
-    done = _native.make(
-        "event", "client_execute", client, executable._handle, words, given, made, len(inputs)
-    )
-    outputs = [Handle("device_buffer", address) if address else None for address in made]
-    result = _native.facts("event_await", done)
-    _report(result["remarks"])
-    planned = executable.facts["plan"], executable.facts["model_us"]
-    return Run(*planned, result.get("sim_us"), result.get("device_us"), config, executable), outputs
+class Execution:
+    """A run that has started. `outputs` has a buffer for each tensor that it writes."""
+
+    def __init__(
+        self,
+        client: Handle,
+        executable: Executable,
+        inputs: Sequence[Handle | None],
+        options: Sequence[str],
+    ) -> None:
+        handles = ctypes.c_void_p * len(inputs)
+        given = handles(*(buffer._as_parameter_ if buffer else None for buffer in inputs))
+        made, words = handles(), _native.option_list(options)
+        self._executable = executable
+        self._done = _native.make(
+            "event", "client_execute", client, executable._handle, words, given, made, len(inputs)
+        )
+        self.outputs = [Handle("device_buffer", handle) if handle else None for handle in made]
+
+    def wait(self, config: object = None) -> Run:
+        result, planned = _native.facts("event_await", self._done), self._executable.facts
+        _report(result["remarks"])
+        return Run(
+            plan=planned["plan"],
+            model_us=planned["model_us"],
+            sim_us=result.get("sim_us"),
+            device_us=result.get("device_us"),
+            config=config,
+            executable=self._executable,
+        )

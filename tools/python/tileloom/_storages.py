@@ -54,10 +54,13 @@ class Storage:
             return self._first.on_device._buffer
         return upload(client, self._first.dtype, self.low, self._elements)
 
-    def receive(self, buffer: Handle) -> None:
+    def follow(self, buffer: Handle) -> None:
+        """An array on the device has donated its memory to this buffer."""
         if self._first.on_device:
             self._first.on_device._buffer = buffer
-        else:
+
+    def receive(self, buffer: Handle) -> None:
+        if not self._first.on_device:
             transfer("read", buffer, self.low, self.high - self.low)
 
 

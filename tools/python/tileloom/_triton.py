@@ -1,19 +1,32 @@
 """Launching a Triton kernel."""
 
 import dataclasses
+import difflib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ._native import Error
-from ._runtime import AnyHardware, Executable, Hardware, Options, Run, execute, hardware_of, spell
+from ._native import Error, Handle
+from ._runtime import (
+    AnyHardware,
+    Executable,
+    Execution,
+    Hardware,
+    Options,
+    Run,
+    Spelling,
+    hardware_of,
+)
 from ._storages import Storage, storages_of
 from ._ttir import bind, triton_ir
 
 Grid = Sequence[int] | Callable[[dict[str, Any]], Sequence[int]]
 
 # They steer only a GPU's code.
-_GPU_OPTIONS = {"num_warps", "num_stages", "num_ctas", "maxnreg", "enable_fp_fusion", "debug"}
+_GPU_OPTIONS = [
+    *("num_warps", "num_stages", "num_ctas", "maxnreg", "enable_fp_fusion", "debug"),
+    *("launch_cooperative_grid", "launch_pdl", "waves_per_eu", "matrix_instr_nonkdim", "kpack"),
+]
 
 
 @dataclasses.dataclass
@@ -65,10 +78,14 @@ def _name_arguments(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) 
     names = function.arg_names
     if len(args) > len(names):
         raise TypeError(f"{function.__name__} takes {len(names)} arguments, not {len(args)}")
+    rest = names[len(args) :]
+    known = [*rest, *_GPU_OPTIONS, "device", "options"]
     for key in kwargs:
-        if key not in names[len(args) :] and key not in _GPU_OPTIONS:
-            rest = ", ".join(names[len(args) :]) or "nothing more"
-            raise TypeError(f"{function.__name__} cannot be given '{key}'; it still takes {rest}")
+        if key not in known:
+            near = difflib.get_close_matches(key, known, n=1, cutoff=0.75)
+            advice = f"it still takes {', '.join(rest) or 'nothing more'}"
+            advice = f"did you mean '{near[0]}'?" if near else advice
+            raise TypeError(f"{function.__name__} cannot be given '{key}'; {advice}")
     return dict(zip(names, args, strict=False)) | kwargs
 
 
@@ -112,6 +129,8 @@ def _prepare(
     for storage in storages.values():
         given |= storage.arguments()
     sizes = grid(binding.constants | arguments) if callable(grid) else grid
+    if not isinstance(sizes, Iterable):
+        raise TypeError(f"the grid is {sizes!r}; give a tuple, as in (4,)")
     words = [f"grid={','.join(map(str, sizes))}", *(f"arg={k}={given[k]}" for k in sorted(given))]
     text = triton_ir(function, binding)
     workload = _workload(function.__name__, text, hardware, (*words, *options))
@@ -138,6 +157,26 @@ def _choose(
     return min(candidates, key=lambda candidate: candidate.executable.facts["model_us"])
 
 
+def _run(chosen: _Candidate, client: Handle, words: Spelling) -> Run:
+    _run_hook(chosen.config, chosen.arguments)
+    facts = chosen.executable.facts
+    names = [tensor["name"] for tensor in facts["tensors"]]
+    written = [t["name"] for t in facts["tensors"] if t["written"] and not words.is_timing_only]
+    for name in written:
+        chosen.storages[name].check_writable()
+    parameters = {k: v for k, v in chosen.floats.items() if k in facts["parameters"]}
+    options = [*words.running, *_spell_floats(parameters), *(f"donate={name}" for name in written)]
+    inputs = [chosen.storages[name].send(client) for name in names]
+    execution = Execution(client, chosen.executable, inputs, options)
+    outputs = [(chosen.storages[n], b) for n, b in zip(names, execution.outputs, strict=True) if b]
+    for storage, buffer in outputs:
+        storage.follow(buffer)
+    run = execution.wait(chosen.config)
+    for storage, buffer in outputs:
+        storage.receive(buffer)
+    return run
+
+
 def launch(
     kernel: Any,
     grid: Grid,
@@ -150,26 +189,12 @@ def launch(
 ) -> Run:
     """Does what kernel[grid](*args, **kwargs) does on a GPU: the arrays change in place.
 
-    `options` are the compiler's, as in {"fidelity": "hifi4"}. A new launch is planned at its
-    first call.
+    `options` are those of compiling and of running, as in {"fidelity": "hifi4", "timeout": 60}.
+    A new launch is planned at its first call.
     """
     hardware = hardware_of(hw)
     client = hardware._client(device)
     arguments = _name_arguments(_function_of(kernel), args, kwargs)
-    chosen = _choose(kernel, grid, arguments, hardware, spell(options))
-    _run_hook(chosen.config, chosen.arguments)
-
-    facts = chosen.executable.facts
-    storages = [chosen.storages[tensor["name"]] for tensor in facts["tensors"]]
-    for tensor, storage in zip(facts["tensors"], storages, strict=True):
-        if tensor["written"]:
-            storage.check_writable()
-    parameters = {k: v for k, v in chosen.floats.items() if k in facts["parameters"]}
-    inputs = [storage.send(client) for storage in storages]
-    run, outputs = execute(
-        client, chosen.executable, inputs, _spell_floats(parameters), chosen.config
-    )
-    for storage, output in zip(storages, outputs, strict=True):
-        if output:
-            storage.receive(output)
-    return run
+    words = Spelling(options)
+    chosen = _choose(kernel, grid, arguments, hardware, tuple(words.compiling))
+    return _run(chosen, client, words)

@@ -34,6 +34,8 @@ class Binding:
         elif isinstance(value, int):
             self.types[name], self.integers[name] = annotated or _integer_type(value), int(value)
         elif view := view_of(value):
+            if 0 in view.shape:
+                raise ValueError(f"'{name}' is empty; give None if the kernel does not use it")
             self.types[name], self.views[name] = f"*{view.dtype.triton}", view
         elif hasattr(value, "block_shape") and (base := view_of(value.base)):
             self.types[name] = f"tensordesc<{base.dtype.triton}{list(value.block_shape)}>"
