@@ -13,4 +13,5 @@ SCALAR = {"embedding_backward", "linear_recurrence", "top_k_router"}
 def test_matches_the_reference(program, hardware):
     launch = program.with_suffix(".json")
     result = answer("run", program, "--launch", launch, "--hw", hardware, "--check")
-    assert (result["plan"] == "scalar") == (program.stem in SCALAR)
+    is_scatter_add = program.stem == "embedding_backward" and hardware.startswith("tpu")
+    assert (result["plan"] == "scalar") == (program.stem in SCALAR and not is_scatter_add)

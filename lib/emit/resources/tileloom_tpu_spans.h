@@ -152,8 +152,8 @@ static inline void tl_stage_rows(tl_flat *flat, tl_spans spans, bool writes) {
 // Lines cannot be held where copies of this core's own may be changing them. The staging buffer has
 // a slot for each row, unless there is only one.
 static inline void tl_move_few_spans(tl_flat *flat, tl_spans spans, bool writes) {
-  bool is_partial = spans.block.rows * spans.block.columns < tl_covered(spans);
-  bool may_hold = writes ? is_partial && !flat->writes_directly : !flat->is_written;
+  bool reads_first = spans.block.rows > 1 || spans.block.columns < tl_covered(spans);
+  bool may_hold = writes ? reads_first && !flat->writes_directly : !flat->is_written;
   if (may_hold && tl_is_dense(spans) && tl_covered(spans) <= flat->vmem.columns) {
     tl_hold_spans(flat, spans, writes);
     return;
