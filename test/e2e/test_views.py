@@ -141,6 +141,16 @@ def test_one_chip_of_a_slice_is_said_to_be_that(tmp_path):
     assert "one chip, without exchanges" in drawn(tmp_path / "page.html")
 
 
+def test_a_modelled_time_is_not_repeated_for_each_exchange(tmp_path):
+    program, page = ROOT / "docs/examples/graphs/classifier_tosa.mlir", tmp_path / "page.html"
+    run("tileloom", "plan", program, "--hw=tpu-v5e-2x2", "--report", page)
+    table = re.search('<section id="launches".*?</section>', drawn(page), re.DOTALL)[0]
+    rows = re.findall("<tr class.*?</tr>", table)
+    assert any("_gather" in row for row in rows)
+    for row in rows:
+        assert row.count("µs") == (1 if re.search("_gather|_collect", row) else 2)
+
+
 def test_names_stay_text(tmp_path):
     name = "</script><img src=x onerror=alert(1)>"
     program, page = tmp_path / "add.ttir", tmp_path / "page.html"

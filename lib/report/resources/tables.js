@@ -1,14 +1,22 @@
 // A graph's launches, a kernel's plans, and its source.
+
+// An exchange between chips is named after the launch that it serves.
+function isExchange({name}) {
+  const served = name.replace(/_(gather|collect)(_\d+)?$/, "");
+  return served !== name && launches.some((launch) => launch.name === served);
+}
+
 function launchesSection(shown, select) {
   const longest = most(launches.map((launch) => launch.us));
   const bar = (launch) => html("div", {class: "stack"}, html("span", {
     style: `width:${100 * launch.us / longest}%;background:${pastel(Math.max(0, data.kernels.indexOf(launch.kernel)))}`}));
   const rows = launches.map((launch, i) => {
-    const plan = launch.plan === launch.kernel?.chosen.plan && launch.kernel.chosen;
+    const plan = !isExchange(launch) && launch.plan === launch.kernel?.chosen.plan && launch.kernel.chosen;
     return [i + 1, launch.name, time(launch.us), percent(launch.us / run.us), plan && time(plan.model_us),
             launch.coreCount, plan && plan.bottleneck, bar(launch)];
   });
-  return section("launches", "Launches", "", "Choose one to see it in all that follows.",
+  return section("launches", "Launches", "", "Choose one to see it in all that follows." +
+    (launches.some(isExchange) ? " A modelled time includes the exchanges around its launch." : ""),
     table(["#", "Kernel", "#Simulated", "#Share", "#Model", "#Cores", "Bottleneck", "*"], rows, (i) => ({
       class: launches[i] === shown ? "choice chosen" : "choice", tabindex: 0,
       onclick: () => select(launches[i]),
