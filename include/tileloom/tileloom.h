@@ -4,6 +4,7 @@
 // - A function that can fail returns an error, which the caller destroys, or NULL for success. On
 //   failure it gives no handle.
 // - The caller destroys every handle that it is given, in any order. Destroying NULL does nothing.
+// - A handle that has been destroyed gives an error. No later handle equals it.
 // - Any thread may use any handle, also at once, until one destroys or donates it.
 // - Options are a list of "key=value" or "key", ended by NULL. NULL is the empty list.
 #ifndef TILELOOM_TILELOOM_H

@@ -72,6 +72,16 @@ tl_error *tl_device_buffer_create(tl_client *client, const char *dtype, size_t e
   return tl_conclude(job);
 }
 
+tl_error *tl_device_buffer_describe(const tl_device_buffer *buffer, tl_facts **facts) {
+  tl_job *job = tl_job_create();
+  if (TL_GIVES(job, facts) && TL_OPENS(job, buffer, TL_HANDLE_BUFFER))
+    *facts = tl_make_facts(json_pack("{ss sI sI sb}", "dtype", tl_dtype_name(buffer->dtype),
+                                     "elements", (json_int_t)buffer->elements, "size_bytes",
+                                     (json_int_t)tl_dtype_bytes(buffer->dtype, buffer->elements),
+                                     "donated", !buffer->allocation));
+  return tl_conclude(job);
+}
+
 void tl_hand_out_event(tl_event *event, tl_event **done) {
   if (done)
     *done = tl_hand_out(event, TL_HANDLE_EVENT);

@@ -1,26 +1,11 @@
 // Options as callers give them: "key=value", or "key" for a switch.
 #include "api/call.h"
 #include "hw/quantity.h"
-#include "support/suggest.h"
 
 #include <string.h>
 
 static bool is_switch(const char *key) {
   return !strncmp(key, "no-", strlen("no-")) || tl_is_listed("approximate timing-only", key);
-}
-
-static bool fail_unknown(tl_job *job, const char *key, const char *known) {
-  TL_LIST(const char *) names = {0};
-  for (char *rest = tl_format(job->arena, "%s", known), *name; (name = strsep(&rest, " "));) {
-    bool is_new = *name;
-    TL_EACH (earlier, names)
-      is_new &= strcmp(*earlier, name) != 0;
-    if (is_new)
-      TL_APPEND(job->arena, names, name);
-  }
-  return TL_FAIL_USAGE(job, "unknown option '%s'; %s", key,
-                       names.count ? tl_suggest(job->arena, names.items, names.count, key)
-                                   : "there are none here");
 }
 
 static bool read_option(tl_job *job, const char *text, const char *known, tl_option *option) {
@@ -29,7 +14,7 @@ static bool read_option(tl_job *job, const char *text, const char *known, tl_opt
   *option = (tl_option){key, tl_format(job->arena, "%s", text + length + (text[length] == '='))};
   double bytes;
   if (!*key || !tl_is_listed(known, key))
-    return fail_unknown(job, key, known);
+    return tl_fail_unknown_option(job, key, known);
   if (is_switch(key))
     return !text[length] ||
            TL_FAIL_USAGE(job, "the option '%s' takes no value; give it, or leave it out", key);

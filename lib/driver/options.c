@@ -1,5 +1,7 @@
 #include "driver/options.h"
 
+#include "support/suggest.h"
+
 #include <string.h>
 
 bool tl_is_listed(const char *words, const char *word) {
@@ -12,13 +14,26 @@ bool tl_is_listed(const char *words, const char *word) {
   return false;
 }
 
+bool tl_fail_unknown_option(tl_job *job, const char *key, const char *known) {
+  TL_LIST(const char *) names = {0};
+  for (char *rest = tl_format(job->arena, "%s", known), *name; (name = strsep(&rest, " "));) {
+    bool is_new = *name;
+    TL_EACH (earlier, names)
+      is_new &= strcmp(*earlier, name) != 0;
+    if (is_new)
+      TL_APPEND(job->arena, names, name);
+  }
+  return TL_FAIL_USAGE(job, "unknown option '%s'; %s", key,
+                       names.count ? tl_suggest(job->arena, names.items, names.count, key)
+                                   : "there are none here");
+}
+
 bool tl_options_parse(tl_job *job, const char *text, const char *known, tl_options *options) {
   for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
     size_t length = strcspn(text, " =");
     tl_option option = {tl_copy_string(job->arena, text, length), ""};
     if (!tl_is_listed(known, option.key))
-      return TL_FAIL_USAGE(job, "unknown option '%s'; this pass takes: %s", option.key,
-                           *known ? known : "nothing");
+      return tl_fail_unknown_option(job, option.key, known);
     text += length;
     if (*text == '=') {
       text++;

@@ -19,5 +19,7 @@ int tl_option_values(tl_arena *arena, const tl_options *options, const char *key
                      const char ***values);
 // Whether `word` is one of the space-separated `words`.
 bool tl_is_listed(const char *words, const char *word);
+// Reports a key that is not among those `known`, with the nearest that is. Returns false.
+bool tl_fail_unknown_option(tl_job *job, const char *key, const char *known);
 
 #endif

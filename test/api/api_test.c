@@ -177,6 +177,10 @@ START_TEST(donation_takes_no_memory) {
   FAILS(execute(NULL, x, y, &none, NULL), TL_ERROR_USAGE, "has been donated");
   FAILS(tl_device_buffer_read(y, data, BYTES, NULL), TL_ERROR_USAGE, "has been donated");
   ck_assert_float_eq(last_of(result), 7);
+  tl_facts *facts;
+  OK(tl_device_buffer_describe(y, &facts));
+  ck_assert(number(facts, "donated") && number(facts, "size_bytes") == BYTES);
+  tl_facts_destroy(facts);
   ck_assert_int_eq(of_client("memory.peak_bytes"), 2 * BYTES);
   tl_device_buffer_destroy(result);
   ck_assert_int_eq(of_client("memory.bytes_in_use"), BYTES);

@@ -97,6 +97,8 @@ def test_the_plugin_emits_what_the_command_does(prefix, tmp_path, program, strat
 def test_the_plugin_reports_through_mlir(prefix):
     printed = stock_opt(prefix, EXAMPLES / "matmul_tiles.mlir", "df-raise{entry=absent}", status=1)
     assert "error: there is no function 'absent'" in printed
+    printed = stock_opt(prefix, EXAMPLES / "matmul_tiles.mlir", "df-raise{enrty=a}", status=1)
+    assert "did you mean 'entry'?" in printed
 
 
 @pytest.mark.parametrize("entry", ["copy", "other"])
