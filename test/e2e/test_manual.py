@@ -61,7 +61,7 @@ def test_every_pass_is_listed_with_its_options():
     api = (ROOT / "docs/c-api.md").read_text()
     for name, listed in rows.items():
         refusal = run("tileloom-opt", manual.STAND_INS["model.mlir"], f"--{name}=x", status=1)
-        keys = set(refusal.stderr.split("takes:")[1].split()) - {"nothing"}
+        keys = set(re.findall("[a-z-]+", refusal.stderr.partition("'x'; use ")[2])) - {"or"}
         assert set(re.findall(r"`(.*?)`", listed)) == keys
         assert all(f"`{key}`" in api for key in keys - {"hw", "output"})
 
