@@ -8,7 +8,7 @@
 #include <string.h>
 
 // A fit times every row many times, and one workload's plans say much the same.
-enum { MOST_WORKLOADS = 40, ROWS_A_WORKLOAD = 4 };
+enum { MOST_WORKLOADS = 40, ROWS_A_WORKLOAD = 6 };
 
 typedef struct {
   tl_workload workload;
@@ -57,6 +57,16 @@ static const char *busiest_rig(tl_arena *arena, const measured_workloads *all) {
   return busiest;
 }
 
+// A graph's kernels change with the rates being fitted, and then its measured plans fit them no more.
+static bool is_one_program(tl_arena *arena, tl_request request) {
+  request.context = tl_context_create();
+  tl_compilation compilation;
+  bool is_one = tl_compile(&(tl_job){arena}, &request, "df-fuse", &compilation) && !compilation.sequence;
+  tl_compilation_release(&compilation);
+  mlirContextDestroy(request.context);
+  return is_one;
+}
+
 // The rows go evenly from the fastest plan to the slowest.
 static bool observe(tl_database *store, const tl_workload *workload, const tl_samples *samples,
                     const char *folder, tl_observations *observations) {
@@ -65,6 +75,8 @@ static bool observe(tl_database *store, const tl_workload *workload, const tl_sa
   if (!tl_store_get_recipe(store, workload->key, &recipe) ||
       !tl_follow_recipe(store->job, &recipe, folder, &request))
     return false;
+  if (!is_one_program(store->job->arena, request))
+    return true;
   tl_request plain = tl_request_without(store->job->arena, &request, "hw set");
   int count = tl_min(samples->count, ROWS_A_WORKLOAD);
   for (int i = 0; i < count; i++) {
@@ -95,29 +107,30 @@ bool tl_observations_from_store(tl_database *store, const char *hardware, const 
   }
   return observations->count ||
          TL_FAIL(store->job, (tl_location){store->path},
-                 "nothing here was measured for %s, but by its own simulation; run on a card, or "
+                 "nothing here was measured for %s, but graphs or by its own simulation; run on a card, or "
                  "tune with --device metalium, --command or --chip",
                  hardware);
 }
 
-void tl_add_usual_fields(tl_arena *arena, tl_calibration_request *request) {
-  static const char *const usual[] = {"offchip_memory.bank_bandwidth",
-                                      "matrix_unit.product",
-                                      "matrix_unit.hifi3",
-                                      "matrix_unit.hifi4",
-                                      "matrix_unit.hifi2",
-                                      "matrix_unit.lofi",
-                                      "network.link_bandwidth",
-                                      "matrix_unit.unpack_bandwidth",
-                                      "matrix_unit.pack_bandwidth",
-                                      "matrix_unit.accumulate_bandwidth",
-                                      "mover.issue",
-                                      "exp.time",
-                                      "offchip_memory.latency",
-                                      "launch"};
-  for (int i = 0; i < TL_LENGTH(usual); i++)
-    if (tl_parameter_of_field(&(tl_job){arena}, request->hardware, &request->settings, 1, usual[i],
-                              &(tl_fit_parameter){0}))
-      TL_APPEND(arena, request->fields, usual[i]);
+static void add_if_there(tl_arena *arena, const char *path, tl_calibration_request *request) {
+  if (tl_parameter_of_field(&(tl_job){arena}, request->hardware, &request->settings, 1, path,
+                            &(tl_fit_parameter){0}))
+    TL_APPEND(arena, request->fields, path);
+}
+
+// Of two that the rows cannot tell apart, the earlier is fitted.
+void tl_add_usual_fields(tl_arena *arena, const tl_machine *machine,
+                         tl_calibration_request *request) {
+  char *rest = tl_format(
+      arena,
+      "offchip_memory.bank_bandwidth matrix_unit.product matrix_unit.hifi3 matrix_unit.hifi4 "
+      "matrix_unit.hifi2 matrix_unit.lofi matrix_unit.unpack_bandwidth matrix_unit.pack_bandwidth "
+      "matrix_unit.accumulate_bandwidth exp.time exp2.time mul.time offchip_memory.latency launch");
+  for (const char *path; (path = strsep(&rest, " "));)
+    add_if_there(arena, path, request);
+  for (int i = 0; i < machine->network_count; i++)
+    add_if_there(arena, tl_format(arena, "%s.link_bandwidth", machine->networks[i].name), request);
+  for (int i = 0; i < machine->mover_count; i++)
+    add_if_there(arena, tl_format(arena, "%s.issue", machine->movers[i].name), request);
   request->drops_unfixed = true;
 }

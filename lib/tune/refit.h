@@ -2,6 +2,7 @@
 #ifndef TL_TUNE_REFIT_H
 #define TL_TUNE_REFIT_H
 
+#include "machine/machine.h"
 #include "store/database.h"
 #include "tune/calibrate.h"
 
@@ -12,6 +13,7 @@ bool tl_observations_from_store(tl_database *store, const char *hardware, const 
                                 tl_observations *observations);
 
 // Those of the usual rates and delays that the request's hardware has.
-void tl_add_usual_fields(tl_arena *arena, tl_calibration_request *request);
+void tl_add_usual_fields(tl_arena *arena, const tl_machine *machine,
+                         tl_calibration_request *request);
 
 #endif

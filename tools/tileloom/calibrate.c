@@ -1,4 +1,6 @@
 // `tileloom calibrate`, and `tune refit`, which takes its measurements from a store.
+#include "driver/fingerprint.h"
+#include "hw/hw.h"
 #include "support/files.h"
 #include "support/statistics.h"
 #include "support/text.h"
@@ -186,13 +188,18 @@ bool command_calibrate(const invocation *invocation) {
 static bool refit(const invocation *invocation, tl_database *store) {
   tl_calibration_request request = read_request(invocation, TL_THROUGH_BOTH);
   outcome o = {invocation->job->arena};
-  const char *kind;
+  const tl_machine *machine;
+  if (!tl_machine_load_with(invocation->job, request.hardware, request.settings.items,
+                            request.settings.count, &machine))
+    return false;
   if (!request.fields.count)
-    tl_add_usual_fields(o.arena, &request);
-  if (!read_kind_of_hardware(invocation, &kind) || !check_request(invocation, &request))
+    tl_add_usual_fields(o.arena, machine, &request);
+  if (!check_request(invocation, &request))
     return false;
   const char *folder = tl_make_temporary_folder(invocation->job);
-  bool ok = folder && tl_observations_from_store(store, kind, folder, &o.observations) &&
+  bool ok = folder &&
+            tl_observations_from_store(store, tl_kind_of_hardware(o.arena, machine), folder,
+                                       &o.observations) &&
             fit_and_print(invocation, &request, &o);
   tl_remove_temporary_folder(folder);
   return ok;

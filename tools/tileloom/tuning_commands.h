@@ -20,8 +20,6 @@ bool command_import(const invocation *invocation);
 // Runs `work` on the store that the command line or the environment names.
 bool with_store(const invocation *invocation, tl_store_opening opening,
                 bool (*work)(const struct invocation *, tl_database *));
-// What --hw and --set describe, as workloads name it.
-bool read_kind_of_hardware(const invocation *invocation, const char **kind);
 json_t *workload_json(const tl_workload *workload);
 
 #endif

@@ -87,7 +87,7 @@ static bool read_tuning(const invocation *invocation, tl_database *store, tl_tun
 
 //===--- Choosing workloads ---===//
 
-bool read_kind_of_hardware(const invocation *invocation, const char **kind) {
+static bool read_kind_of_hardware(const invocation *invocation, const char **kind) {
   tl_job *job = invocation->job;
   const char **settings;
   int count = tl_option_values(job->arena, &invocation->options, "set", &settings);
