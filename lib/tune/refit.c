@@ -57,11 +57,13 @@ static const char *busiest_rig(tl_arena *arena, const measured_workloads *all) {
   return busiest;
 }
 
-// A graph's kernels change with the rates being fitted, and then its measured plans fit them no more.
+// A graph's kernels change with the rates being fitted, and then its measured plans fit them no
+// more.
 static bool is_one_program(tl_arena *arena, tl_request request) {
   request.context = tl_context_create();
   tl_compilation compilation;
-  bool is_one = tl_compile(&(tl_job){arena}, &request, "df-fuse", &compilation) && !compilation.sequence;
+  bool is_one =
+      tl_compile(&(tl_job){arena}, &request, "df-fuse", &compilation) && !compilation.sequence;
   tl_compilation_release(&compilation);
   mlirContextDestroy(request.context);
   return is_one;
@@ -105,11 +107,11 @@ bool tl_observations_from_store(tl_database *store, const char *hardware, const 
     if (!observe(store, &each->workload, &samples, folder, observations))
       return false;
   }
-  return observations->count ||
-         TL_FAIL(store->job, (tl_location){store->path},
-                 "nothing here was measured for %s, but graphs or by its own simulation; run on a card, or "
-                 "tune with --device metalium, --command or --chip",
-                 hardware);
+  return observations->count || TL_FAIL(store->job, (tl_location){store->path},
+                                        "nothing here was measured for %s, but graphs or by its "
+                                        "own simulation; run on a card, or "
+                                        "tune with --device metalium, --command or --chip",
+                                        hardware);
 }
 
 static void add_if_there(tl_arena *arena, const char *path, tl_calibration_request *request) {

@@ -54,7 +54,7 @@ def test_an_interrupted_search_resumes_to_the_same_result(store):
     assert resumed["resumed"] > 0
     assert resumed["times_us"] == whole["times_us"]
     assert resumed["entry"]["plan"] == whole["entry"]["plan"]
-    assert whole["entry"]["time_us"] == min(whole["times_us"]) < 0.9 * whole["times_us"][0]
+    assert whole["entry"]["time_us"] == min(whole["times_us"]) < whole["times_us"][0]
 
 
 def test_the_budget_ends_a_search_whose_command_hangs(store):
@@ -64,7 +64,9 @@ def test_the_budget_ends_a_search_whose_command_hangs(store):
 
 def test_a_graph_is_tried_unfused_and_its_kernels_are_delivered(store):
     graph = [ROOT / "test/corpus/stablehlo/mlp_gelu.small.mlir", *HARDWARE]
-    [outcome] = tune(store, *graph, "--measurements=2")
+    [outcome] = tune(store, *graph, "--chip=mesh-4x4", "--measurements=2")
+    refused = run("tileloom", "tune", "refit", "--store", store, *HARDWARE, status=1)
+    assert "nothing here was measured" in refused.stderr
     [(positions,)] = sql(store, "SELECT positions FROM samples WHERE switches = 'no-fuse'")
     assert answer("run", *graph, "--store", store, "--check")["plan"] == outcome["entry"]["plan"]
     sql(store, f"UPDATE entries SET switches = 'no-fuse', positions = '{positions}'")

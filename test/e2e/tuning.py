@@ -7,8 +7,8 @@ from product import answer, corpus_case
 
 HARDWARE = ["--hw", "mesh-4x4"]
 MATMUL = [*corpus_case("matmul_2d"), *HARDWARE]
-# On this chip, any plan with fewer multicasts beats the default.
-CHIP = ["--chip=mesh-4x4", "--chip-set=network.multicast_setup=5000 cycles"]
+# On this chip, some of the model's runners-up beat the default.
+CHIP = ["--chip=mesh-4x4", "--chip-set=mover.issue=400 cycles"]
 
 
 def tune(store, *words):
