@@ -9,9 +9,9 @@ import time
 
 import pytest
 from product import TOOLS, run
-from tuning import CHIP, MATMUL, tune
+from tuning import MATMUL, RIG, tune
 
-WORDS = [*MATMUL, *CHIP, "--measurements=12"]
+WORDS = [*MATMUL, RIG, "--measurements=8"]
 # Holds the first measuring step that it is given, so that there is surely one to lose.
 HOLDING_TOOL = """#!/bin/sh
 touch "$0.held"

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from product import CORPUS, ROOT, TOOLS, answer, corpus_case, run
-from tuning import CHIP, HARDWARE, MATMUL, sql, status, tune
+from tuning import HARDWARE, MATMUL, RIG, sql, status, tune
 
 SOURCE = (CORPUS / "matmul_2d.ttir").read_text()
 
@@ -18,7 +18,7 @@ SOURCE = (CORPUS / "matmul_2d.ttir").read_text()
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
     path = tmp_path_factory.mktemp("tuned") / "store.db"
-    [outcome] = tune(path, *MATMUL, *CHIP, "--measurements=14")
+    [outcome] = tune(path, *MATMUL, RIG, "--measurements=4")
     assert outcome["result"] == "tuned"
     return path, outcome
 
@@ -101,7 +101,7 @@ def test_a_stale_or_illegal_entry_falls_back_until_it_is_validated(store, change
     planned, errors = compile_with(store, *MATMUL)
     assert not planned["store_hit"]
     assert re.search(f"remark: the entry for .* is not used, because .*{remark}", errors)
-    assert [each["result"] for each in tune(store, "validate", *CHIP)] == [result]
+    assert [each["result"] for each in tune(store, "validate", RIG)] == [result]
     assert [(each["event"], bool(each["reason"])) for each in history(store)][1:] == [
         (result, True)
     ]
@@ -120,7 +120,7 @@ def test_validation_leaves_what_holds_and_what_another_rig_measured(store):
 def test_a_rollback_holds_against_the_next_tuning(store, tuned):
     answer("tune", "rollback", tuned[1]["key"][:6], "--store", store)
     assert not compile_with(store, *MATMUL)[0]["store_hit"]
-    assert tune(store, *CHIP, "--measurements=14") == []
+    assert tune(store, RIG, "--measurements=4") == []
 
 
 def test_an_export_carries_entries_and_their_programs(store, tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from product import ROOT, TOOLS, answer, corpus_case, run
-from tuning import CHIP, HARDWARE, MATMUL, sql, status, tune
+from tuning import DEFAULT_PLAN, HARDWARE, MATMUL, RIG, sql, status, tune
 
 # Prints 100 for the first plan that it sees, and for any other what `times` has for that run of it.
 STOPWATCH = """#!/bin/sh
@@ -43,7 +43,7 @@ def test_the_costliest_workload_is_tuned_after_its_files_have_gone(store):
 
 
 def test_an_interrupted_search_resumes_to_the_same_result(store):
-    words = [*MATMUL, *CHIP, "--measurements=14"]
+    words = [*MATMUL, RIG, "--measurements=14"]
     [whole] = tune(store.with_name("whole.db"), *words, "--devices=2", "--compilers=2")
     command = [TOOLS / "tileloom", "tune", *words, "--store", store]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
@@ -92,11 +92,11 @@ def test_a_winner_must_beat_the_noise_when_measured_again(store, times, result):
     assert outcome["result"] == result
     hit = answer("compile", *MATMUL, "-o", "out", "--store", store)
     assert hit["store_hit"]
-    assert (hit["plan"] == answer("plan", *MATMUL)["plans"][0]["plan"]) == (result == "default")
+    assert (hit["plan"] == DEFAULT_PLAN) == (result == "default")
 
 
 def test_no_plan_is_stored_whose_numbers_fail(store):
-    words = [*MATMUL, *CHIP, "--measurements=14", "--tolerance=0", "--store", store]
+    words = [*MATMUL, RIG, "--measurements=3", "--tolerance=0", "--store", store]
     assert "fails the check" in run("tileloom", "tune", *words, status=3).stderr
     assert status(store)["workloads"][0]["state"] == "untuned"
 

@@ -7,8 +7,16 @@ from product import answer, corpus_case
 
 HARDWARE = ["--hw", "mesh-4x4"]
 MATMUL = [*corpus_case("matmul_2d"), *HARDWARE]
-# On this chip, some of the model's runners-up beat the default.
-CHIP = ["--chip=mesh-4x4", "--chip-set=mover.issue=400 cycles"]
+DEFAULT_PLAN = answer("plan", *MATMUL)["plans"][0]["plan"]
+# A rig on which nearly any plan beats the planner's, however good the planner is.
+RIG = f"""--command=measure() {{
+  plan=$(grep '"plan":' "$1/manifest.json")
+  case $plan in
+    *'"{DEFAULT_PLAN}"'*) echo 600;;
+    *block=m:32,n:32,k:32*) echo 900;;
+    *) echo $((6 * (50 + $(echo "$plan" | cksum | cut -d ' ' -f 1) % 40)));;
+  esac
+}}; measure"""
 
 
 def tune(store, *words):
