@@ -96,13 +96,15 @@ static bool print_storage(tl_job *job, tl_code *file, const tl_machine *machine,
   if (is_in_rows && tl_get_integer(op, "elements", 0) > INT32_MAX)
     return TL_FAIL_AT(job, op, "'%s' is not moved by tiles, so it may have at most %d elements",
                       storage->name, INT32_MAX);
-  tl_python_line(file, "%s: tl.Storage(%s, %s, format=\"%s\", layout=\"%s\", view=%s%s%s%s),",
+  const char *contents = tl_get_string(arena, op, "df.file");
+  tl_python_line(file, "%s: tl.Storage(%s, %s, format=\"%s\", layout=\"%s\", view=%s%s%s%s%s),",
                  tl_python_string(arena, storage->name),
                  tl_python_string(arena, tl_get_string(arena, op, "dtype")),
                  integer_tuple(arena, op, "shape"), tl_dtype_name(storage->format),
                  tl_page_layout_names[storage->layout], integer_tuple(arena, op, "view"),
                  tl_has_attribute(op, "read") ? ", read=True" : "",
                  tl_has_attribute(op, "written") ? ", written=True" : "",
+                 contents ? tl_format(arena, ", file=%s", tl_python_string(arena, contents)) : "",
                  sharding_of(arena, machine, storage));
   return true;
 }

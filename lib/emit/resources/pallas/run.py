@@ -42,12 +42,12 @@ def parse_options() -> argparse.Namespace:
 
 
 def read_tensors(program: Any, folder: Path | None) -> dict[str, Any]:
-    """A graph's constants lie beside this file."""
-    if folder is not None and not folder.is_dir():
+    if folder is None:
+        return {}
+    if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
-    folders = [Path(__file__).parent, *([folder] if folder else [])]
-    paths = [(name, place / f"{name}.npy") for place in folders for name in program.storages]
-    return {name: np.load(path) for name, path in paths if path.exists()}
+    paths = {name: folder / f"{name}.npy" for name in program.inputs}
+    return {name: np.load(path) for name, path in paths.items() if path.exists()}
 
 
 def write_tensors(tensors: dict[str, Any], folder: Path) -> None:

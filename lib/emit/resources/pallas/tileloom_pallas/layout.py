@@ -84,6 +84,7 @@ class Storage:
     view: tuple[int, int, int]
     read: bool = False
     written: bool = False
+    file: str | None = None  # in the compiled folder; it holds a constant's contents
     cuts: tuple[tuple[str, ...], ...] = ((), (), ())
     shard: tuple[int, ...] = ()
     window: tuple[int, ...] = ()

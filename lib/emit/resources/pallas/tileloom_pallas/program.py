@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -23,6 +24,7 @@ from .rows import Rows
 Arrays = dict[str, jax.Array]
 Body = Callable[..., None]
 
+COMPILED_FOLDER = Path(__file__).resolve().parents[1]
 IN_HBM = pl.BlockSpec(memory_space=pl.ANY)
 
 
@@ -74,6 +76,11 @@ class Program:
     def chip_count(self) -> int:
         return math.prod(self.chips.values())
 
+    @property
+    def inputs(self) -> list[str]:
+        """The storages that a caller may give: all but a graph's constants."""
+        return [name for name, storage in self.storages.items() if not storage.file]
+
     def __call__(
         self,
         tensors: dict[str, Tensor],
@@ -85,8 +92,8 @@ class Program:
 
         On a slice, `mesh` has the axes of `chips`; by default it holds the first devices.
         """
-        for name in tensors.keys() - self.storages.keys():
-            raise ValueError(f"there is no tensor '{name}'; use {', '.join(self.storages)}")
+        for name in tensors.keys() - self.inputs:
+            raise ValueError(f"there is no tensor '{name}'; use {', '.join(self.inputs)}")
         for name in (parameters or {}).keys() - self.parameters.keys():
             known = ", ".join(self.parameters) or "none"
             raise ValueError(f"there is no parameter '{name}'; the program has {known}")
@@ -119,6 +126,8 @@ class Program:
 
     def _checked(self, name: str, tensor: Tensor | None, library: Any) -> Tensor:
         storage = self.storages[name]
+        if storage.file:
+            tensor = np.load(COMPILED_FOLDER / storage.file)
         if tensor is None:
             if storage.read:
                 raise ValueError(f"the program reads '{name}'; give a tensor for it")
