@@ -6,38 +6,41 @@
 #include <math.h>
 
 // For each link that a waiting packet holds, the share of the time that the busiest link idles.
-static const double TL_LINK_BLOCKING = 0.09;
+static const double TL_LINK_BLOCKING = 0.08;
 static const double TL_NEAR_LINK_BLOCKING = 0.12;
 // A bank takes writes in more slowly than links bring them, so a lasting stream of them also holds
 // the links for a share of the banks' time. With so many in flight to a bank, it is half as bad.
 static const double TL_BANK_BLOCKING = 0.25;
 static const double TL_WRITES_THAT_BLOCK = 14;
 // What a multicast, or a chain's hops, add to the reads that they overlap, over their own time.
-static const double TL_MULTICAST_BLOCKING = 1.68;
-static const double TL_CHAIN_BLOCKING = 1.61;
+static const double TL_MULTICAST_BLOCKING = 1.72;
+static const double TL_CHAIN_BLOCKING = 1.74;
 // The share of a bank's time that it idles while writes to others hold its links.
 static const double TL_WRITE_IDLING = 0.47;
 // Where pages lie near and few cores move them, no other fills the gaps between a core's blocks.
-static const double TL_NEAR_GAPS = 0.03;
+static const double TL_NEAR_GAPS = 0.08;
 // A near bank also idles for a share of the time of the busiest link, for which its packets queue.
 static const double TL_NEAR_LINK_IDLING = 0.03;
 // And for a share of the time of all the links on the most crowded route.
-static const double TL_NEAR_READ_DELAY = 0.003;
-static const double TL_NEAR_WRITE_DELAY = 0.053;
+static const double TL_NEAR_READ_DELAY = 0.001;
+static const double TL_NEAR_WRITE_DELAY = 0.055;
 // How much of the idling by chance, and of the camping, is not filled by other streams.
-static const double TL_UNFILLED_CHANCE = 0.80;
-static const double TL_UNFILLED_CAMPING = 0.41;
+static const double TL_UNFILLED_CHANCE = 0.70;
+static const double TL_UNFILLED_CAMPING = 0.38;
 // The last core's block ends this much after the average one's: when the next is read ahead
 // meanwhile, and when all write at once to all banks.
-static const double TL_READ_AHEAD_SPREAD = 0.32;
-static const double TL_WRITE_SPREAD = 0.34;
+static const double TL_READ_AHEAD_SPREAD = 0.30;
+static const double TL_WRITE_SPREAD = 0.38;
 // The cores that have their first block go on to their second, which holds up the others for this
 // share of the banks' time.
-static const double TL_FILL_CROWDING = 0.25;
+static const double TL_FILL_CROWDING = 0.26;
+// The share of the banks' queues that a group's read finds ahead of it, and their greatest length.
+static const double TL_QUEUE_AHEAD = 0.18;
+static const double TL_QUEUE_ROUND_TRIPS = 11;
 // Each receiver's signal takes so long of a multicast's sender.
 static const double TL_RECEIVER_CYCLES = 3;
 // Round trips for which a group waits when its reader changes.
-static const double TL_TURN_ROUND_TRIPS = 1.25;
+static const double TL_TURN_ROUND_TRIPS = 1.46;
 
 // The longer of two times that overlap, and more where they are nearly equal, since buffers are too
 // short to even out every delay: their norm of order 2^`doublings`.

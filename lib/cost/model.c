@@ -57,7 +57,9 @@ static void add_busy(double *total, const double *busy, double times) {
 // A loop body's own transfers in one direction, which different movers make at once.
 typedef struct {
   double offchip, movers[TL_MAX_MOVERS];
-  double unbuffered; // the longest whose buffer holds a single block
+  double own_offchip;       // of the transfers that each core makes for itself
+  unsigned waiting_readers; // the movers that read for a group, and only then send
+  double unbuffered;        // the longest whose buffer holds a single block
 } phase;
 
 // A queue that keeps many blocks takes the next while its earlier ones are in use.
@@ -71,6 +73,9 @@ static bool overlaps(const tl_machine *machine, const tl_stream *stream) {
 static void add_transfer(const estimator *e, phase *to, const tl_stream *stream,
                          const tl_step_cost *cost) {
   to->offchip += cost->busy[TL_BUSY_OFFCHIP];
+  to->own_offchip += stream->group_size == 1 ? cost->busy[TL_BUSY_OFFCHIP] : 0;
+  if (stream->group_size > 1 && stream->reading == TL_READ_PLAINLY)
+    to->waiting_readers |= 1U << stream->mover;
   to->movers[stream->mover] += cost->cycles;
   to->unbuffered = fmax(to->unbuffered, cost->exposed_cycles);
   if (stream->buffer && !overlaps(e->schedule->problem->machine, stream))
@@ -193,6 +198,12 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   if (combine && loop->parent && !machine->is_single_threaded)
     stall = fmax(stall, loads.movers[combine->mover]);
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
+  // A group's read queues behind those that the cores have in flight for themselves.
+  for (int i = 0; i < TL_MAX_MOVERS; i++)
+    if (loads.waiting_readers >> i & 1)
+      body.busy[TL_BUSY_MOVER + i] +=
+          TL_QUEUE_AHEAD *
+          fmin(loads.own_offchip, TL_QUEUE_ROUND_TRIPS * e->model->round_trip_cycles);
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)
     moving = fmax(moving, body.busy[i]);
