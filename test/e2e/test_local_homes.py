@@ -99,7 +99,9 @@ def test_a_graph_takes_and_gives_sharded_tensors():
 def test_kernels_run_side_by_side_and_fetch_ahead(tmp_path):
     command = ["run", BRANCHES, *WORMHOLE, "--no-fuse", "--check"]
     assert answer(*command)["sim_us"] < answer(*command, "--no-schedule")["sim_us"]
-    kernels = manifest_of(tmp_path, BRANCHES, "--no-fuse")["kernels"]
+    # Fetching ahead pays only where a kernel would wait long for its first blocks.
+    slow_memory = "--set=offchip_memory.latency=1000"
+    kernels = manifest_of(tmp_path, BRANCHES, "--no-fuse", slow_memory)["kernels"]
     beside = {kernel["name"].rstrip("0123456789_") for kernel in kernels if "beside" in kernel}
     assert {"dot", "prefetch"} <= beside
 
