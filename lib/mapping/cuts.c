@@ -93,3 +93,25 @@ bool tl_cut_storage(tl_job *job, const tl_problem *problem, tl_view view, int in
   }
   return true;
 }
+
+static tl_axes axes_along(const tl_terms *terms, int tile_axis) {
+  tl_axes axes = tile_axis < 0 ? 0 : tl_axis_bit(tile_axis);
+  TL_EACH (term, terms->terms)
+    axes |= term->atom->axes;
+  return axes;
+}
+
+void tl_axes_across_cuts(const tl_problem *problem, const tl_tiling *tiling, int index,
+                         tl_axes across[TL_MAX_DIMENSIONS]) {
+  const tl_access *access = &problem->analysis->accesses.items[index];
+  const tl_pattern *pattern = &tiling->patterns[index];
+  tl_view view = tiling->views[access->storage];
+  int64_t cuts[TL_MAX_DIMENSIONS];
+  bool is_given = problem->analysis->program->storages.items[access->storage].sharding &&
+                  tl_cut_storage(NULL, problem, view, access->storage, cuts);
+  const tl_axes sides[TL_VIEW_RANK] = {axes_along(&pattern->batch, -1),
+                                       axes_along(&pattern->row, pattern->row_axis),
+                                       axes_along(&pattern->column, pattern->column_axis)};
+  for (int d = 0; d < problem->machine->dimension_count; d++)
+    across[d] = !is_given || cuts[d] < 0 ? ~0U : view.tiled ? sides[cuts[d]] : access->axes;
+}

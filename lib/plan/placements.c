@@ -1,6 +1,8 @@
 #include "plan/placements.h"
 
+#include "mapping/cuts.h"
 #include "mapping/limits.h"
+#include "mapping/sharding.h"
 #include "plan/space.h"
 #include "support/integer.h"
 
@@ -21,6 +23,8 @@ typedef struct {
   // Of each of those: its tiles, or else its elements; and the cores that it has so far.
   int64_t units[SPREAD_AXES], cores[SPREAD_AXES];
   double access_bytes[TL_MAX_ACCESSES];
+  tl_axes across_cuts[TL_MAX_ACCESSES][TL_MAX_DIMENSIONS];
+  double chip_link_bytes_per_cycle; // 0 on a single chip
   tl_plan current;
   tl_placements found;
 } enumeration;
@@ -51,12 +55,23 @@ static double rough_combining_cycles(const enumeration *e) {
           bytes / e->machine->networks[e->machine->movers[0].network].port_bytes_per_cycle);
 }
 
+// A chip needs other chips' shards unless each dimension carries an axis that walks across its cut.
+static bool leaves_its_shard(const enumeration *e, int access) {
+  for (int d = 0; d < e->machine->dimension_count; d++) {
+    const tl_spread *spread = e->current.spreads[d];
+    tl_axes across = e->across_cuts[access][d];
+    if (across != ~0U && !(spread->cores && across & tl_axis_bit(spread->axis)))
+      return true;
+  }
+  return false;
+}
+
 // With room for everything, a core takes in what it needs once, and each group reads that once.
 // The sum of the times tells apart placements that the longest alone would not.
 static double rough_cycles(const enumeration *e) {
   const tl_analysis *analysis = e->terms->problem->analysis;
   const tl_machine *machine = e->machine;
-  double cores = 1, own_bytes = 0, offchip_bytes = 0;
+  double cores = 1, own_bytes = 0, offchip_bytes = 0, exchanging = 0;
   for (int i = 0; i < e->axis_count; i++)
     cores *= e->cores[i];
   for (int i = 0; i < analysis->accesses.count; i++) {
@@ -65,10 +80,12 @@ static double rough_cycles(const enumeration *e) {
     for (int d = 0; d < machine->dimension_count; d++)
       groups /= tl_plan_sharers(&e->current, d, axes);
     own_bytes += bytes;
+    if (e->chip_link_bytes_per_cycle && leaves_its_shard(e, i))
+      exchanging += bytes / e->chip_link_bytes_per_cycle;
     offchip_bytes += bytes * groups;
   }
   return share_of(e, ~0U) * machine->core_count * e->terms->floors.bound.matrix_cycles +
-         rough_combining_cycles(e) +
+         rough_combining_cycles(e) + exchanging +
          own_bytes / machine->networks[machine->movers[0].network].port_bytes_per_cycle +
          offchip_bytes / (machine->offchip.bank_count * machine->offchip.bank_bytes_per_cycle);
 }
@@ -164,6 +181,16 @@ static double bytes_of(const tl_problem *problem, const tl_access *access) {
   return bytes * tl_point_count(problem->analysis->program, access->axes);
 }
 
+static void find_cuts(enumeration *e) {
+  const tl_problem *problem = e->terms->problem;
+  const tl_tiling *tiling = tl_make_tiling(e->arena, problem->analysis, e->tiled);
+  for (int i = 0; i < problem->analysis->accesses.count; i++)
+    tl_axes_across_cuts(problem, tiling, i, e->across_cuts[i]);
+  for (int d = 0; d < e->machine->dimension_count; d++)
+    if (e->machine->dimensions[d].spans_chips && e->machine->dimensions[d].size > 1)
+      e->chip_link_bytes_per_cycle = tl_ring_along(e->machine, 1U << d).link_bytes_per_cycle;
+}
+
 tl_placements tl_list_placements(tl_arena *arena, const tl_search_terms *terms, tl_axes tiled,
                                  bool only_filling) {
   const tl_analysis *analysis = terms->problem->analysis;
@@ -175,6 +202,8 @@ tl_placements tl_list_placements(tl_arena *arena, const tl_search_terms *terms, 
     record(&e);
     return e.found;
   }
+  if (e.machine->chip_count > 1)
+    find_cuts(&e);
   bool divides =
       !terms->is_paper_space && tl_can_combine(e.machine, e.machine->dimension_count - 1);
   choose_axes(&e, analysis->parallel | (divides ? analysis->divisible : 0));

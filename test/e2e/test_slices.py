@@ -147,6 +147,13 @@ def test_an_all_reduce_hides_under_its_products():
     assert cost_of_links(*matmul(4096, 4096, 65536, cuts), "--hw", "tpu-v5p-2x2x1") < 1.10
 
 
+def test_the_search_leaves_operands_where_the_launch_has_them():
+    cuts = {"a": [None, ["x", "y"]], "b": [["x", "y"], None]} | WHOLE_RESULT
+    case = ["plan", *matmul(4096, 2048, 8192, cuts), "--hw", "tpu-v5e-4x4"]
+    free, pinned = (answer(*case, *pins)["plans"][0] for pins in ([], ["--pin=cores=x:k:4,y:k:4"]))
+    assert free["model_us"] <= 1.01 * pinned["model_us"]
+
+
 def test_one_chip_reads_the_tables_that_steer_it():
     case = [CORPUS / "flash_decode_gqa.ttir", "--launch", CORPUS / "flash_decode_gqa.large.json"]
     assert cost_of_links(*case, "--hw", "tpu-v5e-2x2") < 1.10
