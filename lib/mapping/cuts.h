@@ -12,7 +12,7 @@ bool tl_cut_storage(tl_job *job, const tl_problem *problem, tl_view view, int st
                     int64_t cuts[TL_MAX_DIMENSIONS]);
 // For each dimension that the launch has cut an access's storage along, the axes that walk across
 // that cut. For the others, all axes.
-void tl_axes_across_cuts(const tl_problem *problem, const tl_tiling *tiling, int access,
+void tl_axes_across_cuts(const tl_problem *problem, const tl_tiling *tiling, int index,
                          tl_axes across[TL_MAX_DIMENSIONS]);
 
 #endif
