@@ -97,7 +97,7 @@ static bool look_up(tl_job *job, const tl_request *request, const tl_compilation
   return check_launch_is_file(job, &request->options) &&
          tl_identify_workload(job, request, compilation, &profile->workload) &&
          tl_store_open(job, profile->path, TL_STORE_OR_NEW, store) &&
-         tl_store_get_entry(store, profile->workload.key, entry);
+         tl_store_find_entry(store, &profile->workload, entry);
 }
 
 static bool record_compile(tl_database *store, const tl_request *request, tl_profile *profile,

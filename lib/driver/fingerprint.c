@@ -151,10 +151,19 @@ static void add_operation(hasher *h, MlirOperation op) {
     add_value(h, mlirOperationGetResult(op, i));
   for (int i = 0; i < mlirOperationGetNumRegions(op); i++)
     add_region(h, mlirOperationGetRegion(op, i));
-  bool is_call = tl_op_is(op, "tt.call") || tl_op_is(op, "func.call");
-  MlirOperation callee = is_call ? tl_find_callee(op) : (MlirOperation){NULL};
+  MlirOperation callee = tl_find_callee(op);
   if (!mlirOperationIsNull(callee) && add_identity(h, &callee, sizeof callee))
     add_operation(h, callee);
+}
+
+// The planner takes trip counts from these, such as the lengths of sequences.
+static void add_listed_integers(hasher *h, const tl_argument *tensor) {
+  const tl_initializer *initializer = tensor->initializer;
+  if (!initializer || initializer->kind != TL_INIT_VALUES || tl_dtype_is_float(tensor->type))
+    return;
+  add_number(h, tensor->storage);
+  for (int64_t i = 0, count = tl_argument_elements(tensor); i < count; i++)
+    add_number(h, tl_element_integer(tensor->type, initializer->values, i));
 }
 
 // A real scalar, such as a scale, shapes no plan.
@@ -168,9 +177,13 @@ static void add_launch(hasher *h, const tl_launch *launch) {
   }
   TL_EACH (each, launch->storages) {
     add_numbers(h, (int64_t[]){each->type, each->store_as, each->elements}, 3);
+    add_numbers(h, each->shape, each->rank);
     add_text(h, each->sharding);
     add_numbers(h, (const int64_t *)&each->local, sizeof each->local / sizeof(int64_t));
   }
+  tl_tensors tensors = tl_launch_tensors(h->arena, launch);
+  TL_EACH (tensor, tensors)
+    add_listed_integers(h, *tensor);
 }
 
 bool tl_defines_workload(const char *key) {

@@ -46,6 +46,24 @@ bool tl_store_get_history(tl_database *store, const char *key, tl_entries *histo
   return ok;
 }
 
+bool tl_store_find_entry(tl_database *store, const tl_workload *workload, tl_entry *entry) {
+  tl_entries history = {0};
+  bool ok = tl_store_get_history(store, workload->key, &history);
+  *entry = history.count ? history.items[history.count - 1] : (tl_entry){0};
+  // Going by `previous` leaves out what was rolled back.
+  for (int i = history.count - 1, wanted = entry->revision; i >= 0; i--) {
+    const tl_entry *each = &history.items[i];
+    if (each->revision != wanted)
+      continue;
+    if (!tl_why_stale(store->job->arena, each, workload)) {
+      *entry = *each;
+      break;
+    }
+    wanted = each->previous;
+  }
+  return ok;
+}
+
 bool tl_store_copy_entry(tl_database *store, const char *key, const tl_entry *entry) {
   return TL_QUERY(
       store, NULL, "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -1,5 +1,5 @@
-// What tuning has decided. Entries are only ever added: a workload's last one counts, and the
-// others are its history.
+// What tuning has decided. Entries are only ever added: a workload's last one for a compiler and a
+// description counts, and the others are its history.
 #ifndef TL_STORE_ENTRIES_H
 #define TL_STORE_ENTRIES_H
 
@@ -26,6 +26,9 @@ const char *tl_why_stale(tl_arena *arena, const tl_entry *entry, const tl_worklo
 // The entry without its plan.
 tl_entry tl_retired_entry(const tl_entry *entry, const char *reason);
 
+// The one that counts for this compiler and the workload's hardware; else the last, which is stale.
+bool tl_store_find_entry(tl_database *store, const tl_workload *workload, tl_entry *entry);
+// The last one.
 bool tl_store_get_entry(tl_database *store, const char *key, tl_entry *entry);
 // Oldest first.
 bool tl_store_get_history(tl_database *store, const char *key, tl_entries *history);

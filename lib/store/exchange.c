@@ -43,15 +43,16 @@ static bool export_workload(tl_database *store, const tl_workload *workload, jso
   if (!tl_store_get_recipe(store, workload->key, &recipe))
     return false;
   json_t *entries = json_array();
+  bool ok = true;
   TL_EACH (entry, history)
-    json_array_append_new(entries, tl_entry_json(entry));
+    ok &= !json_array_append_new(entries, tl_entry_json(entry));
   json_t *object = json_pack("{ss ss ss so ss ss ss so}", "name", workload->name, "hardware",
                              workload->hardware, "hardware_hash", workload->hardware_hash,
                              "options", json_loads(recipe.options, 0, NULL), "program",
                              share_text(arena, texts, recipe.program), "launch",
                              share_text(arena, texts, recipe.launch), "system",
                              share_text(arena, texts, recipe.system), "history", entries);
-  return !json_object_set_new(workloads, workload->key, object) ||
+  return (!json_object_set_new(workloads, workload->key, object) && ok) ||
          TL_FAIL(store->job, (tl_location){store->path}, "workload %s is damaged", workload->key);
 }
 
@@ -121,8 +122,10 @@ static bool read_history(const importer *in, json_t *list, tl_entries *history) 
   return history->count || refuse(in, "its history must be a list of entries");
 }
 
+// The reason tells a rollback from the entry that it restores.
 static bool say_the_same(const tl_entry *a, const tl_entry *b) {
-  return !strcmp(a->compiler, b->compiler) && !strcmp(a->hardware_hash, b->hardware_hash) &&
+  return !strcmp(a->reason, b->reason) && !strcmp(a->compiler, b->compiler) &&
+         !strcmp(a->hardware_hash, b->hardware_hash) &&
          !strcmp(a->setup.positions, b->setup.positions) &&
          !strcmp(a->setup.switches, b->setup.switches);
 }

@@ -132,7 +132,7 @@ static int list_contestants(const search *s, const tl_setup *usual, tl_contestan
   if (!s->proposals.count)
     return count;
   contestants[0].time_us = s->proposals.items->individual->time_us;
-  if (tl_store_get_entry(&session->store, session->workload.key, &entry) &&
+  if (tl_store_find_entry(&session->store, &session->workload, &entry) &&
       tl_entry_has_plan(&entry) && !tl_same_setup(&entry.setup, usual) &&
       tl_session_plan(session, &trial, &entry.setup, &held))
     contestants[count++] = (tl_contestant){held.setup};
@@ -157,6 +157,15 @@ static bool conclude(const search *s, const tl_setup *usual) {
 }
 
 bool tl_search_workload(tl_session *session) {
+  tl_entry held;
+  if (!tl_store_find_entry(&session->store, &session->workload, &held))
+    return false;
+  if (tl_entry_has_plan(&held) && tl_outranks_rig(held.device, session->device))
+    return tl_session_leave(session, "skipped",
+                            tl_format(session->job->arena,
+                                      "its entry was measured on '%s', which the simulator does "
+                                      "not overrule; tune it there, or roll it back",
+                                      held.device));
   tl_planned usual;
   if (!tl_session_plan(session, session->job, &(tl_setup){"", "", ""}, &usual))
     return false;

@@ -75,11 +75,16 @@ bool tl_session_conclude(tl_session *s, tl_entry entry) {
   entry.compiler = TL_VERSION;
   entry.hardware_hash = s->workload.hardware_hash;
   entry.device = s->device;
+  entry.reason = tl_as_utf8(s->job->arena, entry.reason);
   if (!tl_store_add_entry(&s->store, s->workload.key, &entry))
     return false;
   s->outcome.entry = entry;
-  s->outcome.result = entry.event;
-  s->outcome.reason = entry.reason;
+  return tl_session_leave(s, entry.event, entry.reason);
+}
+
+bool tl_session_leave(tl_session *s, const char *result, const char *reason) {
+  s->outcome.result = result;
+  s->outcome.reason = reason;
   return true;
 }
 
@@ -90,4 +95,8 @@ bool tl_same_setup(const tl_setup *a, const tl_setup *b) {
 bool tl_same_kind_of_rig(const char *a, const char *b) {
   size_t length = strcspn(a, ":");
   return length == strcspn(b, ":") && !strncmp(a, b, length);
+}
+
+bool tl_outranks_rig(const char *a, const char *b) {
+  return tl_same_kind_of_rig(b, "sim") && !tl_same_kind_of_rig(a, "sim");
 }

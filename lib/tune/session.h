@@ -39,10 +39,14 @@ tl_ticket *tl_session_submit(const tl_session *session, const tl_setup *setup, b
                              double deadline_ms);
 // Adds the entry, as one of this compiler, hardware and device, and makes it the outcome.
 bool tl_session_conclude(tl_session *session, tl_entry entry);
+// Sets the outcome, and adds no entry. Returns true.
+bool tl_session_leave(tl_session *session, const char *result, const char *reason);
 
 bool tl_same_setup(const tl_setup *a, const tl_setup *b);
 // Whether two rigs' names are of one kind, such as "command".
 bool tl_same_kind_of_rig(const char *a, const char *b);
+// What another rig has decided is not for the plain simulator to decide again.
+bool tl_outranks_rig(const char *a, const char *b);
 
 // The two kinds of work.
 bool tl_search_workload(tl_session *session);

@@ -26,12 +26,13 @@ typedef struct {
 
 bool tl_is_tuned(tl_arena *arena, const tl_tuning *tuning, const tl_workload *workload,
                  const tl_entry *entry) {
-  if (!entry->revision || tl_why_stale(arena, entry, workload))
+  if (!entry->revision)
     return false;
-  // What a real device has decided is not for the plain simulator to decide again.
   const char *device = tl_rig_name(arena, &tuning->rig);
-  return tl_same_kind_of_rig(entry->device, device) ? entry->effort >= tuning->effort
-                                                    : !strcmp(device, "sim");
+  if (tl_outranks_rig(entry->device, device))
+    return true;
+  return !tl_why_stale(arena, entry, workload) && tl_same_kind_of_rig(entry->device, device) &&
+         entry->effort >= tuning->effort;
 }
 
 static void copy_outcome(tl_arena *arena, const tl_outcome *from, tl_outcome *to) {

@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-static bool leave(tl_session *s, const char *result, const char *reason) {
-  s->outcome.result = result;
-  s->outcome.reason = reason;
-  return true;
-}
-
 // The workload is then due for tuning again.
 static bool retire(tl_session *s, const tl_entry *entry, const char *reason) {
   tl_entry retired = tl_retired_entry(entry, reason);
@@ -45,9 +39,13 @@ static bool forward(tl_session *s, const tl_entry *old) {
 bool tl_validate_workload(tl_session *s) {
   tl_arena *arena = s->job->arena;
   tl_entry old;
-  if (!tl_store_get_entry(&s->store, s->outcome.workload.key, &old))
+  tl_workload stored = s->workload;
+  stored.key = s->outcome.workload.key;
+  if (!tl_store_find_entry(&s->store, &stored, &old))
     return false;
-  bool has_moved = strcmp(s->workload.key, s->outcome.workload.key) != 0;
+  if (!tl_entry_has_plan(&old))
+    return tl_session_leave(s, "skipped", "it is retired for this description");
+  bool has_moved = strcmp(s->workload.key, stored.key) != 0;
   const char *why = tl_why_stale(arena, &old, &s->workload);
   why = !why && has_moved ? "its fingerprint has changed" : why;
   tl_job trial = {arena};
@@ -56,9 +54,9 @@ bool tl_validate_workload(tl_session *s) {
   if (!tl_session_plan(s, &trial, &old.setup, &held))
     ok = retire(s, &old, tl_format(arena, "it no longer compiles: %s", tl_job_error(&trial)));
   else if (!why)
-    return leave(s, "valid", "it is not stale, and it compiles");
+    return tl_session_leave(s, "valid", "it is not stale, and it compiles");
   else if (!tl_same_kind_of_rig(old.device, s->device))
-    return leave(
+    return tl_session_leave(
         s, "skipped",
         tl_format(arena, "%s, but it was measured on '%s'; validate it there", why, old.device));
   else

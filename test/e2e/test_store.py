@@ -13,6 +13,16 @@ from product import CORPUS, ROOT, TOOLS, answer, corpus_case, run
 from tuning import HARDWARE, MATMUL, RIG, sql, status, tune
 
 SOURCE = (CORPUS / "matmul_2d.ttir").read_text()
+COMPOSITE = """!t = tensor<32x32xf32>
+func.func public @main(%x: !t) -> !t {
+  %y = "stablehlo.composite"(%x) {name = "my.step", decomposition = @step} : (!t) -> !t
+  return %y : !t
+}
+func.func private @step(%x: !t) -> !t {
+  %y = "stablehlo.OPERATION"(%x) : (!t) -> !t
+  return %y : !t
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +85,25 @@ def test_another_launch_precision_or_grid_is_another_workload(store, flag):
     assert status(store)["count"] == 2
 
 
+def test_listed_integers_are_part_of_a_workload(tmp_path):
+    store, program = tmp_path / "store.db", corpus_case("flash_decode_gqa")
+    launch = json.loads(program[2].read_text())
+    listed = [(k, v) for k, v in launch["args"].items() if isinstance(v, dict) and "values" in v]
+    name, tensor = listed[0]
+    shorter = json.dumps(tensor | {"values": [1] * len(tensor["values"])})
+    for words in ([], [f"--arg={name}={shorter}"]):
+        compile_with(store, *program, *HARDWARE, *words)
+    assert status(store)["count"] == 2
+
+
+def test_the_body_of_a_composite_is_part_of_a_workload(tmp_path):
+    store, program = tmp_path / "store.db", tmp_path / "composite.mlir"
+    for operation in ("negate", "tanh"):
+        program.write_text(COMPOSITE.replace("OPERATION", operation))
+        compile_with(store, program, *HARDWARE)
+    assert status(store)["count"] == 2
+
+
 def test_the_users_plan_comes_before_the_stores(store):
     assert not compile_with(store, *MATMUL, "--strategy=naive")[0]["store_hit"]
 
@@ -117,6 +146,24 @@ def test_validation_leaves_what_holds_and_what_another_rig_measured(store):
     assert len(history(store)) == 1
 
 
+def test_the_simulator_does_not_overrule_another_rig(store):
+    assert tune(store, *MATMUL, "--measurements=1")[0]["result"] == "skipped"
+    sql(store, "UPDATE entries SET compiler = '0.0.1'")
+    assert tune(store, "--measurements=1") == []
+    assert len(history(store)) == 1
+
+
+def test_two_descriptions_keep_their_entries_until_a_rollback(store, tuned):
+    other = [*MATMUL, "--set=launch=3 us"]
+    tune(store, *other, RIG, "--measurements=1")
+    assert compile_with(store, *other)[0]["store_hit"]
+    assert compile_with(store, *MATMUL)[0]["plan"] == tuned[1]["entry"]["plan"]
+    assert status(store)["workloads"][0]["state"] == "tuned"
+    answer("tune", "rollback", tuned[1]["key"], "--store", store)
+    hits = [compile_with(store, *words)[0]["store_hit"] for words in (MATMUL, other)]
+    assert hits == [True, False]
+
+
 def test_a_rollback_holds_against_the_next_tuning(store, tuned):
     answer("tune", "rollback", tuned[1]["key"][:6], "--store", store)
     assert not compile_with(store, *MATMUL)[0]["store_hit"]
@@ -141,6 +188,28 @@ def test_an_import_loses_no_history(store, tmp_path):
         answer("tune", "import", text, "--store", store)
     assert [each["event"] for each in history(store)] == ["tuned", "imported"]
     assert history(store)[0]["positions"] == "mine"
+
+
+def test_a_rollback_reaches_a_store_whose_history_has_parted(store, tuned, tmp_path):
+    text, other = tmp_path / "entries.json", shutil.copy(store, tmp_path / "other.db")
+    sql(other, "UPDATE entries SET positions = 'mine'")
+
+    def imported():
+        run("tileloom", "tune", "export", "--store", store, "-o", text)
+        answer("tune", "import", text, "--store", other)
+        return history(other)[-1]["positions"]
+
+    first = imported()
+    tune(store, *MATMUL, RIG, "--measurements=1")
+    sql(store, "UPDATE entries SET positions = 'regretted' WHERE revision = 2")
+    assert imported() == "regretted"
+    answer("tune", "rollback", tuned[1]["key"], "--store", store)
+    assert imported() == first
+
+
+def test_an_export_leaves_out_no_entry_in_silence(store):
+    sql(store, "UPDATE entries SET reason = x'ff'")
+    assert "is damaged" in run("tileloom", "tune", "export", "--store", store, status=1).stderr
 
 
 @pytest.mark.parametrize(

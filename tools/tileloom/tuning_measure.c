@@ -128,7 +128,7 @@ static bool add_fleet(const invocation *invocation, tl_database *store, const tl
     tl_entry entry;
     if (outcomes->count == most || (kind && strcmp(kind, usage->workload.hardware) != 0))
       continue;
-    if (!tl_store_get_entry(store, usage->workload.key, &entry))
+    if (!tl_store_find_entry(store, &usage->workload, &entry))
       return false;
     if (validates ? tl_entry_has_plan(&entry)
                   : !tl_is_tuned(arena, tuning, &usage->workload, &entry))
@@ -214,7 +214,7 @@ static bool add_named(const invocation *invocation, tl_database *store, tl_outco
   if (has_flag(invocation, "hw"))
     return TL_FAIL_USAGE(store->job, "--hw validates all workloads of that hardware; name none");
   return tl_store_find_workload(store, invocation->operand, workload) &&
-         tl_store_get_entry(store, workload->key, &entry) &&
+         tl_store_find_entry(store, workload, &entry) &&
          (tl_entry_has_plan(&entry) || TL_FAIL(store->job, (tl_location){store->path},
                                                "%s has no entry to validate", workload->name));
 }

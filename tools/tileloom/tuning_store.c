@@ -81,7 +81,7 @@ static bool survey(tl_database *store, int most_shown, fleet *all) {
     return false;
   TL_EACH (usage, usages) {
     tl_entry entry;
-    if (!tl_store_get_entry(store, usage->workload.key, &entry))
+    if (!tl_store_find_entry(store, &usage->workload, &entry))
       return false;
     standing each = {*usage, !entry.revision             ? "untuned"
                              : tl_entry_has_plan(&entry) ? "stale"
