@@ -93,7 +93,10 @@ static const tl_tpu_calls *tl_calls;
   }                                                                                                \
   static void tl_kernel(void)
 
-// A call from within a header keeps the kernel's own line.
+// A call from within a header keeps the kernel's own line, if the compiler can tell.
+#ifndef __INCLUDE_LEVEL__
+#define __INCLUDE_LEVEL__ 1
+#endif
 #define TL_QUOTED(line) #line
 #define TL_SITE(line) (__INCLUDE_LEVEL__ > 1 ? 0 : __FILE__ ":" TL_QUOTED(line))
 #define TL_CALL(name, ...)                                                                         \
@@ -152,14 +155,14 @@ static const tl_tpu_calls *tl_calls;
   }
 #define TL_DEFINE_BINARY(name)                                                                     \
   static inline tl_value tl_##name(tl_value a, tl_value b) {                                       \
-    const tl_value inputs[] = {a, b};                                                              \
+    const tl_value inputs[2] = {a, b};                                                             \
     return TL_CALL(apply, #name, inputs);                                                          \
   }
 TL_UNARY_FUNCTIONS(TL_DEFINE_UNARY)
 TL_BINARY_FUNCTIONS(TL_DEFINE_BINARY)
 
 static inline tl_value tl_select(tl_value condition, tl_value a, tl_value b) {
-  const tl_value inputs[] = {condition, a, b};
+  const tl_value inputs[3] = {condition, a, b};
   return TL_CALL(apply, "select", inputs);
 }
 #endif
