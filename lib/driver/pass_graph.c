@@ -6,6 +6,7 @@
 #include "graph/graph_ir.h"
 #include "graph/steps.h"
 #include "ir/builder.h"
+#include "mapping/limits.h"
 #include "plan/ranking.h"
 #include "support/integer.h"
 #include "support/text.h"
@@ -239,6 +240,33 @@ static void add_steps(const tl_compilation *compilation, tl_table *summaries, tl
   whole->plans.items->model_us += tl_step_us(machine, step.items, step.count);
 }
 
+static const tl_schedule *best_schedule(tl_arena *arena, const tl_ranking *ranking) {
+  tl_job trial = {arena};
+  tl_plan *plan = TL_NEW(arena, tl_plan);
+  const tl_schedule *schedule;
+  return tl_parse_plan(&trial, ranking->problem, ranking->plans.items->spelling, plan) &&
+                 tl_expand_checked(&trial, ranking->problem, plan, &schedule)
+             ? schedule
+             : NULL;
+}
+
+bool tl_settle_graph_memory(const tl_compilation *compilation) {
+  tl_sequence *sequence = compilation->sequence;
+  if (!sequence)
+    return true;
+  sequence->partition.job = compilation->job; // df-fuse's has ended
+  tl_arena *arena = tl_arena_create();
+  const tl_schedule **schedules = TL_NEW_ARRAY(arena, const tl_schedule *, sequence->kernels.count);
+  for (int i = 0; i < sequence->kernels.count; i++)
+    schedules[i] = best_schedule(arena, compilation->kernel_rankings.count
+                                            ? compilation->kernel_rankings.items[i]
+                                            : compilation->ranking);
+  tl_count_planned_bytes(sequence, schedules);
+  tl_arena_destroy(arena);
+  compilation->job->is_final |= !tl_fits_off_chip(sequence);
+  return tl_check_offchip_room(compilation->job, sequence);
+}
+
 bool tl_plan_graph(tl_compilation *compilation, const tl_options *options) {
   tl_arena *arena = compilation->job->arena;
   tl_ranking *whole = TL_NEW(arena, tl_ranking);
@@ -270,5 +298,5 @@ bool tl_plan_graph(tl_compilation *compilation, const tl_options *options) {
     whole->plan_ms += compilation->sequence->plan_ms;
   }
   compilation->ranking = whole;
-  return true;
+  return tl_settle_graph_memory(compilation);
 }

@@ -249,7 +249,7 @@ bool tl_pass_plan(tl_compilation *compilation, const tl_options *options) {
     return false;
   record_plan(program, problem, ranking->plans.items[0].spelling);
   compilation->ranking = ranking;
-  return true;
+  return tl_settle_graph_memory(compilation);
 }
 
 // A program with the plan and the precision that df-plan has recorded.

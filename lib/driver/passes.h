@@ -14,7 +14,7 @@ typedef struct {
   tl_job *job;
   MlirOperation module;
   tl_launch launch;                                   // df-fuse or df-raise
-  const struct tl_sequence *sequence;                 // df-fuse, of a graph
+  struct tl_sequence *sequence;                 // df-fuse, of a graph
   TL_LIST(const struct tl_ranking *) kernel_rankings; // df-plan, of a df.graph
   const struct tl_ranking *ranking;                   // df-plan
   tl_files files;                                     // df-emit
@@ -51,6 +51,8 @@ bool tl_holds_graph(const tl_compilation *compilation);
 bool tl_run_on_kernels(const tl_compilation *compilation, const tl_options *options,
                        bool (*run)(tl_compilation *compilation, const tl_options *options));
 bool tl_plan_graph(tl_compilation *compilation, const tl_options *options);
+// Brings a sequence's memory report up to date with its plans, and fails if they do not fit.
+bool tl_settle_graph_memory(const tl_compilation *compilation);
 
 bool tl_pass_load_hardware(tl_compilation *compilation, const tl_options *options);
 bool tl_pass_fuse(tl_compilation *compilation, const tl_options *options);

@@ -1,7 +1,7 @@
 // Buffers in off-chip memory. An intermediate lives from the launch that writes it to the last that
 // reads it, and then leaves its buffer to the next of the same type and layout.
 #include "graph/sequence.h"
-#include "mapping/schedule.h"
+#include "mapping/limits.h"
 #include "support/integer.h"
 #include "support/text.h"
 
@@ -16,15 +16,20 @@ int64_t tl_page_bytes_of(const tl_machine *machine, const tl_sequence_tensor *te
                      tl_offchip_alignment(machine));
 }
 
-// Pages are dealt to all banks in turn. Beside its shard, a chip of several holds a working copy.
-static int64_t size_of(const tl_machine *machine, const tl_sequence_tensor *tensor) {
+// Pages are dealt to all banks in turn.
+static int64_t plain_bytes(const tl_machine *machine, const tl_sequence_tensor *tensor) {
   tl_view view = tensor->layout.view;
   int64_t tile = machine->matrix.tile_rows, banks = machine->offchip.banks_per_chip;
   int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
                                            tl_ceil_divide(view.columns, tile))
                              : view.rows;
-  int64_t copies = machine->chip_count > 1 ? machine->chip_count + 1 : 1;
-  return tl_multiply(tl_round_up(pages, banks) * copies, tl_page_bytes_of(machine, tensor));
+  return tl_multiply(tl_round_up(pages, banks), tl_page_bytes_of(machine, tensor));
+}
+
+// Beside its shard, a chip of several holds a whole copy of a tensor that several kernels use.
+static int64_t least_bytes(const tl_machine *machine, const tl_sequence_tensor *tensor) {
+  bool is_copied = machine->chip_count > 1 && tensor->layout.is_agreed;
+  return tl_multiply(plain_bytes(machine, tensor), is_copied ? machine->chip_count + 1 : 1);
 }
 
 static bool can_share(const tl_sequence_tensor *a, const tl_sequence_tensor *b) {
@@ -91,14 +96,12 @@ static void find_peak(tl_sequence *sequence) {
   memory->live = live_tensors(sequence->partition.job->arena, sequence, memory->peak_launch, false);
 }
 
-void tl_assign_buffers(tl_sequence *sequence) {
-  const tl_machine *machine = sequence->partition.setting->machine;
+static void add_up(tl_sequence *sequence) {
+  const tl_offchip_memory *offchip = &sequence->partition.setting->machine->offchip;
   tl_memory_use *memory = &sequence->memory;
-  tl_lay_out_local_memory(sequence);
-  share_buffers(sequence);
+  *memory = (tl_memory_use){.capacity_bytes = tl_multiply(offchip->bank_bytes, offchip->bank_count)};
   TL_EACH (item, sequence->tensors) {
-    tl_sequence_tensor *tensor = *item;
-    tensor->size_bytes = tensor->local_bytes ? tensor->local_bytes : size_of(machine, tensor);
+    const tl_sequence_tensor *tensor = *item;
     if (tensor->buffer == tensor && !tensor->local_bytes)
       memory->role_bytes[tensor->role] =
           tl_add(memory->role_bytes[tensor->role], tensor->size_bytes);
@@ -107,8 +110,66 @@ void tl_assign_buffers(tl_sequence *sequence) {
     memory->role_bytes[TL_ROLE_INTERMEDIATE] += (*kernel)->estimate->scratch_bytes;
   for (int role = 0; role < TL_LENGTH(memory->role_bytes); role++)
     memory->total_bytes = tl_add(memory->total_bytes, memory->role_bytes[role]);
-  memory->capacity_bytes = tl_multiply(machine->offchip.bank_bytes, machine->offchip.bank_count);
   find_peak(sequence);
+}
+
+void tl_assign_buffers(tl_sequence *sequence) {
+  const tl_machine *machine = sequence->partition.setting->machine;
+  tl_lay_out_local_memory(sequence);
+  share_buffers(sequence);
+  TL_EACH (item, sequence->tensors) {
+    tl_sequence_tensor *tensor = *item;
+    tensor->size_bytes = tensor->local_bytes ? tensor->local_bytes : least_bytes(machine, tensor);
+  }
+  add_up(sequence);
+}
+
+void tl_count_planned_bytes(tl_sequence *sequence, const tl_schedule *const *schedules) {
+  int banks = sequence->partition.setting->machine->offchip.bank_count;
+  TL_EACH (launch, sequence->launches) {
+    int kernel = 0;
+    while (sequence->kernels.items[kernel] != launch->kernel)
+      kernel++;
+    for (int slot = 0; schedules[kernel] && slot < launch->kernel->outline.storages.count; slot++) {
+      tl_sequence_tensor *buffer = launch->tensors[slot]->buffer;
+      buffer->size_bytes = tl_max(buffer->size_bytes,
+                                  tl_multiply(tl_bytes_in_a_bank(schedules[kernel], slot), banks));
+    }
+  }
+  TL_EACH (tensor, sequence->tensors)
+    (*tensor)->size_bytes = (*tensor)->buffer->size_bytes;
+  add_up(sequence);
+}
+
+static const char *advice_on_size(tl_arena *arena, const tl_sequence *sequence) {
+  const tl_machine *machine = sequence->partition.setting->machine;
+  int64_t chip_bytes = sequence->memory.capacity_bytes / machine->chip_count;
+  int64_t bytes = 0, added_bytes = 0;
+  TL_EACH (item, sequence->tensors) {
+    const tl_sequence_tensor *tensor = *item;
+    if (tensor->buffer != tensor || tensor->local_bytes)
+      continue;
+    bytes = tl_add(bytes, plain_bytes(machine, tensor));
+    added_bytes = tl_add(added_bytes, tensor->size_bytes - plain_bytes(machine, tensor));
+  }
+  if (!machine->is_single_threaded)
+    return sequence->memory.total_bytes - added_bytes > sequence->memory.capacity_bytes
+               ? "use smaller tensors"
+               : "near banks pad its tensors, so pin some as 'KERNEL: banks=NAME:all'";
+  int64_t chips = tl_ceil_divide(bytes, chip_bytes);
+  if (chips > machine->chip_count)
+    return tl_format(arena, "it needs at least %lld chips", (long long)chips);
+  return machine->chip_count == 1 ? "it needs more than 1 chip"
+                                  : "each chip also needs room for what it gathers, which is the "
+                                    "whole of a tensor that several kernels use";
+}
+
+bool tl_check_offchip_room(tl_job *job, const tl_sequence *sequence) {
+  const tl_graph *graph = sequence->partition.graph;
+  return tl_fits_off_chip(sequence) ||
+         TL_FAIL(job, graph->location, "'%s' is too large for %s; %s\n%s", graph->name,
+                 sequence->partition.setting->machine->name, advice_on_size(job->arena, sequence),
+                 tl_describe_memory(job->arena, sequence));
 }
 
 const char *tl_list_tensors(tl_arena *arena, tl_sequence_tensors tensors) {

@@ -128,10 +128,6 @@ tl_program *tl_kernel_program(tl_arena *arena, const tl_sequence *sequence,
   return program;
 }
 
-static bool fits(const tl_sequence *sequence) {
-  return sequence->memory.total_bytes <= sequence->memory.capacity_bytes;
-}
-
 static void alias_results(const tl_sequence *sequence, tl_launch *launch) {
   const tl_partition *partition = &sequence->partition;
   TL_EACH (item, partition->graph->tensors) {
@@ -157,7 +153,7 @@ static void fuse_if_faster(tl_partition partition, tl_graph_choices choices,
   tl_sequence fused = sequence_of(partition);
   finish(&fused, true, choices);
   finish(sequence, sequence->model_us < HOPELESS_RATIO * fused.model_us, choices);
-  if (!fits(sequence) || (fits(&fused) && fused.model_us <= sequence->model_us))
+  if (!tl_fits_off_chip(sequence) || (tl_fits_off_chip(&fused) && fused.model_us <= sequence->model_us))
     *sequence = fused;
 }
 
@@ -188,8 +184,5 @@ bool tl_make_sequence(tl_job *job, const tl_graph *graph, tl_launch *launch,
     finish(sequence, true, choices);
   sequence->plan_ms = tl_now_ms() - start_ms;
   alias_results(sequence, launch);
-  if (!fits(sequence))
-    return TL_FAIL(job, graph->location, "'%s' is too large for %s; use smaller tensors\n%s",
-                   graph->name, setting->machine->name, tl_describe_memory(job->arena, sequence));
-  return check_local_room(job, sequence);
+  return tl_check_offchip_room(job, sequence) && check_local_room(job, sequence);
 }

@@ -3,6 +3,7 @@
 #define TL_GRAPH_SEQUENCE_H
 
 #include "graph/estimate.h"
+#include "mapping/schedule.h"
 
 typedef enum { TL_ROLE_ARGUMENT, TL_ROLE_CONSTANT, TL_ROLE_RESULT, TL_ROLE_INTERMEDIATE } tl_role;
 
@@ -92,6 +93,14 @@ void tl_lay_out_local_memory(tl_sequence *sequence);
 int64_t tl_page_bytes_of(const tl_machine *machine, const tl_sequence_tensor *tensor);
 // Lets off-chip intermediates whose lives do not meet share buffers, and fills in `memory`.
 void tl_assign_buffers(tl_sequence *sequence);
+// Adds what the kernels' plans need besides: the padding of near banks, and a slice's windows.
+// `schedules` is by kernel, and may have NULLs.
+void tl_count_planned_bytes(tl_sequence *sequence, const tl_schedule *const *schedules);
+static inline bool tl_fits_off_chip(const tl_sequence *sequence) {
+  return sequence->memory.total_bytes <= sequence->memory.capacity_bytes;
+}
+// Fails with the memory report.
+bool tl_check_offchip_room(tl_job *job, const tl_sequence *sequence);
 const char *tl_describe_memory(tl_arena *arena, const tl_sequence *sequence);
 // Those that are in local memory during a launch, largest first, and their lines of a report.
 tl_sequence_tensors tl_resident_tensors(tl_arena *arena, const tl_sequence *sequence, int launch);

@@ -107,11 +107,29 @@ static const char *room_advice(tl_arena *arena, const tl_problem *problem) {
                          machine->chip_count, machine->chip_count > 1 ? "s" : "");
 }
 
+int64_t tl_bytes_in_a_bank(const tl_schedule *schedule, int storage) {
+  const tl_problem *problem = schedule->problem;
+  if (!is_used(problem, storage) || tl_is_local(problem, storage))
+    return 0;
+  tl_view view = schedule->tiling->views[storage];
+  int64_t tile = problem->analysis->tile_size;
+  int64_t page_bytes = tl_page_bytes(problem, schedule->tiling, storage);
+  int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
+                                           tl_ceil_divide(view.columns, tile))
+                             : view.rows;
+  tl_page_shards near;
+  if (tl_find_near_stream(schedule, storage, &near))
+    pages = tl_padded_pages(problem->machine, &near);
+  if (schedule->shardings)
+    pages = (int64_t)fmin(ceil(tl_sharding_bytes(schedule, storage) / (double)page_bytes), 0x1p62);
+  return tl_multiply(tl_ceil_divide(pages, problem->machine->offchip.banks_per_chip), page_bytes);
+}
+
 bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_program *program = problem->analysis->program;
   const tl_offchip_memory *offchip = &problem->machine->offchip;
-  int64_t tile = problem->analysis->tile_size, bank_bytes = 0;
+  int64_t bank_bytes = 0;
   for (int i = 0; i < program->storages.count; i++) {
     if (!is_used(problem, i) || tl_is_local(problem, i))
       continue;
@@ -124,18 +142,7 @@ bool tl_check_storages(tl_job *job, const tl_schedule *schedule) {
       return REFUSE(job, program->location,
                     "'%s' is not accessed in whole tiles, as %s needs; store it as bf16",
                     program->storages.items[i].name, tl_dtype_name(format));
-    int64_t pages = view.tiled ? tl_multiply(view.batches * tl_ceil_divide(view.rows, tile),
-                                             tl_ceil_divide(view.columns, tile))
-                               : view.rows;
-    tl_page_shards near;
-    if (tl_find_near_stream(schedule, i, &near))
-      pages = tl_padded_pages(problem->machine, &near);
-    if (schedule->shardings)
-      pages = (int64_t)fmin(ceil(tl_sharding_bytes(schedule, i) /
-                                 (double)tl_page_bytes(problem, schedule->tiling, i)),
-                            0x1p62);
-    bank_bytes = tl_add(bank_bytes, tl_multiply(tl_ceil_divide(pages, offchip->banks_per_chip),
-                                                tl_page_bytes(problem, schedule->tiling, i)));
+    bank_bytes = tl_add(bank_bytes, tl_bytes_in_a_bank(schedule, i));
   }
   return bank_bytes <= offchip->bank_bytes ||
          REFUSE_FOR_SIZE(

@@ -18,6 +18,8 @@ bool tl_expand_checked(tl_job *job, const tl_problem *problem, const tl_plan *pl
 int64_t tl_usable_local_bytes(const tl_problem *problem);
 // The part of that which concerns off-chip memory; it reads only the problem and the views.
 bool tl_check_storages(tl_job *job, const tl_schedule *schedule);
+// What a storage takes of each bank, with its padding and a chip's room for others' shards.
+int64_t tl_bytes_in_a_bank(const tl_schedule *schedule, int storage);
 // Whether the cores along a dimension can combine the partial results of a divided axis.
 bool tl_can_combine(const tl_machine *machine, int dimension);
 

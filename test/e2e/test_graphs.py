@@ -124,6 +124,31 @@ def test_a_function_that_is_too_large_gets_the_memory_report(tmp_path):
     assert "too large for wormhole-n150" in error and "4.00 GiB  arg1, fp32 [32768, 32768]" in error
 
 
+def product(folder, side):
+    t = f"tensor<{side}x{side}xbf16>"
+    body = f"%c = stablehlo.dot %a, %b : ({t}, {t}) -> {t}\nreturn %c : {t}"
+    return function(folder, f"%a: {t}, %b: {t}", t, body)
+
+
+def test_a_slice_holds_a_function_that_its_chip_cannot(tmp_path):
+    command = ["plan", product(tmp_path, 65536), "--hw"]
+    assert "it needs at least 2 chips" in run("tileloom", *command, "tpu-v5e", status=1).stderr
+    plan = "block=i:2048,j:2048,k:512 cores=x:i:4,y:j:4"
+    live = answer(*command, "tpu-v5e-4x4", "--plan", plan)["memory"]["live"]
+    # Beside its shard of a factor, a chip gathers four.
+    assert [tensor["bytes"] >> 30 for tensor in live] == [40, 40, 8]
+
+
+def test_the_memory_report_counts_the_padding_of_near_banks(tmp_path):
+    t = "tensor<288x1056xbf16>"
+    body = f"%y = stablehlo.abs %x : {t}\nreturn %y : {t}"
+    command = [function(tmp_path, f"%x: {t}", t, body), *WORMHOLE]
+    plan = "block=i:32,j:32 cores=x:i:8,y:j:8 banks=arg0:near"
+    live = answer("plan", *command, "--plan", plan)["memory"]["live"]
+    # 64 shards of 2 x 5 tiles, each spread over three banks; and 9 x 33 tiles over twelve.
+    assert [tensor["bytes"] // 2048 for tensor in live] == [64 * 12, 300]
+
+
 T = "tensor<4x4xf32>"
 
 
