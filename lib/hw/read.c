@@ -69,7 +69,7 @@ static bool check_all_used(reader *reader, MlirOperation parent) {
 }
 
 static bool check_attributes(reader *reader, MlirOperation op, const tl_part_schema *schema) {
-  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); i++) {
+  for (intptr_t i = 0, count = mlirOperationGetNumAttributes(op); i < count; i++) {
     const char *name =
         tl_string(reader->job->arena, mlirIdentifierStr(mlirOperationGetAttribute(op, i).name));
     bool known = !strcmp(name, "sym_name");

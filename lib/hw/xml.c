@@ -20,22 +20,25 @@ typedef const xmlError xml_error;
 typedef xmlError xml_error;
 #endif
 
+// Where an element's start tag is in the text. libxml2 keeps only the line on which it ends.
+typedef struct {
+  size_t begin, end;
+  tl_location location; // of `begin`
+} tag_span;
+
 typedef struct {
   tl_job *job;
   const char *path, *text;
   size_t size_bytes;
   int element_count;
   bool failed;
+  const tag_span *last_tag;
 } xml_file;
 
-// Where an element's start tag is in the text. libxml2 keeps only the line on which it ends.
-typedef struct {
-  size_t begin, end;
-} tag_span;
-
-static tl_location locate_offset(const xml_file *file, size_t offset) {
-  tl_location location = {file->path, 1, 1};
-  for (const char *c = file->text; c < file->text + offset; c++) {
+// Counts on from an earlier tag, if one is given.
+static tl_location locate_offset(const xml_file *file, const tag_span *from, size_t offset) {
+  tl_location location = from ? from->location : (tl_location){file->path, 1, 1};
+  for (const char *c = file->text + (from ? from->begin : 0); c < file->text + offset; c++) {
     bool ends_line = *c == '\n' || (*c == '\r' && c[1] != '\n' && c[1] != '\0');
     location.line += ends_line;
     location.column = ends_line ? 1 : location.column + (*c != '\0');
@@ -51,9 +54,9 @@ static tl_location locate(const xml_file *file, const xmlNode *element, const ch
     const char *c = file->text + at;
     if (isspace((unsigned char)c[-1]) && !strncmp(c, attribute, length) &&
         c[length + strspn(c + length, " \t\r\n")] == '=')
-      return locate_offset(file, at);
+      return locate_offset(file, tag, at);
   }
-  return locate_offset(file, tag->begin);
+  return tag->location;
 }
 
 static void stop(xmlParserCtxt *parser, const char *message) {
@@ -79,6 +82,8 @@ static void start_element(void *context, const xmlChar *name, const xmlChar *pre
   tag->end = consumed < file->size_bytes ? consumed : file->size_bytes;
   const char *opening = memrchr(file->text, '<', tag->end);
   tag->begin = opening ? opening - file->text : 0;
+  tag->location = locate_offset(file, file->last_tag, tag->begin);
+  file->last_tag = tag;
   if (parser->node)
     parser->node->_private = tag;
 }
