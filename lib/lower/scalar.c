@@ -177,8 +177,20 @@ static MlirValue work_out(tl_thread *t, const tl_node *node) {
   }
 }
 
+// What was worked out within a branch or a loop is gone once that has ended.
+static bool is_in_scope(const tl_thread *t, MlirValue value) {
+  MlirBlock home = mlirValueIsAOpResult(value) ? mlirOperationGetBlock(mlirOpResultGetOwner(value))
+                                               : mlirBlockArgumentGetOwner(value);
+  MlirBlock block = t->builder.block;
+  while (!mlirBlockIsNull(block) && !mlirBlockEqual(block, home)) {
+    MlirOperation parent = mlirBlockGetParentOperation(block);
+    block = mlirOperationIsNull(parent) ? (MlirBlock){NULL} : mlirOperationGetBlock(parent);
+  }
+  return !mlirBlockIsNull(block);
+}
+
 MlirValue tl_scalar(tl_thread *t, const tl_node *node) {
-  if (mlirValueIsNull(t->values[node->id]))
+  if (mlirValueIsNull(t->values[node->id]) || !is_in_scope(t, t->values[node->id]))
     t->values[node->id] = tl_convert(&t->builder, work_out(t, node), scalar_type(node));
   return t->values[node->id];
 }
