@@ -123,12 +123,12 @@ bool tl_execute(const tl_request *request, const tl_compilation *compilation,
   *execution = (tl_execution){0};
   const tl_machine *machine;
   storages all;
-  tl_contents expected = {0};
+  tl_contents expected = options->expected ? *options->expected : (tl_contents){0};
   bool check = options->check;
   // The oracle goes first: it finds an access outside a tensor at the user's own line.
   if (!tl_hardware_read(job, compilation->module, &machine) ||
       !prepare_storages(compilation, options, &all) ||
-      (check && !run_oracle(request, &compilation->source, &all, &expected)))
+      (check && !options->expected && !run_oracle(request, &compilation->source, &all, &expected)))
     return false;
   if (!run_on_device(&all, machine, options, &execution->result))
     return false;

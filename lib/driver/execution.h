@@ -14,6 +14,7 @@ typedef struct {
   const char *inputs, *outputs; // folders, or NULL
   bool check;
   double tolerance;
+  const tl_contents *expected; // for `check`, if the oracle has already run on these inputs
 } tl_execution_options;
 
 typedef struct {

@@ -69,8 +69,9 @@ def row_major(shape):
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, sizes):
         self.rng = random.Random(seed)
+        self.sizes = sizes
         self.names = (f"t{number}" for number in itertools.count())
         self.made = []
         self.shared = []  # loads of what the program also stores
@@ -104,19 +105,19 @@ class Generator:
 
     def outer_dims(self):
         if self.chance(0.15):
-            size = self.pick(*SIZES, *LONG_SIZES * 2)
+            size = self.pick(*self.sizes, *LONG_SIZES * 2)
             return [self.dim(2, "n", size, self.pick("grid", "grid", "loop"))]
         batch = [self.dim(0, "b", self.pick(2, 3), "program")] if self.chance(0.15) else []
         return [
             *batch,
-            self.dim(1, "m", self.pick(*SIZES), self.pick("grid", "grid", "program", "whole")),
-            self.dim(2, "n", self.pick(*SIZES), self.pick("grid", "grid", "whole", "loop")),
+            self.dim(1, "m", self.pick(*self.sizes), self.pick("grid", "grid", "program", "whole")),
+            self.dim(2, "n", self.pick(*self.sizes), self.pick("grid", "grid", "whole", "loop")),
         ]
 
     def inner_dim(self):
         self.inner_dims += 1
         walk = self.pick("loop", "whole")
-        return self.dim(2 + self.inner_dims, f"k{self.inner_dims}", self.pick(*SIZES), walk)
+        return self.dim(2 + self.inner_dims, f"k{self.inner_dims}", self.pick(*self.sizes), walk)
 
     def storage(self, type, shape, contents=None):
         if type in v.ROUNDING:
@@ -408,10 +409,10 @@ class Generator:
         return self.program
 
 
-def generate(seed):
+def generate(seed, sizes=SIZES):
     attempt = 0
     while True:
         try:
-            return Generator(f"{seed}.{attempt}").generate()
+            return Generator(f"{seed}.{attempt}", sizes).generate()
         except Unfit:
             attempt += 1
