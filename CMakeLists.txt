@@ -31,6 +31,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 # Assertions stay on in every build.
 set(CMAKE_C_FLAGS_RELEASE "-O2")
+option(TILELOOM_SANITIZE "Build with ASan, UBSan, line counts and the fuzzers" OFF)
+if(TILELOOM_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 
 if(MLIR_DIR AND NOT EXISTS ${MLIR_DIR}/MLIRConfig.cmake)
   message(FATAL_ERROR "MLIR_DIR is ${MLIR_DIR}, which holds no MLIRConfig.cmake.")

@@ -18,8 +18,8 @@ void tl_glue_register_pass(int index, const char *name, const char *summary, tl_
 void tl_glue_diagnose(MlirLocation location, MlirDiagnosticSeverity severity, const char *message);
 
 // Returns text that MLIR can parse, from malloc, or NULL after printing an error.
-typedef char *tl_source_preparer(const char *path, const char *text, size_t length);
-int tl_opt_main(int argc, char **argv, tl_source_preparer *prepare_source);
+typedef char *tl_source_loader(const char *path, const char *name);
+int tl_opt_main(int argc, char **argv, tl_source_loader *load_source);
 
 #ifdef __cplusplus
 }

@@ -7,25 +7,25 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"
 
-int tl_opt_main(int argc, char **argv, tl_source_preparer *prepare_source) {
+int tl_opt_main(int argc, char **argv, tl_source_loader *load_source) {
   mlir::DialectRegistry registry;
   mlir::registerAllDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__df__(), wrap(&registry));
   auto [inputPath, outputPath] =
       mlir::registerAndParseCLIOptions(argc, argv, "TileLoom pass driver\n", registry);
+  bool isPiped = inputPath == "-";
+  const char *name = isPiped ? "<stdin>" : inputPath.c_str();
+  char *text = load_source(isPiped ? "/dev/stdin" : name, name);
+  if (!text)
+    return 1;
+  auto input = llvm::MemoryBuffer::getMemBufferCopy(text, name);
+  free(text);
   std::string error;
-  auto input = mlir::openInputFile(inputPath, &error);
-  auto output = input ? mlir::openOutputFile(outputPath, &error) : nullptr;
+  auto output = mlir::openOutputFile(outputPath, &error);
   if (!output) {
     llvm::errs() << "tileloom-opt: error: " << error << "\n";
     return 1;
   }
-  std::string path = input->getBufferIdentifier().str();
-  char *text = prepare_source(path.c_str(), input->getBufferStart(), input->getBufferSize());
-  if (!text)
-    return 1;
-  input = llvm::MemoryBuffer::getMemBufferCopy(text, path);
-  free(text);
   auto config = mlir::MlirOptMainConfig::createFromCLOptions().allowUnregisteredDialects(true);
   if (mlir::failed(mlir::MlirOptMain(output->os(), std::move(input), registry, config)))
     return 1;

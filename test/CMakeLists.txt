@@ -38,6 +38,8 @@ foreach(source IN LISTS end_to_end_tests)
   set_tests_properties(e2e/${name} PROPERTIES ENVIRONMENT TILELOOM_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_executable(run_reference e2e/run_reference.c)
 set_target_properties(run_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(run_reference PRIVATE tileloom_internals)
@@ -54,3 +56,16 @@ add_test(NAME unit/api_test COMMAND api_test WORKING_DIRECTORY ${PROJECT_SOURCE_
 # The tests build it against an installed copy. This only gives clang-tidy its flags.
 add_library(example OBJECT EXCLUDE_FROM_ALL ../docs/examples/embedding/compile_and_run.c)
 target_link_libraries(example PRIVATE tileloom_c_options)
+
+# In other builds it is only compiled, for clang-tidy and to keep up with the library.
+add_library(fuzz_entries OBJECT parsers/fuzz_parser.c parsers/mutate_words.c)
+target_link_libraries(fuzz_entries PUBLIC tileloom_c_options)
+if(TILELOOM_SANITIZE)
+  # The fuzzer is not to be guided by its own code.
+  target_compile_options(fuzz_entries PRIVATE -fno-sanitize-coverage=inline-8bit-counters,pc-table)
+  add_executable(fuzz_parser)
+  set_target_properties(fuzz_parser PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(fuzz_parser PRIVATE fuzz_entries tileloom_library stdc++)
+  # Otherwise the C++ library would be loaded before ASan's, which must be first.
+  target_link_options(fuzz_parser PRIVATE -fsanitize=fuzzer -nostdlib++)
+endif()

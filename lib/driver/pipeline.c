@@ -4,6 +4,7 @@
 #include "driver/delivery.h"
 #include "frontend/source.h"
 #include "ir/scalar_code.h"
+#include "support/input.h"
 
 #include <string.h>
 
@@ -60,7 +61,8 @@ static bool add_system(tl_job *job, const char *text, MlirOperation module) {
 
 bool tl_begin_compilation(tl_job *job, const tl_request *request, tl_compilation *compilation) {
   *compilation = (tl_compilation){job, .source = request->source ? *request->source : (tl_file){0}};
-  return (request->source || tl_read_file(job, request->program, &compilation->source)) &&
+  return (request->source ||
+          tl_read_input(job, request->program, TL_INPUT_PROGRAM, &compilation->source)) &&
          tl_bytecode_to_text(job, &compilation->source) &&
          tl_source_parse(job, request->context, &compilation->source, &compilation->module) &&
          (!request->system || add_system(job, request->system, compilation->module)) &&

@@ -4,16 +4,13 @@
 #include "frontend/stablehlo/syntax.h"
 #include "frontend/ttir_syntax.h"
 #include "support/encoding.h"
+#include "support/input.h"
 
 #include <string.h>
-
-enum { MAX_SOURCE_MIB = 256 };
 
 static bool check_kind_of_file(tl_job *job, const char *path, const char *text, size_t length) {
   static const char bytecode[] = "ML\xefR";
   const char *extension = strrchr(path, '.');
-  if (length > (size_t)MAX_SOURCE_MIB << 20)
-    return TL_FAIL(job, (tl_location){path}, "a program may be at most %d MiB", MAX_SOURCE_MIB);
   if (length >= strlen(bytecode) && !memcmp(text, bytecode, strlen(bytecode)))
     return TL_FAIL(job, (tl_location){path},
                    "this is MLIR bytecode; print it as text first, with mlir-opt");
@@ -25,7 +22,8 @@ static bool check_kind_of_file(tl_job *job, const char *path, const char *text, 
 
 bool tl_source_prepare(tl_job *job, const char *path, const char *text, size_t length,
                        const char **parsable) {
-  return check_kind_of_file(job, path, text, length) &&
+  return tl_check_input_size(job, path, TL_INPUT_PROGRAM, length) &&
+         check_kind_of_file(job, path, text, length) &&
          tl_decode_text(job, path, text, length, &text) &&
          tl_source_check_limits(job, path, text) && tl_hlo_rewrite(job, path, text, &text) &&
          tl_ttir_rewrite(job, path, text, parsable);
@@ -42,7 +40,8 @@ bool tl_source_parse(tl_job *job, MlirContext context, const tl_file *file, Mlir
 
 bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {
   tl_file file;
-  return tl_read_file(job, path, &file) && tl_source_parse(job, context, &file, module);
+  return tl_read_input(job, path, TL_INPUT_PROGRAM, &file) &&
+         tl_source_parse(job, context, &file, module);
 }
 
 static MlirWalkResult find_tosa(MlirOperation op, void *found) {

@@ -210,7 +210,8 @@ bool tl_ttir_rewrite(tl_job *job, const char *path, const char *text, const char
       if (*r.copied == '\n')
         tl_text_append(&r.out, "\n", 1);
   }
-  tl_text_append(&r.out, r.copied, strlen(r.copied));
-  *generic = tl_text_string(&r.out);
+  if (r.out.length)
+    tl_text_append(&r.out, r.copied, strlen(r.copied));
+  *generic = r.out.length ? r.out.data : text;
   return true;
 }

@@ -3,7 +3,7 @@
 
 #include "hw/hw.h"
 #include "hw/slices.h"
-#include "support/files.h"
+#include "support/input.h"
 #include "support/resource.h"
 #include "support/suggest.h"
 #include "support/text.h"
@@ -76,11 +76,8 @@ static bool find_file(tl_job *job, tl_field_value wanted, tl_file *file) {
     return true;
   }
   path = path_of(job->arena, wanted);
-  if (access(path, F_OK) == 0) {
-    bool ok = tl_read_file(job, path, file);
-    file->name = path;
-    return ok;
-  }
+  if (access(path, F_OK) == 0)
+    return tl_read_input(job, path, TL_INPUT_HARDWARE, file);
   const char **names;
   int count = tl_hardware_names(job->arena, &names);
   return TL_FAIL(job, wanted.location, "'%s' is neither a file nor shipped hardware; %s", path,

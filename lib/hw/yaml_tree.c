@@ -1,7 +1,6 @@
 #include "hw/yaml_tree.h"
 
-#include "support/encoding.h"
-#include "support/files.h"
+#include "support/input.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -49,11 +48,9 @@ static bool load(tl_job *job, const char *path, yaml_parser_t *parser, const tl_
 }
 
 bool tl_yaml_read(tl_job *job, const char *path, const tl_yaml **root) {
-  tl_file file;
   const char *text;
   yaml_parser_t parser;
-  if (!tl_read_file(job, path, &file) ||
-      !tl_decode_text(job, path, file.data, file.size_bytes, &text))
+  if (!tl_read_input_text(job, path, TL_INPUT_SOC_DESCRIPTOR, &text))
     return false;
   if (!yaml_parser_initialize(&parser))
     return TL_FAIL(job, (tl_location){path}, "there is no memory to read the file");

@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// AddressSanitizer sees only whole chunks, unless told which of their bytes are in use.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { GUARD_BYTES = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size_bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size_bytes) ((void)0)
+enum { GUARD_BYTES = 0 };
+#endif
+
 enum { CHUNK_BYTES = 64 * 1024 };
 
 typedef struct chunk {
@@ -33,6 +43,7 @@ tl_arena *tl_arena_create(void) {
 static void free_chunks(chunk *first) {
   for (chunk *next; first; first = next) {
     next = first->next;
+    ASAN_UNPOISON_MEMORY_REGION(first->data, first->size_bytes); // a host's free may not know of it
     free(first);
   }
 }
@@ -48,7 +59,9 @@ void tl_arena_reset(tl_arena *arena) {
   if (!kept)
     return;
   free_chunks(kept->next);
+  ASAN_UNPOISON_MEMORY_REGION(kept->data, kept->used_bytes);
   memset(kept->data, 0, kept->used_bytes);
+  ASAN_POISON_MEMORY_REGION(kept->data, kept->used_bytes);
   kept->next = NULL;
   kept->used_bytes = 0;
 }
@@ -57,19 +70,22 @@ void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size_bytes) {
   size_t bytes;
   if (__builtin_mul_overflow(count, size_bytes, &bytes) || bytes > (size_t)1 << 60)
     abort();
-  bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  bytes = (bytes + GUARD_BYTES + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
   chunk *home = arena->chunks;
   if (!home || home->size_bytes - home->used_bytes < bytes) {
     size_t chunk_bytes = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
     home = allocate_or_abort(sizeof(chunk) + chunk_bytes);
     home->size_bytes = chunk_bytes;
+    ASAN_POISON_MEMORY_REGION(home->data, chunk_bytes);
     // A large block goes second, so that the current chunk keeps filling.
     chunk **link = arena->chunks && bytes > CHUNK_BYTES ? &arena->chunks->next : &arena->chunks;
     home->next = *link;
     *link = home;
   }
+  char *start = home->data + home->used_bytes;
   home->used_bytes += bytes;
-  return home->data + home->used_bytes - bytes;
+  ASAN_UNPOISON_MEMORY_REGION(start, count * size_bytes);
+  return start;
 }
 
 void *tl_arena_try_allocate(tl_arena *arena, size_t size_bytes) {

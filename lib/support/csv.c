@@ -1,7 +1,6 @@
 #include "support/csv.h"
 
-#include "support/encoding.h"
-#include "support/files.h"
+#include "support/input.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -85,10 +84,8 @@ static bool read_row(scanner *s, tl_csv_row *row) {
 }
 
 bool tl_csv_read(tl_job *job, const char *path, tl_csv_rows *rows) {
-  tl_file file;
   const char *text;
-  if (!tl_read_file(job, path, &file) ||
-      !tl_decode_text(job, path, file.data, file.size_bytes, &text))
+  if (!tl_read_input_text(job, path, TL_INPUT_MEASUREMENTS, &text))
     return false;
   scanner s = {job, text, {path, 1}, find_separator(text)};
   for (; *s.at; s.at = after_line(s.at), s.location.line++) {

@@ -144,7 +144,14 @@ static bool bind_scalar(const binder *b, const tl_parameter *parameter, tl_argum
                    "'%s' is %lld, but the kernel was compiled for a multiple of %lld "
                    "(tt.divisibility); give one, or compile the kernel again for this value",
                    scalar->name, (long long)scalar->integer, (long long)parameter->divisibility);
-  scalar->integer = real ? 0 : tl_wrap_integer(scalar->type, scalar->integer);
+  int64_t given = scalar->integer;
+  scalar->integer = real ? 0 : tl_wrap_integer(scalar->type, given);
+  // The types have no sign, so only the user knows whether this is meant.
+  if (!real && scalar->type != TL_I1 && !parameter->is_unsigned && scalar->integer != given)
+    TL_WARN(b->job, scalar->location,
+            "'%s' is %s, so %lld is %lld wherever the program reads it as signed; a size this "
+            "large needs a wider type",
+            scalar->name, type, (long long)given, (long long)scalar->integer);
   scalar->real = real ? tl_round_real(scalar->type, scalar->real) : (double)scalar->integer;
   return true;
 }

@@ -1,6 +1,6 @@
 // Reads a launch file and the flags that add to it. A flag is turned into the JSON it stands for.
 #include "support/encoding.h"
-#include "support/files.h"
+#include "support/input.h"
 #include "support/integer.h"
 #include "support/launch_given.h"
 #include "support/number.h"
@@ -438,10 +438,8 @@ static const char *quote_infinities(tl_arena *arena, const char *text) {
 }
 
 static bool read_launch_file(reader r) {
-  tl_file file;
   json_error_t error;
-  if (!tl_read_file(r.job, r.path, &file) ||
-      !tl_decode_text(r.job, r.path, file.data, file.size_bytes, &r.text))
+  if (!tl_read_input_text(r.job, r.path, TL_INPUT_LAUNCH, &r.text))
     return false;
   r.text = quote_infinities(r.job->arena, r.text);
   json_t *root = json_loads(r.text, JSON_REJECT_DUPLICATES, &error);

@@ -1,13 +1,25 @@
 // Runs the compiler's stages, and MLIR's own passes, one at a time.
+#include "driver/bytecode.h"
 #include "driver/hosted.h"
 #include "frontend/source.h"
 #include "glue.h"
+#include "support/input.h"
 
 #include <string.h>
 
-static char *prepare_source(const char *path, const char *text, size_t length) {
+static bool read_source(tl_job *job, const char *path, const char *name, const char **text) {
+  tl_file file;
+  if (!tl_read_input(job, path, TL_INPUT_PROGRAM, &file))
+    return false;
+  file.name = name;
+  return tl_bytecode_to_text(job, &file) &&
+         tl_source_prepare(job, name, file.data, file.size_bytes, text);
+}
+
+static char *load_source(const char *path, const char *name) {
   tl_job *job = tl_job_create();
-  char *parsable = tl_source_prepare(job, path, text, length, &text) ? strdup(text) : NULL;
+  const char *text;
+  char *parsable = read_source(job, path, name, &text) ? strdup(text) : NULL;
   tl_job_flush(job, stderr);
   tl_job_destroy(job);
   return parsable;
@@ -15,5 +27,5 @@ static char *prepare_source(const char *path, const char *text, size_t length) {
 
 int main(int argc, char **argv) {
   tl_register_passes(false);
-  return tl_opt_main(argc, argv, prepare_source);
+  return tl_opt_main(argc, argv, load_source);
 }

@@ -3,6 +3,7 @@
 #include "frontend/signature.h"
 #include "frontend/source.h"
 #include "program_commands.h"
+#include "support/input.h"
 
 static bool print_launch(const invocation *invocation, MlirOperation module) {
   tl_job *job = invocation->job;
@@ -19,7 +20,7 @@ bool command_args(const invocation *invocation) {
   MlirContext context = tl_context_create();
   MlirOperation module;
   tl_file file;
-  bool ok = tl_read_file(invocation->job, invocation->operand, &file) &&
+  bool ok = tl_read_input(invocation->job, invocation->operand, TL_INPUT_PROGRAM, &file) &&
             tl_bytecode_to_text(invocation->job, &file) &&
             tl_source_parse(invocation->job, context, &file, &module);
   if (ok) {
