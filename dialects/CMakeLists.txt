@@ -12,7 +12,7 @@ mlir_tablegen(DfDialect.h.inc -gen-dialect-decls)
 mlir_tablegen(DfDialect.cpp.inc -gen-dialect-defs)
 add_public_tablegen_target(df_generated)
 
-add_library(df_glue OBJECT dialect.cpp opt.cpp passes.cpp)
+add_library(df_glue OBJECT dialect.cpp jit.cpp opt.cpp passes.cpp)
 add_dependencies(df_glue df_generated)
 target_include_directories(df_glue SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # The glue is never hot, and optimising it triples the time of a first build.

@@ -1,6 +1,5 @@
 #include "api/call.h"
 #include "support/json.h"
-#include "support/json_text.h"
 #include "support/suggest.h"
 
 #include <stdlib.h>

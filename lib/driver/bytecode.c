@@ -2,7 +2,7 @@
 #include "driver/bytecode.h"
 
 #include "ir/host.h"
-#include "sim/process.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <string.h>

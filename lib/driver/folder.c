@@ -98,14 +98,9 @@ static bool parse_index(tl_job *job, const tl_file *file, json_t **index) {
   return fail_damaged(job, "this is no index that this release reads");
 }
 
-// Files are written under these names, so none may lead out of its folder.
-static bool stays_inside(tl_arena *arena, const char *name) {
-  return name && *name && *name != '/' && !strstr(tl_format(arena, "/%s/", name), "/../");
-}
-
 static bool read_listed(tl_job *job, const char *folder, const char *name, tl_files *files) {
   tl_file file;
-  if (!stays_inside(job->arena, name))
+  if (!tl_stays_inside(job->arena, name))
     return fail_damaged(job, "a file's name leads out of the folder");
   if (!tl_read_file(job, tl_format(job->arena, "%s/%s", folder, name), &file))
     return false;
@@ -150,7 +145,7 @@ bool tl_read_folder(tl_job *job, const char *folder, tl_files *files) {
 
 bool tl_read_index(tl_job *job, const tl_files *files, json_t **index) {
   TL_EACH (file, *files)
-    if (!stays_inside(job->arena, file->name))
+    if (!tl_stays_inside(job->arena, file->name))
       return fail_damaged(job, "a file's name leads out of the folder");
   const tl_file *file = tl_files_find(files, INDEX_FILE);
   return file ? parse_index(job, file, index) : fail_damaged(job, "the file is missing");

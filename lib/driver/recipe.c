@@ -4,15 +4,8 @@
 #include "hw/hw.h"
 #include "support/encoding.h"
 #include "support/hash.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
-
-const char *tl_as_utf8(tl_arena *arena, const char *text) {
-  json_t *valid = tl_json_text(arena, text);
-  const char *copy = tl_format(arena, "%s", json_string_value(valid));
-  json_decref(valid);
-  return copy;
-}
 
 static bool text_of(tl_job *job, const tl_file *file, const char **text) {
   if (!tl_decode_text(job, file->name, file->data, file->size_bytes, text))

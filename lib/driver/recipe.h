@@ -5,9 +5,6 @@
 #include "driver/pipeline.h"
 #include "store/workloads.h"
 
-// A copy that JSON can hold: in text that is not UTF-8, each byte beyond ASCII becomes '?'.
-const char *tl_as_utf8(tl_arena *arena, const char *text);
-
 // The compilation has begun, and has its module still.
 bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation *compilation,
                     tl_recipe *recipe);

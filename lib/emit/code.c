@@ -21,10 +21,15 @@ static const char keywords[] =
     "volatile wchar_t while xor xor_eq";
 
 // The space at which to break a line that is longer than `room`: the least nested one after a
-// comma or an operator, and of those the last. Zero if there is none.
+// comma or an operator, and of those the last, but never in a string or a comment. Zero if there is
+// none.
 static int break_position(const char *text, int room) {
   int best = 0, best_nesting = 0, nesting = 0;
-  for (int i = 1; i <= room; i++) {
+  bool is_quoted = *text == '"';
+  for (int i = 1; i <= room && (is_quoted || strncmp(text + i - 1, "//", 2) != 0); i++) {
+    is_quoted ^= text[i] == '"';
+    if (is_quoted)
+      continue;
     nesting += (text[i] == '(') - (text[i] == ')');
     if (text[i] != ' ' || !strchr(",;+-*&|?:", text[i - 1]))
       continue;

@@ -363,6 +363,7 @@ bool tl_pallas_emit(tl_job *job, const tl_executable_info *executable, tl_files 
                           "scalar code has no Pallas form; use --emit tpu, or change the kernel so "
                           "that a tile program expresses it");
   tl_code file = {arena, {arena}, 0, reserved_names};
+  // Python takes its encoding from a first comment that says "coding:", even within quotes.
   tl_text_print(&file.text,
                 "# %s for %s, printed by TileLoom.\n"
                 "# Call `program` on a dictionary of arrays, or use run.py.\n\n"
@@ -371,7 +372,7 @@ bool tl_pallas_emit(tl_job *job, const tl_executable_info *executable, tl_files 
                 "from jax.experimental import pallas as pl\n"
                 "from jax.experimental.pallas import tpu as pltpu\n\n"
                 "import tileloom_pallas as tl\n\n",
-                tl_python_string(arena, executable->name), tl_python_string(arena, machine->name));
+                tl_identifier(arena, executable->name), machine->name);
   if (!print_program(job, &file, executable))
     return false;
   bool *gathered = TL_NEW_ARRAY(arena, bool, executable->storages.count);

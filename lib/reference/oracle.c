@@ -6,11 +6,11 @@
 #include "frontend/signature.h"
 #include "frontend/source.h"
 #include "ir/builder.h"
+#include "jit.h"
 #include "reference/hlo.h"
 #include "reference/translate.h"
 #include "reference/wide_sums.h"
 
-#include <mlir-c/ExecutionEngine.h>
 #include <mlir-c/RegisterEverything.h>
 
 static const char to_buffers[] =
@@ -92,8 +92,7 @@ static bool compile_and_run(tl_ref_runtime *runtime, MlirOperation module) {
   if (!tl_run_upstream_passes(runtime->job, module, to_llvm))
     return false;
   mlirRegisterAllLLVMTranslations(mlirOperationGetContext(module));
-  MlirExecutionEngine engine = mlirExecutionEngineCreate(
-      mlirModuleFromOperation(module), optimisation_level(runtime->launch), 0, NULL, false, false);
+  MlirExecutionEngine engine = tl_glue_create_jit(module, optimisation_level(runtime->launch));
   if (mlirExecutionEngineIsNull(engine))
     return TL_FAIL_RUN(runtime->job, TL_NOWHERE, "MLIR's JIT cannot start on this computer");
   void *program = mlirExecutionEngineLookup(engine, mlirStringRefCreateFromCString("run"));

@@ -3,7 +3,7 @@
 #include "plan/ranking.h"
 #include "report/figures.h"
 #include "runtime/manifest.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/resource.h"
 #include "support/text.h"
 

@@ -6,7 +6,7 @@
 #include "ir/scalar_code.h"
 #include "mapping/limits.h"
 #include "report/ranking.h"
-#include "support/json_text.h"
+#include "support/json.h"
 
 #include <math.h>
 #include <string.h>
@@ -107,6 +107,7 @@ static json_t *kernel_json(tl_arena *arena, const char *name, const tl_ranking *
   bool is_scalar = !strcmp(spelling, TL_SCALAR_PLAN);
   json_t *own = tl_ranking_json(ranking);
   json_t *kernel = tl_ranking_json(is_scalar ? ranking : with_alternatives(arena, ranking));
+  json_object_del(kernel, "plan_ms"); // the same input gives the same page
   json_object_set(kernel, "chosen", json_array_get(json_object_get(own, "plans"), chosen));
   json_object_set(kernel, "slow_paths", json_object_get(own, "slow_paths"));
   json_object_set_new(kernel, "name", tl_json_text(arena, name));

@@ -3,7 +3,7 @@
 #include "report/page.h"
 
 #include "support/integer.h"
-#include "support/json_text.h"
+#include "support/json.h"
 
 #include <math.h>
 #include <string.h>

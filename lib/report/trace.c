@@ -1,7 +1,7 @@
 #include "report/trace.h"
 
 #include "sim/trial.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <math.h>

@@ -188,7 +188,7 @@ static tl_manifest_storage read_storage(reader *r, json_t *object) {
   storage.layout.elements = integer_at(r, object, "elements", 0, INT64_C(1) << 48);
   storage.layout.page_bytes = integer_at(r, object, "page_bytes", 1, INT32_MAX);
   storage.layout.in_lanes = read_tiling(r, object);
-  if (json_object_get(object, "page_sides"))
+  if (json_object_get(object, "page_sides") || json_object_get(object, "page_places"))
     storage.layout.order = read_page_order(r, object);
   const char *problem = tl_layout_problem(&storage.layout);
   if (problem)

@@ -2,8 +2,8 @@
 #ifndef TL_RUNTIME_METALIUM_HOST_H
 #define TL_RUNTIME_METALIUM_HOST_H
 
-#include "runtime/metalium_workspace.h"
 #include "support/files.h"
+#include "support/workspace.h"
 
 // Metalium's tree: TT_METAL_HOME, or what `tools/dev vendor` installed. NULL, with an error, if
 // there is none.

@@ -1,13 +1,11 @@
 #include "sim/loader.h"
 
-#include "sim/process.h"
 #include "support/resource.h"
+#include "support/workspace.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { COMPILE_TIMEOUT_SECONDS = 120, NO_SUCH_PROGRAM = 127, MESSAGE_CHARACTERS = 1500 };
 
@@ -49,8 +47,7 @@ static bool write_sources(tl_job *job, const tl_run *run, const char *header, co
   return tl_write_files(job, folder, &files);
 }
 
-static int run_compiler(tl_arena *arena, const char *compiler, const char *folder,
-                        const words *sources) {
+static words command_of(tl_arena *arena, const char *compiler, const words *sources) {
   words command = {0};
   append_words(arena, &command, compiler);
   append_words(arena, &command, flags);
@@ -58,29 +55,22 @@ static int run_compiler(tl_arena *arena, const char *compiler, const char *folde
     TL_APPEND(arena, command, *source);
   append_words(arena, &command, "-o tl_sim.so -lm");
   TL_APPEND(arena, command, NULL);
-  pid_t child = tl_fork_with_deadline(COMPILE_TIMEOUT_SECONDS);
-  if (child != 0)
-    return child < 0 ? -1 : tl_await_process(child);
-  int log = chdir(folder) == 0 ? open("tl_sim.log", O_WRONLY | O_CREAT | O_TRUNC, 0600) : -1;
-  if (log >= 0 && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0)
-    execvp(command.items[0], (char *const *)command.items);
-  _exit(NO_SUCH_PROGRAM);
+  return command;
 }
 
-static bool compile(tl_job *job, const char *folder, const words *sources) {
+static bool compile(tl_job *job, const tl_workspace *workspace, const words *sources) {
   const char *compilers[] = {getenv("CC"), "cc", "clang-22"};
   for (int i = 0; i < TL_LENGTH(compilers); i++) {
-    if (!compilers[i] || !*compilers[i])
+    tl_job attempt = {job->arena};
+    tl_command_result result;
+    if (!compilers[i] || !*compilers[i] ||
+        !tl_workspace_run(&attempt, workspace, command_of(job->arena, compilers[i], sources).items,
+                          COMPILE_TIMEOUT_SECONDS, &result) ||
+        result.exit_code == NO_SUCH_PROGRAM)
       continue;
-    int status = run_compiler(job->arena, compilers[i], folder, sources);
-    if (status == 0)
-      return true;
-    if (WIFEXITED(status) && WEXITSTATUS(status) == NO_SUCH_PROGRAM)
-      continue;
-    tl_file log;
-    return tl_read_file(job, tl_format(job->arena, "%s/tl_sim.log", folder), &log) &&
-           TL_FAIL_RUN(job, TL_NOWHERE, "`%s` could not compile the kernels:\n%.*s", compilers[i],
-                       MESSAGE_CHARACTERS, log.data);
+    return tl_command_succeeded(&result) ||
+           TL_FAIL_RUN(job, TL_NOWHERE, "`%s` could not compile the kernels%s:\n%.*s", compilers[i],
+                       result.timed_out ? " in time" : "", MESSAGE_CHARACTERS, result.output);
   }
   return TL_FAIL_RUN(job, TL_NOWHERE, "the simulator needs a C compiler: install one, or set CC");
 }
@@ -108,14 +98,14 @@ bool tl_load_kernels(tl_job *job, const tl_run *run, const char *header,
                      tl_loaded_kernels *loaded) {
   *loaded = (tl_loaded_kernels){
       .entries = TL_NEW_ARRAY(job->arena, tl_thread_entry **, run->manifest->kernels.count)};
-  const char *folder = tl_make_temporary_folder(job);
-  if (!folder)
+  tl_workspace workspace;
+  if (!tl_workspace_open(job, &workspace))
     return false;
   words sources = {0};
-  bool ready = write_sources(job, run, header, folder, &sources) &&
-               (sources.count == 0 || (compile(job, folder, &sources) &&
-                                       find_entries(job, run->manifest, folder, loaded)));
-  tl_remove_temporary_folder(folder);
+  bool ready = write_sources(job, run, header, workspace.folder, &sources) &&
+               (sources.count == 0 || (compile(job, &workspace, &sources) &&
+                                       find_entries(job, run->manifest, workspace.folder, loaded)));
+  tl_workspace_close(&workspace);
   if (!ready)
     tl_unload_kernels(loaded);
   return ready;

@@ -1,6 +1,6 @@
 #include "sim/trial.h"
 
-#include "sim/process.h"
+#include "support/process.h"
 #include "support/text.h"
 
 #include <errno.h>

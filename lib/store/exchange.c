@@ -3,7 +3,7 @@
 #include "support/encoding.h"
 #include "support/files.h"
 #include "support/hash.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
 
 enum { EXPORT_VERSION = 1, EXACT_DIGITS = 15 };

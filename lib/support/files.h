@@ -18,10 +18,16 @@ bool tl_read_file(tl_job *job, const char *path, tl_file *file);
 void tl_files_add_text(tl_arena *arena, tl_files *files, const char *name, const char *text);
 const tl_file *tl_files_find(const tl_files *files, const char *name);
 
-// Creates the folder if need be. Nothing is replaced until every file has been written in full.
-bool tl_write_files(tl_job *job, const char *folder, const tl_files *files);
+// Whether a file of this name would be in its folder, or below.
+bool tl_stays_inside(tl_arena *arena, const char *name);
 
-// A new private folder under TMPDIR, or NULL.
+// Creates the folder if need be. Nothing is replaced until every file has been written in full, and
+// a failure leaves nothing behind. This thread takes no interruption until it is done.
+bool tl_write_files(tl_job *job, const char *folder, const tl_files *files);
+// Likewise.
+bool tl_write_text(tl_job *job, const char *path, const char *text);
+
+// A new private folder under TMPDIR, or NULL. Only a workspace's is removed after an interruption.
 const char *tl_make_temporary_folder(tl_job *job);
 void tl_remove_temporary_folder(const char *folder);
 

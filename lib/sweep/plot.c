@@ -2,7 +2,7 @@
 #include "sweep/sweep.h"
 
 #include "support/integer.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -44,13 +44,11 @@ typedef TL_LIST(const tl_point *) point_list;
 
 static const char *escaped(tl_arena *arena, const char *text) {
   tl_text plain = {arena};
-  json_t *valid = tl_json_text(arena, text);
-  for (const char *at = json_string_value(valid); *at; at++)
+  for (const char *at = tl_as_utf8(arena, text); *at; at++)
     if (*at == '<' || *at == '>' || *at == '&')
       tl_text_print(&plain, "&#%d;", *at);
     else
       tl_text_print(&plain, "%c", (unsigned char)*at < ' ' ? ' ' : *at);
-  json_decref(valid);
   return tl_text_string(&plain);
 }
 

@@ -2,7 +2,7 @@
 #include "sweep/sweep.h"
 
 #include "support/integer.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tune/cluster.h"
 
-#include "sim/process.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,7 @@
 // A description that extends another by some settings.
 #include "hw/description.h"
 #include "hw/hw.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "tune/parameters.h"
 
@@ -60,17 +61,6 @@ static const char *reference_to(tl_arena *arena, const char *hardware, const cha
   return tl_format(arena, "%s%s", is_below ? "." : "", original + (is_below ? length : 0));
 }
 
-static bool write_new_file(tl_job *job, const char *path, const char *text) {
-  FILE *stream = fopen(path, "wx");
-  bool complete = stream && fputs(text, stream) >= 0;
-  if (stream && !fclose(stream) && complete)
-    return true;
-  int error = errno;
-  if (stream)
-    unlink(path);
-  return TL_FAIL(job, (tl_location){path}, "cannot write: %s", strerror(error));
-}
-
 bool tl_write_extension(tl_job *job, const char *path, const char *hardware,
                         const tl_settings *settings, const char *comment) {
   tl_description description;
@@ -85,5 +75,7 @@ bool tl_write_extension(tl_job *job, const char *path, const char *hardware,
     if (part->kind != TL_PART_HARDWARE && part->kind != TL_PART_FUNCTION)
       print_part(&xml, &description, part, "  ");
   tl_text_print(&xml, "</hardware>\n");
-  return write_new_file(job, path, tl_text_string(&xml));
+  if (!access(path, F_OK))
+    return TL_FAIL(job, (tl_location){path}, "cannot write: %s", strerror(EEXIST));
+  return tl_write_text(job, path, tl_text_string(&xml));
 }

@@ -3,7 +3,8 @@
 #include "driver/fingerprint.h"
 #include "driver/recipe.h"
 #include "plan/ranking.h"
-#include "runtime/metalium_workspace.h"
+#include "support/json.h"
+#include "support/workspace.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "driver/setup.h"
 #include "frontend/signature.h"
 #include "support/hash.h"
-#include "support/json_text.h"
+#include "support/json.h"
 #include "support/text.h"
 #include "tune/timing.h"
 
@@ -65,9 +65,7 @@ bool tl_read_reply(tl_arena *arena, const char *folder, tl_reply *reply) {
 }
 
 static bool write_text(tl_job *job, const char *folder, const char *name, const char *text) {
-  tl_files files = {0};
-  tl_files_add_text(job->arena, &files, name, text);
-  return tl_write_files(job, folder, &files);
+  return tl_write_text(job, tl_format(job->arena, "%s/%s", folder, name), text);
 }
 
 //===--- The steps ---===//

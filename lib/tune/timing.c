@@ -1,7 +1,7 @@
 #include "tune/timing.h"
 
-#include "runtime/metalium_workspace.h"
 #include "support/statistics.h"
+#include "support/workspace.h"
 
 #include <ctype.h>
 #include <math.h>

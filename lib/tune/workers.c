@@ -2,9 +2,9 @@
 // kernel or in a device costs that task alone.
 #include "tune/workers.h"
 
-#include "runtime/metalium_workspace.h"
 #include "support/clock.h"
 #include "support/files.h"
+#include "support/workspace.h"
 #include "tune/cluster.h"
 
 #include <pthread.h>

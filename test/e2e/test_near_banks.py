@@ -36,6 +36,16 @@ def test_every_bank_holds_as_much_and_a_core_uses_few(tmp_path):
     assert len(banks) == 64 * 3 and set(collections.Counter(banks).values()) == {16}
 
 
+@pytest.mark.parametrize("lost", ["page_sides", "page_places"])
+def test_a_manifest_with_half_an_order_is_refused(lost, tmp_path):
+    case = [*batched_matmul(1, 32, 4096, 512), *WORMHOLE, "--plan", f"{SKINNY} banks=b:near"]
+    run("tileloom", "compile", *case, "-o", tmp_path)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    del manifest["storages"][1][lost]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    assert f"`{lost}` of storage `b` must be" in run("tileloom", "run", tmp_path, status=1).stderr
+
+
 def test_the_search_takes_them_where_reads_set_the_time():
     case = [*batched_matmul(1, 32, 4096, 1024), *WORMHOLE, "--timing-only"]
     near, usual = answer("run", *case), answer("run", *case, "--pin=banks=a:all,b:all,c:all")

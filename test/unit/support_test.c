@@ -50,9 +50,21 @@ START_TEST(a_failed_write_keeps_earlier_files) {
 }
 END_TEST
 
+START_TEST(no_name_leads_out_of_the_folder) {
+  tl_job *job = tl_job_create();
+  const char *folder = tl_make_temporary_folder(job);
+  tl_files files = {0};
+  tl_files_add_text(job->arena, &files, "a/../../beside", "text");
+  ck_assert(!tl_write_files(job, tl_format(job->arena, "%s/inner", folder), &files));
+  ck_assert_int_eq(remove(folder), 0); // it is empty
+  tl_job_destroy(job);
+}
+END_TEST
+
 void tl_add_tests(TCase *tests) {
   tcase_add_test(tests, lists_keep_their_items_as_they_grow);
   tcase_add_test(tests, sizes_saturate);
   tcase_add_test(tests, only_the_first_error_is_kept);
   tcase_add_test(tests, a_failed_write_keeps_earlier_files);
+  tcase_add_test(tests, no_name_leads_out_of_the_folder);
 }

@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "support/statistics.h"
 #include "support/text.h"
+#include "support/workspace.h"
 #include "tune/refit.h"
 #include "tuning_commands.h"
 
@@ -194,14 +195,13 @@ static bool refit(const invocation *invocation, tl_database *store) {
     return false;
   if (!request.fields.count)
     tl_add_usual_fields(o.arena, machine, &request);
-  if (!check_request(invocation, &request))
+  tl_workspace workspace;
+  if (!check_request(invocation, &request) || !tl_workspace_open(invocation->job, &workspace))
     return false;
-  const char *folder = tl_make_temporary_folder(invocation->job);
-  bool ok = folder &&
-            tl_observations_from_store(store, tl_kind_of_hardware(o.arena, machine), folder,
-                                       &o.observations) &&
+  bool ok = tl_observations_from_store(store, tl_kind_of_hardware(o.arena, machine),
+                                       workspace.folder, &o.observations) &&
             fit_and_print(invocation, &request, &o);
-  tl_remove_temporary_folder(folder);
+  tl_workspace_close(&workspace);
   return ok;
 }
 

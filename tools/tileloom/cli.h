@@ -79,6 +79,9 @@ static inline bool has_flag(const invocation *invocation, const char *name) {
 }
 double flag_number(const invocation *invocation, const char *name, double fallback);
 
+// Nothing is replaced until all of the text has been written, and an input never is.
+bool write_flagged_file(const invocation *invocation, const char *flag, const char *text);
+
 // Prints the object on standard output, and frees it.
 void print_json(json_t *object);
 

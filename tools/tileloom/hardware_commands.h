@@ -10,7 +10,4 @@ bool command_list_fields(const invocation *invocation);
 bool command_import_hardware(const invocation *invocation);
 bool command_sweep(const invocation *invocation);
 
-// Nothing is replaced until all of the text has been written, and an input never is.
-bool write_flagged_file(const invocation *invocation, const char *flag, const char *text);
-
 #endif

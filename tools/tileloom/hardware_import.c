@@ -3,7 +3,8 @@
 #include "hw/hw.h"
 #include "hw/import.h"
 #include "support/files.h"
-#include "support/json_text.h"
+#include "support/json.h"
+#include "support/workspace.h"
 
 #include <stdlib.h>
 
@@ -18,16 +19,17 @@ static const char *base_of(const invocation *invocation) {
 
 // Nothing is written that does not load.
 static bool check_description(tl_job *job, const char *descriptor, const char *xml) {
-  const char *folder = tl_make_temporary_folder(job);
+  tl_workspace workspace;
+  if (!tl_workspace_open(job, &workspace))
+    return false;
+  const char *path = tl_format(job->arena, "%s/imported.xml", workspace.folder);
   tl_job trial = {job->arena};
-  tl_files files = {0};
   const tl_machine *machine;
-  tl_files_add_text(job->arena, &files, "imported.xml", xml);
-  bool ok = folder && tl_write_files(job, folder, &files) &&
-            (tl_machine_load(&trial, tl_format(job->arena, "%s/imported.xml", folder), &machine) ||
+  bool ok = tl_write_text(job, path, xml) &&
+            (tl_machine_load(&trial, path, &machine) ||
              TL_FAIL(job, (tl_location){descriptor}, "this chip cannot be described: %s",
                      tl_job_error(&trial)));
-  tl_remove_temporary_folder(folder);
+  tl_workspace_close(&workspace);
   return ok;
 }
 

@@ -1,6 +1,5 @@
 #include "hardware_views.h"
 
-#include "hardware_commands.h"
 #include "plan/ranking.h"
 #include "report/page.h"
 #include "report/trace.h"

@@ -1,6 +1,7 @@
 // The `tileloom` command. It ends with one of tl_status's values, and never by a fault.
 #include "cli.h"
 #include "support/own_thread.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,10 +13,12 @@ enum { SIGNAL_STACK_BYTES = 64 << 10 };
 typedef struct {
   int argc;
   char **argv;
+  sigset_t blocked; // at the start
   tl_status status;
 } process;
 
 static pid_t own_process;
+static volatile sig_atomic_t has_lost_reader;
 
 // A child that a device has forked dies as usual, since its parent reports that.
 static void report_fault(int number) {
@@ -32,7 +35,7 @@ static void report_fault(int number) {
 
 // Unlike SIG_IGN, a handler is not passed on to the programs that we start.
 static void let_write_fail(int number) {
-  (void)number;
+  has_lost_reader |= number == SIGPIPE;
 }
 
 static void handle_signals(void) {
@@ -62,16 +65,24 @@ static void dispatch(const invocation *invocation) {
     TL_FAIL(invocation->job, TL_NOWHERE, "`%s` failed", invocation->command->name);
 }
 
+// A reader that has left, such as `head`, has had what it wanted. A write that failed earlier may
+// have left nothing to flush.
+static void finish_output(tl_job *job) {
+  int error = fflush(stdout) ? errno : 0;
+  if (ferror(stdout) && !has_lost_reader && error != EPIPE)
+    TL_FAIL(job, TL_NOWHERE, "cannot write to standard output: %s",
+            error ? strerror(error) : "part of it is lost; the disk may be full");
+}
+
 static void work(void *data) {
   process *process = data;
   handle_signals();
+  pthread_sigmask(SIG_SETMASK, &process->blocked, NULL);
   tl_job *job = tl_job_create();
   invocation invocation = {job};
   if (parse_command_line(process->argc, process->argv, &invocation))
     dispatch(&invocation);
-  // A reader that has left, such as `head`, has had what it wanted.
-  if (fflush(stdout) != 0 && errno != EPIPE)
-    TL_FAIL(job, TL_NOWHERE, "cannot write to standard output: %s", strerror(errno));
+  finish_output(job);
   tl_job_flush(job, stderr);
   process->status = job->status;
   tl_job_destroy(job);
@@ -79,7 +90,8 @@ static void work(void *data) {
 }
 
 int main(int argc, char **argv) {
-  process process = {argc, argv};
+  // Interruptions go to the working thread, which puts them off while it writes.
+  process process = {argc, argv, tl_hold_interruptions()};
   tl_on_own_thread(work, &process, false);
   return process.status;
 }

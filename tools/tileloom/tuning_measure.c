@@ -5,6 +5,7 @@
 #include "hw/hw.h"
 #include "store/exchange.h"
 #include "support/integer.h"
+#include "support/json.h"
 #include "tune/tuner.h"
 #include "tuning_commands.h"
 

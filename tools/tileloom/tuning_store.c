@@ -177,14 +177,10 @@ static bool export_entries(const invocation *invocation, tl_database *store) {
     return TL_FAIL(job, (tl_location){output}, "this is the store itself; give -o another name");
   if (!tl_store_export(store, &text))
     return false;
-  if (!output) {
-    fputs(text, stdout);
-    return true;
-  }
-  const char *name = basename(output);
-  tl_files files = {0};
-  tl_files_add_text(job->arena, &files, name, text);
-  return tl_write_files(job, tl_format(job->arena, "%.*s.", (int)(name - output), output), &files);
+  if (output)
+    return write_flagged_file(invocation, "output", text);
+  fputs(text, stdout);
+  return true;
 }
 
 bool command_export(const invocation *invocation) {

@@ -212,13 +212,6 @@ tl_page_order tl_page_order_of(const int64_t *sides, int side_numbers, const int
   return order;
 }
 
-bool tl_same_page_order(const tl_page_order *a, const tl_page_order *b) {
-  return a->side_count == b->side_count &&
-         (!a->side_count || (a->place_count == b->place_count &&
-                             !memcmp(a->sides, b->sides, a->side_count * sizeof *a->sides) &&
-                             !memcmp(a->places, b->places, a->place_count * sizeof *a->places)));
-}
-
 static int64_t place_of_page(const tl_page_order *order, int64_t page) {
   int64_t shard = 0, shards = 1, position = 0, positions = 1;
   for (int i = 0; i < order->side_count; page /= order->sides[i++].size) {
@@ -245,7 +238,7 @@ static int64_t ordered_pages(const tl_page_order *order) {
 
 static const char *order_problem(const tl_page_order *order, double pages) {
   enum { MOST_PLACES = 1 << 16 };
-  if (order->side_count < 0 || order->side_count > TL_MOST_PAGE_SIDES || order->place_count < 1 ||
+  if (order->side_count < 1 || order->side_count > TL_MOST_PAGE_SIDES || order->place_count < 1 ||
       order->place_count > MOST_PLACES)
     return "its order of pages has too many sides or places, or too few";
   double covered = 1, padded = 1, shards = 1;
@@ -344,7 +337,7 @@ static void receive_elements(const tl_layout *layout, group at, uint8_t *host, u
 static void send_block(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
   int bits = encodings[layout->device].bits, mask = (1 << bits) - 1;
   uint8_t codes[GROUP], *place = page + TL_TILE_GROUPS + at.index * GROUP * bits / 8;
-  float values[GROUP];
+  float values[GROUP] = {0};
   load_floats(layout->host, host, at.count, values);
   page[at.index] = quantize(values, at.count, bits, codes);
   for (int i = 0; i < at.count; i++) {
@@ -356,7 +349,7 @@ static void send_block(const tl_layout *layout, group at, uint8_t *host, uint8_t
 static void receive_block(const tl_layout *layout, group at, uint8_t *host, uint8_t *page) {
   int bits = encodings[layout->device].bits, mask = (1 << bits) - 1;
   uint8_t codes[GROUP], *place = page + TL_TILE_GROUPS + at.index * GROUP * bits / 8;
-  float values[GROUP];
+  float values[GROUP] = {0};
   load_floats(layout->host, host, at.count, values);
   uint8_t exponent = quantize(values, at.count, bits, codes);
   for (int i = 0; i < at.count; i++) {
@@ -445,8 +438,9 @@ const char *tl_layout_problem(const tl_layout *layout) {
     return "its pages are too small for its layout";
   if (!is_block(layout->device) && layout->page_bytes % tl_encoding_bytes(layout->device))
     return "its pages do not hold whole elements";
-  return layout->order.side_count ? order_problem(&layout->order, (double)tile_count(layout))
-                                  : NULL;
+  return layout->order.side_count || layout->order.place_count
+             ? order_problem(&layout->order, (double)tile_count(layout))
+             : NULL;
 }
 
 int64_t tl_layout_pages(const tl_layout *layout) {

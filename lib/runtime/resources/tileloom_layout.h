@@ -85,7 +85,6 @@ tl_page_order tl_page_order_of(const int64_t *sides, int side_numbers, const int
 static inline int64_t tl_side_positions(int64_t size, int64_t run, int64_t count) {
   return ((size - 1) / run / count + 1) * run;
 }
-bool tl_same_page_order(const tl_page_order *a, const tl_page_order *b);
 
 // What is wrong with a layout, or NULL. The functions below take only layouts that pass.
 const char *tl_layout_problem(const tl_layout *layout);

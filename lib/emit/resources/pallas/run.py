@@ -9,6 +9,7 @@ import importlib
 import io
 import os
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,14 @@ def read_tensors(program: Any, folder: Path | None) -> dict[str, Any]:
 
 def write_tensors(tensors: dict[str, Any], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, tensor in tensors.items():
-        # The format has no bf16 or fp8.
-        is_standard = tensor.dtype.type.__module__ == "numpy"
-        np.save(folder / f"{name}.npy", tensor if is_standard else tensor.astype(np.float32))
+    # Nothing is replaced until every file is whole.
+    with tempfile.TemporaryDirectory(dir=folder) as drafts:
+        for name, tensor in tensors.items():
+            # The format has no bf16 or fp8.
+            is_standard = tensor.dtype.type.__module__ == "numpy"
+            np.save(f"{drafts}/{name}.npy", tensor if is_standard else tensor.astype(np.float32))
+        for draft in Path(drafts).iterdir():
+            draft.replace(folder / draft.name)
 
 
 def interpreter_settings(program: Any, options: argparse.Namespace) -> Any:

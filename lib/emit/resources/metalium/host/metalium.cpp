@@ -52,7 +52,7 @@ tl_host_storage storage_of(const json &entry, std::vector<int64_t> &places) {
   storage.is_passing = entry.contains("local") && entry.at("local").contains("offset");
   if (entry.contains("file"))
     storage.file = entry.at("file").get_ref<const string &>().c_str();
-  if (entry.contains("page_sides")) {
+  if (entry.contains("page_sides") || entry.contains("page_places")) {
     std::vector<int64_t> sides = entry.at("page_sides");
     entry.at("page_places").get_to(places);
     storage.layout.order = tl_page_order_of(sides.data(), static_cast<int>(sides.size()),

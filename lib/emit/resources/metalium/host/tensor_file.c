@@ -103,12 +103,19 @@ bool tl_host_load_tensor(const char *path, bool raw, const tl_host_storage *stor
   return finish(path, file, whole ? NULL : "the file ends early");
 }
 
+// The file is replaced only by a whole one.
 bool tl_host_save_tensor(const char *path, bool raw, const tl_host_storage *storage,
                          const void *values) {
-  FILE *file = fopen(path, "wb");
+  char draft[FILENAME_MAX + sizeof ".part"];
+  snprintf(draft, sizeof draft, "%s.part", path);
+  FILE *file = fopen(draft, "wb");
   if (file && raw)
     fwrite(values, tl_encoding_bytes(storage->layout.host), storage->layout.elements, file);
   else if (file)
     write_array(file, storage, values);
-  return finish(path, file, !file || fflush(file) || ferror(file) ? strerror(errno) : NULL);
+  bool is_saved = file && !fflush(file) && !ferror(file) && !rename(draft, path);
+  const char *problem = is_saved ? NULL : strerror(errno);
+  if (file && problem)
+    remove(draft);
+  return finish(path, file, problem);
 }

@@ -1,7 +1,7 @@
 // A temporary folder in which programs run under a time limit. Neither the folder nor any process
 // started there outlives the workspace, even if this process is killed.
-#ifndef TL_RUNTIME_METALIUM_WORKSPACE_H
-#define TL_RUNTIME_METALIUM_WORKSPACE_H
+#ifndef TL_SUPPORT_WORKSPACE_H
+#define TL_SUPPORT_WORKSPACE_H
 
 #include "support/job.h"
 

@@ -1,5 +1,5 @@
 // Writing the one file that a flag names.
-#include "hardware_commands.h"
+#include "cli.h"
 #include "support/files.h"
 
 #include <errno.h>
@@ -38,11 +38,7 @@ bool write_flagged_file(const invocation *invocation, const char *flag, const ch
   if (exists && is_input(invocation, &facts))
     return TL_FAIL_USAGE(job, "--%s would overwrite the input '%s'", flag, path);
   char *real = exists ? realpath(path, NULL) : NULL;
-  char *folder = tl_format(job->arena, "%s", real ? real : path), *slash = strrchr(folder, '/');
+  bool ok = tl_write_text(job, real ? real : path, text);
   free(real);
-  tl_files files = {0};
-  tl_files_add_text(job->arena, &files, slash ? slash + 1 : folder, text);
-  if (slash)
-    *slash = '\0';
-  return tl_write_files(job, !slash ? "." : *folder ? folder : "/", &files);
+  return ok;
 }

@@ -1,21 +1,23 @@
-#include "runtime/metalium_workspace.h"
+#include "support/workspace.h"
 
 #include "support/clock.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { COMPLAINT_LINES = 12, COMPLAINT_LINE_BYTES = 400, POLL_NS = 10000000 };
+enum { COMPLAINT_LINES = 12, COMPLAINT_LINE_BYTES = 400, POLL_MS = 10 };
 
 // A library may not take over the program's signals, and no handler sees SIGKILL anyway. So a
 // separate process waits for this one to let go of a pipe.
@@ -27,7 +29,10 @@ static int spawn(const char *const *command, pid_t group, posix_spawn_file_actio
                  pid_t *process) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setpgroup(&attributes, group);
   int error = posix_spawnp(process, command[0], actions, &attributes, (char **)command, environ);
   posix_spawnattr_destroy(&attributes);
@@ -51,7 +56,7 @@ static int start_guard(tl_workspace *workspace) {
   return error;
 }
 
-bool tl_workspace_open(tl_job *job, tl_workspace *workspace) {
+static bool make_guarded_folder(tl_job *job, tl_workspace *workspace) {
   const char *folder = tl_make_temporary_folder(job);
   if (!folder)
     return false;
@@ -63,22 +68,35 @@ bool tl_workspace_open(tl_job *job, tl_workspace *workspace) {
   return TL_FAIL_RUN(job, TL_NOWHERE, "cannot start a process: %s", strerror(error));
 }
 
+bool tl_workspace_open(tl_job *job, tl_workspace *workspace) {
+  sigset_t earlier = tl_hold_interruptions();
+  bool ok = make_guarded_folder(job, workspace);
+  pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+  return ok;
+}
+
 void tl_workspace_close(tl_workspace *workspace) {
+  sigset_t earlier = tl_hold_interruptions();
   kill(-workspace->guard, SIGKILL);
   while (waitpid(-workspace->guard, NULL, 0) > 0 || errno == EINTR)
     continue;
   close(workspace->lifeline);
   tl_remove_temporary_folder(workspace->folder);
+  pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 }
 
+// Where the system has no descriptor for a process, each poll is only a pause.
 static tl_command_result await(pid_t process, double timeout_seconds) {
   double deadline_ms = tl_now_ms() + 1e3 * timeout_seconds;
+  struct pollfd end = {(int)syscall(SYS_pidfd_open, process, 0), POLLIN};
   int status = 0;
-  while (waitpid(process, &status, WNOHANG) == 0) {
-    if (tl_now_ms() > deadline_ms)
-      return (tl_command_result){.timed_out = true};
-    nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
-  }
+  bool is_running;
+  while ((is_running = !waitpid(process, &status, WNOHANG)) && tl_now_ms() <= deadline_ms)
+    poll(&end, 1, POLL_MS);
+  if (end.fd >= 0)
+    close(end.fd);
+  if (is_running)
+    return (tl_command_result){.timed_out = true};
   if (WIFSIGNALED(status))
     return (tl_command_result){.signal = WTERMSIG(status)};
   return (tl_command_result){.exit_code = WEXITSTATUS(status)};

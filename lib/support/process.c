@@ -1,4 +1,6 @@
-#include "sim/process.h"
+#include "support/process.h"
+
+#include "support/arena.h"
 
 #include <errno.h>
 #include <math.h>
@@ -24,6 +26,16 @@ pid_t tl_fork_with_deadline(double seconds) {
   struct itimerval deadline = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
   setitimer(ITIMER_REAL, &deadline, NULL);
   return 0;
+}
+
+sigset_t tl_hold_interruptions(void) {
+  static const int interruptions[] = {SIGHUP, SIGINT, SIGTERM};
+  sigset_t held, earlier;
+  sigemptyset(&held);
+  for (int i = 0; i < TL_LENGTH(interruptions); i++)
+    sigaddset(&held, interruptions[i]);
+  pthread_sigmask(SIG_BLOCK, &held, &earlier);
+  return earlier;
 }
 
 int tl_await_process(pid_t child) {
