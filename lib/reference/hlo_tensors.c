@@ -2,6 +2,7 @@
 #include "reference/hlo.h"
 #include "support/integer.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef tl_hlo_list shape, position;
@@ -182,6 +183,16 @@ static tl_ref_element convolution(const tl_ref_task *step, const position *at) {
   return tl_ref_convert(s.total, &s.type, op->results);
 }
 
+static tl_ref_element batch_norm(const tl_ref_task *step, const position *at) {
+  enum { INPUT, SCALE, OFFSET, MEAN, VARIANCE, COUNT };
+  double x[COUNT] = {element_at(step->operands[INPUT], at)->real};
+  for (int i = SCALE; i < COUNT; i++)
+    x[i] = step->operands[i]->elements[at->at[step->op->dimensions.at[0]]].real;
+  double normal = (x[INPUT] - x[MEAN]) / sqrt(x[VARIANCE] + step->op->epsilon);
+  return tl_ref_convert((tl_ref_element){x[SCALE] * normal + x[OFFSET]}, &(tl_hlo_type){TL_FP64},
+                        step->op->results);
+}
+
 // Whether the region does nothing but add two floats.
 static bool sums_floats(const tl_hlo_op *op) {
   MlirBlock body = tl_op_block(op->op, 0);
@@ -323,6 +334,7 @@ bool tl_ref_make_tensors(const tl_ref_task *step) {
     *next++ = op->kind == TL_HLO_IOTA
                   ? tl_ref_convert((tl_ref_element){.integer = at.at[op->dimensions.at[0]]},
                                    &integer, op->results)
+              : op->kind == TL_HLO_BATCH_NORM  ? batch_norm(step, &at)
               : op->kind == TL_HLO_DOT         ? dot(step, &at)
               : op->kind == TL_HLO_CONVOLUTION ? convolution(step, &at)
                                                : moved(step, &at);

@@ -149,7 +149,46 @@ def test_the_memory_report_counts_the_padding_of_near_banks(tmp_path):
     assert [tensor["bytes"] // 2048 for tensor in live] == [64 * 12, 300]
 
 
+@pytest.mark.parametrize(("fp8", "hardware"), [("E4M3FN", "wormhole-n150"), ("E5M2", "tpu-v5e")])
+def test_a_cast_to_fp8_rounds(tmp_path, fp8, hardware):
+    wide, narrow = "tensor<32x64xbf16>", f"tensor<32x64xf8{fp8}>"
+    body = f"""%q = stablehlo.convert %x : ({wide}) -> {narrow}
+        %y = stablehlo.convert %q : ({narrow}) -> {wide}
+        return %y : {wide}"""
+    path = function(tmp_path, f"%x: {wide}", wide, body)
+    checks = answer("run", path, "--hw", hardware, "--check", "--tolerance", 1e-6)["check"]
+    assert checks[0]["matches"]
+
+
+def test_a_batch_norm(tmp_path):
+    x, v = "tensor<2x8x4x32xf32>", "tensor<8xf32>"
+    body = f"""%var = stablehlo.abs %d : {v}
+        %y = "stablehlo.batch_norm_inference"(%x, %a, %b, %c, %var)
+            <{{epsilon = 0.5 : f32, feature_index = 1 : i64}}> : ({x}, {v}, {v}, {v}, {v}) -> {x}
+        return %y : {x}"""
+    path = function(tmp_path, f"%x: {x}, %a: {v}, %b: {v}, %c: {v}, %d: {v}", x, body)
+    random = np.random.default_rng(0)
+    inputs = [random.normal(size=shape).astype("f4") for shape in [(2, 8, 4, 32), 8, 8, 8, 8]]
+    for number, array in enumerate(inputs):
+        np.save(tmp_path / f"arg{number}.npy", array)
+    answer("run", path, *WORMHOLE, "--check", "--inputs", tmp_path, "--outputs", tmp_path / "out")
+    scale, offset, mean, variance = (array[:, None, None] for array in inputs[1:])
+    expected = (inputs[0] - mean) / np.sqrt(abs(variance) + 0.5) * scale + offset
+    np.testing.assert_allclose(np.load(tmp_path / "out/result0.npy"), expected, atol=0.03)
+
+
 T = "tensor<4x4xf32>"
+
+
+def test_wishes_for_shardings_are_passed_over(tmp_path):
+    body = f"""%a = sdy.sharding_constraint %x <@mesh, [{{"x"}}, {{}}]> : {T}
+        %b = stablehlo.custom_call @Sharding(%a) {{mhlo.sharding = "{{replicated}}"}} : ({T}) -> {T}
+        %y = stablehlo.abs %b : {T}
+        return %y : {T}"""
+    cut = '{sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {}]>}'
+    path = function(tmp_path, f"%x: {T} {cut}", T, body)
+    path.write_text(f'sdy.mesh @mesh = <["x"=4]>\n{path.read_text()}')
+    assert answer("run", path, *WORMHOLE, "--check")["check"][0]["matches"]
 
 
 @pytest.mark.parametrize(
@@ -157,6 +196,7 @@ T = "tensor<4x4xf32>"
     [
         (f"stablehlo.cholesky %x, lower = true : {T}", "stablehlo.cholesky is not supported"),
         (f'"stablehlo.fft"(%x) : ({T}) -> {T}', "stablehlo.fft is not supported"),
+        (f"stablehlo.custom_call @mine(%x) : ({T}) -> {T}", "custom_call @mine is not supported"),
         (f"stablehlo.transpose %x, dims = [0, 2] : ({T}) -> {T}", "do not fit together"),
         (f"stablehlo.slice %x [1:5, 0:4] : ({T}) -> {T}", "do not fit together"),
         (f"stablehlo.slice %x [1 5] : ({T}) -> {T}", "expected ':'"),

@@ -26,7 +26,7 @@ tl_hlo_decoder tl_hlo_decode_iota, tl_hlo_decode_broadcast, tl_hlo_decode_reshap
     tl_hlo_decode_slice, tl_hlo_decode_dynamic_slice, tl_hlo_decode_update_slice,
     tl_hlo_decode_concatenate, tl_hlo_decode_pad, tl_hlo_decode_gather, tl_hlo_decode_scatter,
     tl_hlo_decode_dot, tl_hlo_decode_convolution, tl_hlo_decode_reduce, tl_hlo_decode_reduce_window,
-    tl_hlo_decode_sort, tl_hlo_decode_top_k;
+    tl_hlo_decode_sort, tl_hlo_decode_top_k, tl_hlo_decode_batch_norm;
 
 // Whether a region is one block from those types to those.
 bool tl_hlo_region_fits(MlirOperation op, int region, const tl_hlo_type *arguments,

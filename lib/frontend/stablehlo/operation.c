@@ -156,6 +156,7 @@ static const family families[] = {
     {" convert ", TL_HLO_CONVERT, 1, ALL, keeps_shape},
     {" constant ", TL_HLO_CONSTANT, 0, ALL, decode_constant},
     {" iota ", TL_HLO_IOTA, 0, ALL, tl_hlo_decode_iota},
+    {" batch_norm_inference ", TL_HLO_BATCH_NORM, 5, FLOATS, tl_hlo_decode_batch_norm},
     {" broadcast_in_dim broadcast transpose ", TL_HLO_BROADCAST, 1, ALL, tl_hlo_decode_broadcast},
     {" reshape ", TL_HLO_RESHAPE, 1, ALL, tl_hlo_decode_reshape},
     {" slice reverse ", TL_HLO_SLICE, 1, ALL, tl_hlo_decode_slice},
@@ -171,7 +172,8 @@ static const family families[] = {
     {" reduce_window ", TL_HLO_REDUCE_WINDOW, ANY_COUNT, ALL, tl_hlo_decode_reduce_window},
     {" sort ", TL_HLO_SORT, ANY_COUNT, ALL, tl_hlo_decode_sort},
     {" top_k ", TL_HLO_TOP_K, ANY_COUNT, NUMBERS, tl_hlo_decode_top_k},
-    {" optimization_barrier ", TL_HLO_IDENTITY, ANY_COUNT, ALL, decode_identity},
+    {" optimization_barrier sharding_constraint reshard custom_call ", TL_HLO_IDENTITY, ANY_COUNT,
+     ALL, decode_identity},
     {" call composite ", TL_HLO_CALL, ANY_COUNT, ALL, decode_call},
     {" case if ", TL_HLO_CASE, ANY_COUNT, BITS, decode_case},
     {" while ", TL_HLO_WHILE, ANY_COUNT, ALL, decode_while},
@@ -196,7 +198,8 @@ static bool starts_with(MlirStringRef name, const char *prefix) {
 
 bool tl_is_hlo(MlirOperation op) {
   MlirStringRef name = mlirIdentifierStr(mlirOperationGetName(op));
-  return starts_with(name, "stablehlo.") || starts_with(name, "chlo.");
+  return starts_with(name, "stablehlo.") || starts_with(name, "chlo.") ||
+         (starts_with(name, "sdy.") && !tl_op_is(op, "sdy.mesh"));
 }
 
 static MlirWalkResult find_hlo(MlirOperation op, void *found) {
@@ -217,6 +220,13 @@ static bool fail_unsupported(tl_job *job, const char *name, tl_location location
 
 bool tl_hlo_check_name(tl_job *job, const char *name, tl_location location) {
   return family_of(job->arena, name) || fail_unsupported(job, name, location);
+}
+
+// A wish for a sharding changes no value.
+bool tl_hlo_check_target(tl_job *job, const char *target, tl_location location) {
+  return !strcmp(target, "Sharding") ||
+         fail_unsupported(job, tl_format(job->arena, "stablehlo.custom_call @%s", target),
+                          location);
 }
 
 static bool read_type(tl_job *job, MlirOperation op, MlirValue value, tl_hlo_type *described) {
@@ -261,6 +271,10 @@ bool tl_hlo_decode(tl_job *job, MlirOperation op, tl_hlo_op *decoded) {
   const family *kind = family_of(arena, name);
   if (!kind || !(tl_is_hlo(op) || tl_op_is(op, "func.call") || tl_op_is(op, "func.return")))
     return fail_unsupported(job, name, tl_op_location(arena, op));
+  if (tl_op_is(op, "stablehlo.custom_call") &&
+      !tl_hlo_check_target(job, tl_hlo_read_text(arena, op, "call_target_name"),
+                           tl_op_location(arena, op)))
+    return false;
   *decoded = (tl_hlo_op){op, without_dialect(name), kind->kind,
                          (int)mlirOperationGetNumOperands(op), (int)mlirOperationGetNumResults(op)};
   decoded->operands = TL_NEW_ARRAY(arena, tl_hlo_type, decoded->operand_count);

@@ -15,6 +15,7 @@ typedef enum {
   TL_HLO_CONVERT,
   TL_HLO_CONSTANT,
   TL_HLO_IOTA,
+  TL_HLO_BATCH_NORM,
   TL_HLO_BROADCAST, // and transposes
   TL_HLO_RESHAPE,
   TL_HLO_SLICE, // and reversals
@@ -87,6 +88,7 @@ typedef struct {
   tl_hlo_indexing indexing;
   tl_hlo_direction direction;
   bool is_total_order;
+  double epsilon; // of a batch norm
   MlirOperation callee;
 } tl_hlo_op;
 
@@ -95,6 +97,8 @@ bool tl_is_hlo(MlirOperation op);
 bool tl_has_hlo(MlirOperation function);
 // Fails for a name, such as "stablehlo.fft", that is not supported.
 bool tl_hlo_check_name(tl_job *job, const char *name, tl_location location);
+// The same for the target of a custom call, without its `@`.
+bool tl_hlo_check_target(tl_job *job, const char *target, tl_location location);
 // Takes func.call and func.return too. The operation's regions are checked only for their types.
 bool tl_hlo_decode(tl_job *job, MlirOperation op, tl_hlo_op *decoded);
 

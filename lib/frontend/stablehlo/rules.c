@@ -194,6 +194,7 @@ const tl_node *tl_hlo_result(const tl_site *site, int unused) {
                                                         [TL_HLO_CONVERT] = tl_hlo_convert,
                                                         [TL_HLO_CONSTANT] = constant,
                                                         [TL_HLO_IOTA] = iota,
+                                                        [TL_HLO_BATCH_NORM] = tl_hlo_batch_norm,
                                                         [TL_HLO_BROADCAST] = broadcast,
                                                         [TL_HLO_RESHAPE] = reshape,
                                                         [TL_HLO_SLICE] = slice,

@@ -12,7 +12,7 @@ const tl_node *tl_hlo_result(const tl_site *site, int unused);
 
 typedef const tl_node *tl_hlo_rule(const tl_site *site, const tl_hlo_op *op);
 tl_hlo_rule tl_hlo_elementwise, tl_hlo_compare, tl_hlo_clamp, tl_hlo_bitcast, tl_hlo_convert,
-    tl_hlo_dot, tl_hlo_convolution, tl_hlo_reduce, tl_hlo_scatter, tl_hlo_sort;
+    tl_hlo_batch_norm, tl_hlo_dot, tl_hlo_convolution, tl_hlo_reduce, tl_hlo_scatter, tl_hlo_sort;
 
 // An operand's element; an unsigned one is not negative.
 const tl_node *tl_hlo_number(const tl_site *site, const tl_hlo_op *op, int operand,

@@ -32,6 +32,20 @@ bool tl_hlo_decode_iota(tl_arena *arena, tl_hlo_op *op) {
   return read_dimension(arena, op, "iota_dimension", -1);
 }
 
+bool tl_hlo_decode_batch_norm(tl_arena *arena, tl_hlo_op *op) {
+  MlirAttribute epsilon = tl_attribute(op->op, "epsilon");
+  if (mlirAttributeIsNull(epsilon) || !mlirAttributeIsAFloat(epsilon) ||
+      !read_dimension(arena, op, "feature_index", -1))
+    return false;
+  op->epsilon = mlirFloatAttrGetValueDouble(epsilon);
+  tl_hlo_type by_feature = {op->results->type};
+  append_extents(&by_feature.shape, &op->results->shape, &op->dimensions);
+  for (int i = 1; i < op->operand_count; i++)
+    if (!tl_hlo_same_type(&op->operands[i], &by_feature))
+      return false;
+  return gives(op, &op->operands->shape);
+}
+
 bool tl_hlo_decode_broadcast(tl_arena *arena, tl_hlo_op *op) {
   const tl_hlo_list *from = &op->operands->shape, *to = &op->results->shape;
   tl_hlo_list *places = &op->dimensions, order;

@@ -188,6 +188,8 @@ static bool read_part(rewriter *r, operation *op) {
     const char *name = op->operands.count ? "compare_type" : "comparison_direction";
     return TL_APPEND(r->arena, op->attributes, tl_format(r->arena, "%s = \"%s\"", name, take(r)));
   }
+  if (tl_token_is(token, "<") && !strncmp(op->name, "sdy.", strlen("sdy.")))
+    return tl_lexer_skip_group(lexer);
   if (tl_token_is(token, "["))
     return read_ranges(r, op);
   if (tl_token_is(token, "{"))
@@ -347,22 +349,45 @@ static bool rewrite_while(rewriter *r, operation *op) {
   return open_region_with(r, op, join(r, arguments), "do");
 }
 
+static bool rewrite_custom_call(rewriter *r, operation *op, tl_token start) {
+  const char *target = take(r);
+  target += *target == '@';
+  if (!tl_hlo_check_target(&(tl_job){r->arena}, target, TL_NOWHERE))
+    return tl_hlo_check_target(r->lexer.job, target, tl_token_location(&r->lexer, start));
+  TL_APPEND(r->arena, op->attributes, tl_format(r->arena, "call_target_name = \"%s\"", target));
+  return rewrite_plain(r, op);
+}
+
+// `@name = <axes> {attributes}`, which nothing here needs.
+static bool rewrite_mesh(rewriter *r, operation *op) {
+  const char *axes;
+  tl_lexer_advance(&r->lexer);
+  if (!expect(r, "=") || !read_term(r, &axes) ||
+      (tl_token_is(r->lexer.token, "{") && !read_dictionary(r, op)))
+    return false;
+  tl_text_print(&r->out, "\"%s\"() : () -> ()", op->name);
+  return true;
+}
+
 static bool rewrite_operation(rewriter *r) {
   tl_token token = r->lexer.token;
   operation op = {take(r), .results = "()"};
+  if (!strcmp(op.name, "sdy.mesh"))
+    return rewrite_mesh(r, &op);
   // Finding a place means counting lines, so it waits for an error.
   if (!tl_hlo_check_name(&(tl_job){r->arena}, op.name, TL_NOWHERE))
     return tl_hlo_check_name(r->lexer.job, op.name, tl_token_location(&r->lexer, token));
-  return is_called(&op, "constant") ? rewrite_constant(r, &op)
-         : is_called(&op, "reduce") ? rewrite_reduce(r, &op)
-         : is_called(&op, "while")  ? rewrite_while(r, &op)
-                                    : rewrite_plain(r, &op);
+  return is_called(&op, "constant")      ? rewrite_constant(r, &op)
+         : is_called(&op, "reduce")      ? rewrite_reduce(r, &op)
+         : is_called(&op, "custom_call") ? rewrite_custom_call(r, &op, token)
+         : is_called(&op, "while")       ? rewrite_while(r, &op)
+                                         : rewrite_plain(r, &op);
 }
 
 static bool starts_operation(const tl_lexer *lexer) {
   const char *start = lexer->token.start;
   return (!strncmp(start, "stablehlo.", strlen("stablehlo.")) ||
-          !strncmp(start, "chlo.", strlen("chlo."))) &&
+          !strncmp(start, "chlo.", strlen("chlo.")) || !strncmp(start, "sdy.", strlen("sdy."))) &&
          !tl_token_is(tl_lexer_peek(lexer), "=");
 }
 
