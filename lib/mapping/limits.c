@@ -5,6 +5,7 @@
 
 #include "mapping/cuts.h"
 #include "mapping/sharding.h"
+#include "mapping/swap.h"
 #include "mapping/travel_limits.h"
 #include "support/integer.h"
 #include "support/text.h"
@@ -172,7 +173,7 @@ static bool check_multicasts(tl_job *job, const tl_schedule *schedule, tl_locati
   const tl_machine *machine = schedule->problem->machine;
   unsigned busy_networks = 0;
   for (int i = 0; i < machine->mover_count; i++) {
-    if (!(schedule->multicasting_movers >> i & 1))
+    if (!(schedule->multicasting_movers & (1U << i | 1U << tl_swapped_mover(schedule, i))))
       continue;
     int network = machine->movers[i].network;
     if (!machine->networks[network].multicast)
