@@ -79,12 +79,32 @@ static void move_run_last(const tl_graph_tensor *tensor, loads all, const stride
   move_last(order, tensor->rank, dimension);
 }
 
+// Whether the dimensions that `moved` has last, as far as one load goes, are neighbours in `order`.
+static bool keeps_neighbours(const tl_graph_tensor *tensor, const strides *load, int last,
+                             const tl_order *order, const tl_order *moved) {
+  for (int i = tensor->rank - 1; i > 0; i--, last--) {
+    int inner = moved->at[i], outer = moved->at[i - 1];
+    if (load->along[outer] != load->along[inner] * tensor->shape[inner])
+      break;
+    if (!last || order->at[last - 1] != outer)
+      return false;
+  }
+  return true;
+}
+
+// Columns that are made of dimensions which the readers keep apart are the last resort.
 static void choose_columns(const tl_graph_tensor *tensor, loads all, tl_order *order) {
-  for (int i = tensor->rank - 1; i >= 0; i--)
-    TL_EACH (load, all)
-      if (load->along[order->at[i]] == 1 && !is_batch(all, order->at[i])) {
-        move_run_last(tensor, all, load, order->at[i], order);
-        return;
+  for (int takes_any = 0; takes_any <= 1; takes_any++)
+    for (int i = tensor->rank - 1; i >= 0; i--)
+      TL_EACH (load, all) {
+        if (load->along[order->at[i]] != 1 || is_batch(all, order->at[i]))
+          continue;
+        tl_order moved = *order;
+        move_run_last(tensor, all, load, order->at[i], &moved);
+        if (takes_any || keeps_neighbours(tensor, load, i, order, &moved)) {
+          *order = moved;
+          return;
+        }
       }
   for (int i = tensor->rank - 1; i >= 0; i--)
     if (tensor->shape[order->at[i]] >= LONG_ROW && !is_batch(all, order->at[i])) {

@@ -228,6 +228,24 @@ def test_short_lines_are_laid_end_to_end():
     assert large["plans"][0]["model_us"] < 10 * large["bound_us"]
 
 
+def test_a_product_keeps_apart_what_its_reader_does(tmp_path):
+    x, b, mix = "tensor<16x256x8x64xbf16>", "tensor<16x256x128xbf16>", "tensor<8x16x16xbf16>"
+    states, turned = "tensor<16x8x64x128xbf16>", "tensor<16x8x128x64xbf16>"
+    mixed, result = "tensor<8x16x128x64xbf16>", "tensor<8x16xbf16>"
+    body = f"""%s = stablehlo.dot_general %x, %b, batching_dims = [0] x [0],
+            contracting_dims = [1] x [1] : ({x}, {b}) -> {states}
+        %t = stablehlo.transpose %s, dims = [0, 1, 3, 2] : ({states}) -> {turned}
+        %m = stablehlo.dot_general %mix, %t, batching_dims = [0] x [1],
+            contracting_dims = [2] x [0] : ({mix}, {turned}) -> {mixed}
+        %zero = stablehlo.constant dense<0.0> : tensor<bf16>
+        %y = stablehlo.reduce(%m init: %zero) applies stablehlo.add across dimensions = [2, 3]
+            : ({mixed}, tensor<bf16>) -> {result}
+        return %y : {result}"""
+    path = function(tmp_path, f"%x: {x}, %b: {b}, %mix: {mix}", result, body)
+    first, second, _ = answer("plan", path, "--hw", "tpu-v5e", "--no-fuse")["kernels"]
+    assert second["model_us"] < 3 * first["model_us"]
+
+
 def test_a_kernel_can_be_named_by_its_number(tmp_path):
     result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
     assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]
