@@ -31,6 +31,13 @@ static const kernel_case mistakes[] = {
     {"cb_reserve_back(OUT, 1); cb_wait_front(IN, 1);",
      .writer = "cb_reserve_back(IN, 1); cb_wait_front(OUT, 1);",
      .message = "`reader` waits*`writer` waits*`reader`, and that closes the cycle"},
+    {READ("0") "cb_reserve_back(IN, 1);", DRAIN,
+     .message = "1 tiles of buffer `in` reserved and never pushed"},
+    {"noc_semaphore_inc(FIRST(get_semaphore(VALID)), 1);" SETTLE,
+     .message = "signals semaphore `valid` of core (0, 0), which never waits"},
+    {"noc_semaphore_inc(FIRST(get_semaphore(VALID)), 1);" SETTLE
+     "noc_semaphore_set(tl_semaphore(VALID), 0);",
+     .message = "sets semaphore `valid`, and so loses a signal"},
     {READ("0"), .message = "ends with 1 tiles of buffer `in` pushed and never popped"},
     {PUSH, .message = "pushes 1 tiles of buffer `in` after it has reserved 0"},
     {"cb_reserve_back(IN, 5);", .message = "reserves 5 tiles of buffer `in`, which has room for 4"},

@@ -52,6 +52,7 @@ typedef struct {
 
 typedef struct {
   uint32_t value;
+  bool is_unseen; // another core has signalled since a wait last ended
   tl_tensix_thread *last_signaller, *unflushed_sender;
 } tl_core_semaphore;
 

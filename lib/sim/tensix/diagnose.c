@@ -129,6 +129,28 @@ static void report_deadlock(tl_tensix_chip *chip, const tl_tensix_thread *thread
   tl_trial_stop(chip->trial, tl_text_string(&text));
 }
 
+static void check_leftovers(const tl_tensix_chip *chip, const tl_tensix_core *core) {
+  const tl_manifest_kernel *kernel = chip->kernel;
+  for (int i = 0; i < kernel->buffers.count; i++) {
+    const tl_queue *queue = &core->queues[i];
+    if (queue->filled)
+      tl_violation(queue->front.thread ? queue->front.thread : queue->back.thread,
+                   "ends with %u tiles of buffer `%s` pushed and never popped", queue->filled,
+                   queue->declared->name);
+    // Room that nobody consumes is a thread's to keep.
+    if (queue->back.held && queue->front.thread)
+      tl_violation(queue->back.thread,
+                   "ends with %u tiles of buffer `%s` reserved and never pushed", queue->back.held,
+                   queue->declared->name);
+  }
+  for (int i = 0; i < kernel->semaphores.count; i++)
+    if (core->semaphores[i].is_unseen)
+      tl_violation(core->semaphores[i].last_signaller,
+                   "signals semaphore `%s` of %s, which never waits for that",
+                   kernel->semaphores.items[i],
+                   tl_core_label(chip->arena, chip->machine, core->number));
+}
+
 void tl_check_kernel_end(tl_tensix_chip *chip) {
   const tl_manifest_kernel *kernel = chip->kernel;
   for (int c = 0; c < chip->core_count; c++)
@@ -137,11 +159,5 @@ void tl_check_kernel_end(tl_tensix_chip *chip) {
         report_deadlock(chip, &chip->cores[c].threads[t]);
   chip->trial->whereabouts = (tl_whereabouts){0};
   for (int c = 0; c < chip->core_count; c++)
-    for (int q = 0; q < kernel->buffers.count; q++) {
-      const tl_queue *queue = &chip->cores[c].queues[q];
-      if (queue->filled)
-        tl_violation(queue->front.thread ? queue->front.thread : queue->back.thread,
-                     "ends with %u tiles of buffer `%s` pushed and never popped", queue->filled,
-                     queue->declared->name);
-    }
+    check_leftovers(chip, &chip->cores[c]);
 }

@@ -62,6 +62,7 @@ void tl_tensix_semaphore_wait(tl_tensix_thread *thread, uint32_t address, uint32
     thread->need = (tl_need){.semaphore = semaphore, .amount = value};
     tl_task_sleep(thread->chip->engine);
   }
+  semaphore->is_unseen = false;
   // A thread that compute woke late has a clock from before the signal that it has just seen.
   thread->mover.clock = tl_later(thread->mover.clock, (double)thread->chip->engine->cycle);
   thread->mover.clock += thread->chip->machine->scalar.queue_cycles;
@@ -69,7 +70,9 @@ void tl_tensix_semaphore_wait(tl_tensix_thread *thread, uint32_t address, uint32
 
 void tl_tensix_semaphore_set(tl_tensix_thread *thread, uint32_t address, uint32_t value) {
   uint32_t index = index_at(thread, address);
-  visit(thread, index);
+  if (visit(thread, index)->is_unseen)
+    tl_violation(thread, "sets semaphore `%s`, and so loses a signal that it has not waited for",
+                 name_of(thread, index));
   change(thread, thread->core, index, value, thread->mover.clock);
   thread->mover.clock += thread->chip->machine->scalar.queue_cycles;
 }
@@ -84,6 +87,7 @@ static void deliver(tl_engine *engine, tl_event *event) {
     uint32_t value = arrived->value + (arrived->order.multicast ? 0 : semaphore->value);
     tl_drop_claims(sender, core, TL_BEING_RECEIVED, &arrived->order);
     semaphore->last_signaller = sender;
+    semaphore->is_unseen = true;
     change(sender, core, arrived->index, value, event->time);
   }
   tl_tally_finish(engine, arrived->acknowledgements,
