@@ -10,13 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { TIMEOUT_SECONDS = 240 };
+#define TOLERANCE 0.02 // the command line's default
+
 // The program that runs are of.
 typedef struct {
   tl_job *job;
   MlirContext context;
   const char *program, *inputs;
-  tl_launch launch;
   tl_contents expected;
+  tl_compilation last; // that was shown
 } subject;
 
 typedef struct {
@@ -42,6 +45,7 @@ static void say(exchange *e, const char *key, const char *text) {
 static void forget(subject *s) {
   if (!s->job)
     return;
+  tl_compilation_release(&s->last);
   mlirContextDestroy(s->context);
   tl_job_destroy(s->job);
 }
@@ -92,19 +96,56 @@ static void choose_compiler(const exchange *e) {
   setenv("CC", is_scalar_code ? "cc" : text_of(e, "compiler"), true);
 }
 
-static bool run(exchange *e) {
+// Replaces the per-core program, if the request has one, and runs the passes that follow lowering.
+static bool replace_lowered(exchange *e) {
+  const char *text = text_of(e, "lowered");
+  say(e, "stage", "parse");
+  if (!tl_parse_module(e->job, e->request.context, "lowered.mlir", text, &e->compilation.module) ||
+      !tl_verify(e->job, e->compilation.module))
+    return false;
+  say(e, "stage", "verifier");
+  if (!tl_pass_verify(&e->compilation, &(tl_options){0}))
+    return false;
+  say(e, "stage", "printer");
+  return tl_pass_emit(&e->compilation, &(tl_options){0});
+}
+
+// The last compilation, with the request's per-core program or kernels in place of its own.
+static bool edit(exchange *e) {
+  const tl_compilation *last = &e->subject->last;
+  e->compilation = (tl_compilation){e->job, .launch = last->launch, .source = last->source};
+  if (text_of(e, "lowered"))
+    return replace_lowered(e);
+  e->compilation.module = mlirOperationClone(last->module);
+  TL_EACH (file, last->files) {
+    json_t *text = json_object_get(json_object_get(e->question, "kernels"), file->name);
+    if (text)
+      tl_files_add_text(e->job->arena, &e->compilation.files, file->name, json_string_value(text));
+    else
+      TL_APPEND(e->job->arena, e->compilation.files, *file);
+  }
+  return true;
+}
+
+static void tell_kernels(exchange *e) {
+  json_t *kernels = json_object();
+  TL_EACH (file, e->compilation.files)
+    if (!strchr(file->name, '/') && strstr(file->data, "\nTL_KERNEL {"))
+      json_object_set_new(kernels, file->name, json_string(file->data));
+  json_object_set_new(e->answer, "kernels", kernels);
+}
+
+static bool execute(exchange *e) {
   const char *device = text_of(e, "device");
   tl_execution_options options = {
       tl_device_find(e->job, device ? device : "sim"),
-      {.random_timing = seed_of(e) != 0, .seed = seed_of(e), .timeout_seconds = 120},
+      {.random_timing = seed_of(e) != 0, .seed = seed_of(e), .timeout_seconds = TIMEOUT_SECONDS},
       .inputs = e->subject->inputs,
+      .outputs = text_of(e, "outputs"),
       .check = true,
-      .tolerance = 0.02,
+      .tolerance = TOLERANCE,
       .expected = &e->subject->expected};
   tl_execution execution;
-  say(e, "stage", "compile");
-  if (!tl_compile(e->job, &e->request, NULL, &e->compilation))
-    return false;
   choose_compiler(e);
   say(e, "stage", "reference");
   if (!e->subject->expected.data && !run_reference(e))
@@ -114,10 +155,37 @@ static bool run(exchange *e) {
   return ok;
 }
 
+static bool run(exchange *e) {
+  say(e, "stage", "compile");
+  return tl_compile(e->job, &e->request, NULL, &e->compilation) && execute(e);
+}
+
+static bool show(exchange *e) {
+  subject *s = e->subject;
+  tl_job own = {s->job->arena};
+  tl_compilation_release(&s->last);
+  bool ok = tl_compile(&own, &e->request, NULL, &s->last);
+  tl_job_adopt(e->job, &own);
+  if (!ok)
+    return false;
+  say(e, "lowered", tl_op_text(e->job->arena, s->last.module));
+  edit(e);
+  tell_kernels(e);
+  return true;
+}
+
+static bool run_edited(exchange *e) {
+  if (!edit(e))
+    return false;
+  tell_kernels(e);
+  return execute(e);
+}
+
 static const struct {
   const char *name;
   bool (*answer)(exchange *e);
-} requests[] = {{"begin", begin}, {"draw", draw}, {"run", run}};
+} requests[] = {
+    {"begin", begin}, {"draw", draw}, {"run", run}, {"show", show}, {"run edited", run_edited}};
 
 static void answer(subject *s, const char *line) {
   exchange e = {s, json_loads(line, 0, NULL), json_object(), tl_job_create()};

@@ -63,8 +63,8 @@ def gist(error):
 
 
 class Campaign:
-    def __init__(self, folder, device="sim", keep=None):
-        self.bench, self.device, self.keep = Bench(folder), device, keep
+    def __init__(self, bench, device="sim", keep=None):
+        self.bench, self.device, self.keep = bench, device, keep
         self.verdicts, self.traits, self.refusals = (collections.Counter() for _ in range(3))
         self.failures = []
 
@@ -92,7 +92,7 @@ class Campaign:
             answer = answer or self.bench.run(case)
             self.verdicts[outcome := verdict(case, answer)] += 1
             if outcome == "agrees":
-                self.traits.update(traits_of(case) | set(answer.get("traits", [])))
+                self.traits.update(traits_of(case))
             elif outcome == "refused":
                 self.refusals[gist(answer["error"])] += 1
             else:
@@ -113,7 +113,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="shrink failures, and keep their files here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        campaign = Campaign(Path(scratch), options.device, options.keep)
+        campaign = Campaign(Bench(Path(scratch)), options.device, options.keep)
         for seed in (seed for some in options.seeds for seed in some):
             campaign.run_seed(seed, options.case)
         campaign.bench.server.stop()

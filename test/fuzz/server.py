@@ -5,6 +5,8 @@
 | begin | `program`, and a folder of `inputs`, to which any that are missing are added | |
 | draw | `options`, `seed` | A random legal `plan` |
 | run | `options`, a `seed` for the timing, a `device` | The last `stage` that it reached |
+| show | `options` | The per-core program as `lowered`, and the `kernels` |
+| run edited | As `run`; either of those two, changed; a folder for `outputs` | Also `kernels` |
 
 Every answer has the `status` that `tileloom` would exit with, and its `error`.
 """

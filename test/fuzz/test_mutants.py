@@ -1,0 +1,43 @@
+"""A slice of mutants.py, and that it tells equivalent mutants from the others."""
+
+import pytest
+from cases import Bench, Case
+from machines import Machine
+from mutants import Subject, try_seed
+from mutations import kernel_mutations
+from workloads import Sized
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("mutants"))
+    yield bench
+    bench.server.stop()
+
+
+def test_random_mutants_are_caught(bench):
+    outcomes = [outcome for seed in range(4) for _, _, outcome, _ in try_seed(bench, seed)]
+    assert {"verifier", "simulator"} <= set(outcomes)
+    assert set(outcomes) <= {"verifier", "simulator", "check", "same bits", "idle", "malformed"}
+
+
+@pytest.mark.parametrize(
+    ("machine", "plan", "call", "expected"),
+    [
+        # The writer ends with a barrier that follows its last block's.
+        ("mesh-4x4", "block=m:32,i:32,k:32", "noc_async_write_barrier", [False, True]),
+        ("tpu-v5e", "block=m:128,i:128,k:128", "tl_wait", [False] * 3),
+    ],
+)
+def test_only_synchronisation_without_work_is_idle(machine, plan, call, expected, bench):
+    subject = Subject(
+        bench, Case(Sized("matmul_batched", (1, 32, 64, 32)), Machine(machine), (), plan)
+    )
+    kernels = subject.shown["kernels"]
+    found = [
+        subject.is_idle(kernels | {name: mutation.apply(text)})
+        for name, text in kernels.items()
+        for mutation in kernel_mutations(text)
+        if (mutation.kind, mutation.name) == ("drop", call)
+    ]
+    assert found == expected
