@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass, replace
 
 from machines import Machine
-from server import BUILD, FAILED, REFUSED, Server
+from server import BUILD, REFUSED, Server
 
 
 @dataclass(frozen=True)

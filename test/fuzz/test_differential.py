@@ -43,7 +43,7 @@ def test_a_wrong_result_is_found_and_shrunk(bench):
     assert fails(case)
     small = shrink(case, fails)
     assert (small.flags, small.machine.settings, small.timing) == (flags[1:], (), 0)
-    assert small.plan == "block=m:32,i:32,k:32"
+    assert small.plan == "block=k:32"
     assert small.workload.sizes[0] == 1
 
 

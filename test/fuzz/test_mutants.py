@@ -30,9 +30,8 @@ def test_random_mutants_are_caught(bench):
     ],
 )
 def test_only_synchronisation_without_work_is_idle(machine, plan, call, expected, bench):
-    subject = Subject(
-        bench, Case(Sized("matmul_batched", (1, 32, 64, 32)), Machine(machine), (), plan)
-    )
+    workload, flags = Sized("matmul_batched", (1, 32, 64, 32)), (("no-schedule", ""),)
+    subject = Subject(bench, Case(workload, Machine(machine), flags, plan))
     kernels = subject.shown["kernels"]
     found = [
         subject.is_idle(kernels | {name: mutation.apply(text)})
