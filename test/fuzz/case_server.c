@@ -84,8 +84,12 @@ static bool draw(exchange *e) {
       !tl_list_planned_kernels(e->job, &e->compilation, &kernels))
     return false;
   TL_EACH (kernel, kernels)
-    if (kernel->problem)
+    if (kernel->problem) {
       redraw_plan(kernel->problem, &random, &kernel->plan);
+      TL_EACH_AXIS (axis, kernel->problem->analysis->divisible)
+        if (tl_plan_axis_cores(&kernel->plan, axis) > 1)
+          json_object_set_new(e->answer, "divides", json_true());
+    }
   say(e, "plan", tl_spell_setup(e->job->arena, &kernels, "").plan);
   return true;
 }

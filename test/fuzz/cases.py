@@ -17,6 +17,7 @@ class Case:
     plan: str = ""  # if empty, the search chooses
     timing: int = 0
     device: str = "sim"
+    divides: bool = False  # as drawn; only for counting
 
 
 class Bench:
@@ -38,10 +39,9 @@ class Bench:
         return options + [("plan", case.plan)] * bool(case.plan) + [("threads", "1")]
 
     def draw_plan(self, case, seed):
-        """Empty if there is no naive plan to start from."""
+        """The answer has no plan if there is no naive one to start from."""
         options = [*self.options(case), ("strategy", "naive")]
-        answer = self.server.ask("draw", options=options, seed=seed)
-        return answer.get("plan", ""), answer
+        return self.server.ask("draw", options=options, seed=seed)
 
     def run(self, case):
         options = self.options(case)

@@ -33,13 +33,16 @@ def draw_case(bench, workload, rng, device):
     flags = [("no-schedule", "")] * (rng.random() < 0.15)
     if workload.kind == "corpus":
         flags += [("approximate", "")] * (rng.random() < 0.15)
+    if workload.kind == "corpus" and workload.name.startswith("matmul_b"):
+        flags += [("accumulate", "narrow")] * (rng.random() < 0.15)
     if rng.random() < (0.5 if machine.slice else 0.12):
         flags += bench.draw_homes(case, rng)
     case = replace(case, flags=tuple(flags), device=device)
     if rng.random() < SEARCHED_SHARE:
         return case, None
-    plan, answer = bench.draw_plan(case, rng.getrandbits(62))
-    return replace(case, plan=plan), answer if answer["status"] == FAILED else None
+    answer = bench.draw_plan(case, rng.getrandbits(62))
+    case = replace(case, plan=answer.get("plan", ""), divides="divides" in answer)
+    return case, answer if answer["status"] == FAILED else None
 
 
 def traits_of(case):
@@ -51,6 +54,7 @@ def traits_of(case):
     traits |= {f"--{key}" for key, _ in case.flags if key != "arg"}
     traits |= {home for home in ("local", "sharding") if f'"{home}"' in str(case.flags)}
     traits |= {"searched"} if not case.plan else {"scalar code"} if case.plan == "scalar" else set()
+    traits |= {"divided reduction"} if case.divides else set()
     traits |= {"random timing"} if case.timing else set()
     return traits | case.machine.traits | {case.workload.kind}
 
