@@ -13,7 +13,35 @@ typedef struct {
   tl_manifest *manifest;
   const char *place;
   bool failed;
+  json_t *asked_for; // keys, each with its object's address
 } reader;
+
+static const char *mark_of(const reader *r, const json_t *object, const char *key) {
+  return tl_format(r->job->arena, "%p %s", (const void *)object, key);
+}
+
+static json_t *member(reader *r, json_t *object, const char *key) {
+  json_object_set_new(r->asked_for, mark_of(r, object, key), json_true());
+  return json_object_get(object, key);
+}
+
+// A key that nothing has asked for is misspelt, or out of place.
+static bool is_all_read(const reader *r, json_t *value) {
+  const char *key;
+  json_t *part;
+  size_t i;
+  json_array_foreach (value, i, part)
+    if (!is_all_read(r, part))
+      return false;
+  json_object_foreach (value, key, part) {
+    if (!json_object_get(r->asked_for, mark_of(r, value, key)))
+      return TL_FAIL(r->job, (tl_location){TL_MANIFEST_FILE},
+                     "the key `%s` is unknown, or means nothing where it is", key);
+    if (!is_all_read(r, part))
+      return false;
+  }
+  return true;
+}
 
 static void refuse(reader *r, const char *key, const char *expected) {
   if (!r->failed)
@@ -40,15 +68,15 @@ static int64_t as_integer(reader *r, json_t *value, const char *key, int64_t lea
 }
 
 static const char *string_at(reader *r, json_t *object, const char *key) {
-  return as_string(r, json_object_get(object, key), key);
+  return as_string(r, member(r, object, key), key);
 }
 
 static int64_t integer_at(reader *r, json_t *object, const char *key, int64_t least, int64_t most) {
-  return as_integer(r, json_object_get(object, key), key, least, most);
+  return as_integer(r, member(r, object, key), key, least, most);
 }
 
 static bool flag_at(reader *r, json_t *object, const char *key) {
-  json_t *value = json_object_get(object, key);
+  json_t *value = member(r, object, key);
   if (value && !json_is_boolean(value))
     refuse(r, key, "true or false");
   return json_is_true(value);
@@ -56,7 +84,7 @@ static bool flag_at(reader *r, json_t *object, const char *key) {
 
 // An absent list is empty.
 static json_t *list_at(reader *r, json_t *object, const char *key) {
-  json_t *value = json_object_get(object, key);
+  json_t *value = member(r, object, key);
   if (value && !json_is_array(value))
     refuse(r, key, "a list");
   return value;
@@ -107,7 +135,7 @@ static const char *const layout_names[] = {"tiles", "rows", "scratch", "temporar
 
 static bool read_tiling(reader *r, json_t *object) {
   int64_t tiling[2] = {0};
-  if (!json_object_get(object, "tiling"))
+  if (!member(r, object, "tiling"))
     return false;
   sizes_at(r, object, "tiling", 2, 2, tiling);
   if (tiling[0] != TL_SUBLANES || tiling[1] != TL_LANES)
@@ -125,9 +153,9 @@ static void read_shards(reader *r, json_t *shards, tl_manifest_storage *storage)
   }
   sizes_at(r, shards, "shape", 3, 3, storage->shard_shape);
   memcpy(storage->window_shape, whole, sizeof whole);
-  if (json_object_get(shards, "window"))
+  if (member(r, shards, "window"))
     sizes_at(r, shards, "window", 3, 3, storage->window_shape);
-  storage->has_margin = json_object_get(shards, "margin");
+  storage->has_margin = member(r, shards, "margin");
   if (storage->has_margin)
     sizes_at(r, shards, "margin", 3, 3, storage->margin);
   for (int d = 0; d < 3 && storage->has_margin; d++)
@@ -151,7 +179,7 @@ static tl_page_order read_page_order(reader *r, json_t *object) {
   enum { MOST_PLACES = 1 << 16 };
   int64_t sides[3 * TL_MOST_PAGE_SIDES];
   int64_t *places =
-      TL_NEW_ARRAY(r->job->arena, int64_t, json_array_size(json_object_get(object, "page_places")));
+      TL_NEW_ARRAY(r->job->arena, int64_t, json_array_size(member(r, object, "page_places")));
   int side_numbers = sizes_at(r, object, "page_sides", 3, TL_LENGTH(sides), sides);
   return tl_page_order_of(sides, side_numbers, places,
                           sizes_at(r, object, "page_places", 1, MOST_PLACES, places));
@@ -165,7 +193,7 @@ static void read_local(reader *r, json_t *local, tl_manifest_storage *storage) {
   sizes_at(r, local, "cores", 2, 2, shards->cores);
   sizes_at(r, local, "pages", 2, 2, shards->pages);
   sizes_at(r, local, "shard", 2, 2, shards->shard);
-  if (json_object_get(local, "offset"))
+  if (member(r, local, "offset"))
     storage->local_offset = integer_at(r, local, "offset", 0, INT32_MAX);
   if (!tl_shards_are_valid(shards) || storage->layout.in_lanes ||
       shards->pages[0] * shards->pages[1] != tl_layout_pages(&storage->layout))
@@ -188,16 +216,16 @@ static tl_manifest_storage read_storage(reader *r, json_t *object) {
   storage.layout.elements = integer_at(r, object, "elements", 0, INT64_C(1) << 48);
   storage.layout.page_bytes = integer_at(r, object, "page_bytes", 1, INT32_MAX);
   storage.layout.in_lanes = read_tiling(r, object);
-  if (json_object_get(object, "page_sides") || json_object_get(object, "page_places"))
+  if (member(r, object, "page_sides") || member(r, object, "page_places"))
     storage.layout.order = read_page_order(r, object);
   const char *problem = tl_layout_problem(&storage.layout);
   if (problem)
     refuse(r, "layout", tl_format(r->job->arena, "possible, but %s", problem));
-  else if (storage.layout.in_lanes && json_object_get(object, "shards"))
-    read_shards(r, json_object_get(object, "shards"), &storage);
-  if (!problem && json_object_get(object, "local"))
-    read_local(r, json_object_get(object, "local"), &storage);
-  storage.file = json_object_get(object, "file") ? string_at(r, object, "file") : NULL;
+  else if (storage.layout.in_lanes && member(r, object, "shards"))
+    read_shards(r, member(r, object, "shards"), &storage);
+  if (!problem && member(r, object, "local"))
+    read_local(r, member(r, object, "local"), &storage);
+  storage.file = member(r, object, "file") ? string_at(r, object, "file") : NULL;
   return storage;
 }
 
@@ -205,7 +233,7 @@ static tl_manifest_parameter read_parameter(reader *r, json_t *object) {
   static const char *const names[] = {"inf", "-inf", "nan"};
   static const double values[] = {INFINITY, -INFINITY, NAN};
   const char *name = enter(r, object, "parameter");
-  json_t *value = json_object_get(object, "value");
+  json_t *value = member(r, object, "value");
   if (json_is_string(value))
     return (tl_manifest_parameter){name, values[choice_at(r, object, "value", names, 3)]};
   if (!json_is_number(value))
@@ -226,17 +254,17 @@ static tl_manifest_buffer read_buffer(reader *r, json_t *object) {
 
 static tl_manifest_argument read_argument(reader *r, json_t *object) {
   const tl_manifest *manifest = r->manifest;
-  const char *storage = json_string_value(json_object_get(object, "storage"));
-  const char *parameter = json_string_value(json_object_get(object, "parameter"));
-  json_t *holder = json_object_get(object, "holder_position");
-  json_t *position = holder ? holder : json_object_get(object, "network_position");
+  const char *storage = json_string_value(member(r, object, "storage"));
+  const char *parameter = json_string_value(member(r, object, "parameter"));
+  json_t *holder = member(r, object, "holder_position");
+  json_t *position = holder ? holder : member(r, object, "network_position");
   for (int i = 0; storage && i < manifest->storages.count; i++)
     if (strcmp(manifest->storages.items[i].name, storage) == 0)
       return (tl_manifest_argument){TL_PASS_STORAGE, .index = i};
   for (int i = 0; parameter && i < manifest->parameters.count; i++)
     if (strcmp(manifest->parameters.items[i].name, parameter) == 0)
       return (tl_manifest_argument){TL_PASS_PARAMETER, .index = i};
-  if (json_object_get(object, "coordinate"))
+  if (member(r, object, "coordinate"))
     return (tl_manifest_argument){
         TL_PASS_COORDINATE, (int)integer_at(r, object, "coordinate", 0, TL_MAX_DIMENSIONS - 1)};
   if (json_array_size(position) != 2)
@@ -253,7 +281,7 @@ static tl_manifest_thread read_thread(reader *r, json_t *object) {
   thread.source = string_at(r, object, "source");
   if (!tl_files_find(r->files, thread.source))
     refuse(r, "source", "a file of the compiled folder");
-  if (json_object_get(object, "mover")) {
+  if (member(r, object, "mover")) {
     thread.mover = (int)integer_at(r, object, "mover", 0, TL_MAX_MOVERS - 1);
     thread.network = (int)integer_at(r, object, "network", 0, TL_MAX_NETWORKS - 1);
   }
@@ -266,7 +294,7 @@ static tl_manifest_kernel read_kernel(reader *r, json_t *object) {
   int64_t cores[TL_MAX_DIMENSIONS] = {1, 1, 1, 1}, origin[TL_MAX_DIMENSIONS] = {0};
   kernel.plan = string_at(r, object, "plan");
   kernel.dimension_count = sizes_at(r, object, "cores", 1, TL_MAX_DIMENSIONS, cores);
-  if (json_object_get(object, "origin"))
+  if (member(r, object, "origin"))
     sizes_at(r, object, "origin", kernel.dimension_count, kernel.dimension_count, origin);
   for (int d = 0; d < TL_MAX_DIMENSIONS; d++) {
     if (cores[d] < 1 || cores[d] > UINT16_MAX)
@@ -277,8 +305,8 @@ static tl_manifest_kernel read_kernel(reader *r, json_t *object) {
     kernel.origin[d] = (int)origin[d];
   }
   int earlier = r->manifest->kernels.count;
-  if (earlier)
-    kernel.step = r->manifest->kernels.items[earlier - 1].step + !flag_at(r, object, "beside");
+  bool is_beside = flag_at(r, object, "beside");
+  kernel.step = earlier ? r->manifest->kernels.items[earlier - 1].step + !is_beside : 0;
   kernel.fidelity = choice_at(r, object, "fidelity", tl_fidelity_names, TL_FIDELITY_COUNT);
   kernel.approximate = flag_at(r, object, "approximate");
   kernel.wide_accumulator = flag_at(r, object, "wide_accumulator");
@@ -303,7 +331,7 @@ static void read_root(reader *r, json_t *root) {
   tl_manifest *manifest = r->manifest;
   if (strcmp(string_at(r, root, "format"), "tileloom-manifest") != 0)
     refuse(r, "format", "\"tileloom-manifest\"");
-  if (json_integer_value(json_object_get(root, "version")) != TL_MANIFEST_VERSION)
+  if (json_integer_value(member(r, root, "version")) != TL_MANIFEST_VERSION)
     refuse(r, "version", tl_format(arena, "%d; compile the program again", TL_MANIFEST_VERSION));
   manifest->name = string_at(r, root, "name");
   manifest->hardware = string_at(r, root, "hardware");
@@ -334,8 +362,10 @@ bool tl_manifest_read(tl_job *job, const tl_files *files, tl_manifest *manifest)
   if (!root)
     return TL_FAIL(job, ((tl_location){TL_MANIFEST_FILE, error.line, error.column}), "%s",
                    error.text);
-  reader r = {job, files, manifest, "the manifest"};
+  reader r = {job, files, manifest, "the manifest", .asked_for = json_object()};
   read_root(&r, root);
+  bool ok = !r.failed && is_all_read(&r, root);
+  json_decref(r.asked_for);
   json_decref(root);
-  return !r.failed;
+  return ok;
 }

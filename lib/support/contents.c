@@ -124,9 +124,10 @@ static bool store_integers(tl_job *job, const char *path, const tl_array *array,
     int64_t value = tl_element_integer(array->type, array->data, i);
     if (array->is_unsigned)
       value = (int64_t)tl_integer_to_bits(array->type, value);
-    if (!tl_integer_fits(tensor->type, value))
-      return TL_FAIL(job, (tl_location){path}, "the value %lld does not fit '%s', which is %s",
-                     (long long)value, tensor->name, tl_dtype_name(tensor->type));
+    if ((array->is_unsigned && value < 0) || !tl_integer_fits(tensor->type, value))
+      return TL_FAIL(job, (tl_location){path}, "the value %s does not fit '%s', which is %s",
+                     tl_format(job->arena, array->is_unsigned ? "%llu" : "%lld", (long long)value),
+                     tensor->name, tl_dtype_name(tensor->type));
     tl_element_set_integer(tensor->type, storage, tl_argument_position(tensor, i), value);
   }
   return true;

@@ -21,6 +21,13 @@ static const char *find_value(const char *header, const char *key) {
   return at ? at + 1 + strspn(at + 1, " ") : "";
 }
 
+static int count_keys(const char *header) {
+  int count = 0;
+  for (; *header; header++)
+    count += *header == ':';
+  return count;
+}
+
 static bool parse_type(const char *text, tl_array *array, bool *big_endian) {
   if (strlen(text) < strlen("'<f4'") || text[4] != text[0] || !strchr("<>|=", text[1]))
     return false;
@@ -101,10 +108,15 @@ bool tl_npy_parse(tl_job *job, const tl_file *file, tl_array *array) {
       (!column_major && strncmp(order, "False", strlen("False")) != 0))
     return TL_FAIL(job, location, "the header must give an order and at most %d dimensions",
                    TL_MAX_RANK);
+  if (count_keys(header) != 3)
+    return TL_FAIL(job, location,
+                   "the header may hold only descr, fortran_order and shape, once each");
   int64_t count = 1;
   for (int d = 0; d < array->rank; d++)
     count = tl_multiply(count, array->shape[d]);
   int64_t size_bytes = tl_dtype_bytes(array->type, count);
+  if (count > TL_MAX_ELEMENTS)
+    return TL_FAIL(job, location, "the array is too large: a tensor may span 2^40 elements");
   if ((size_t)size_bytes != file->size_bytes - start)
     return TL_FAIL(job, location, "the header promises %lld bytes of data, but the file has %zu",
                    (long long)size_bytes, file->size_bytes - start);

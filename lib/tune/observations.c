@@ -39,6 +39,7 @@ typedef struct {
   column time;
   bool comma_is_decimal;
   const tl_csv_row *header, *row;
+  TL_LIST(const char *) labels[COLUMN_COUNT];
 } reader;
 
 // NULL if it is empty or absent.
@@ -47,6 +48,15 @@ static const char *cell(const reader *r, column wanted) {
   const char *text =
       position >= 0 && position < r->row->cells.count ? r->row->cells.items[position] : "";
   return *text ? text : NULL;
+}
+
+// A name keeps the letter case that it first had.
+static const char *label(reader *r, column wanted) {
+  const char *text = cell(r, wanted);
+  int found = tl_find_name(r->labels[wanted].items, r->labels[wanted].count, text);
+  if (text && found < 0)
+    TL_APPEND(r->job->arena, r->labels[wanted], text);
+  return found < 0 ? text : r->labels[wanted].items[found];
 }
 
 // "Time (us)" is `time_us`.
@@ -89,7 +99,7 @@ static bool read_time(reader *r, tl_observation *observation) {
     return TL_FAIL(r->job, r->location, "this row has no %s", column_names[r->time]);
   if (!tl_csv_number(r->job, r->location, text, r->comma_is_decimal, &number, &unit))
     return false;
-  if (column_unit && *unit && strcmp(unit, column_unit) != 0)
+  if (column_unit && *unit && strcasecmp(unit, column_unit) != 0)
     return TL_FAIL(r->job, r->location, "%s is '%s'; give a bare number, in %s",
                    column_names[r->time], text, column_unit);
   unit = column_unit ? column_unit : unit;
@@ -98,7 +108,8 @@ static bool read_time(reader *r, tl_observation *observation) {
       !tl_parse_quantity(tl_format(r->job->arena, "1 %s", unit), TL_UNIT_CYCLES, 1e-3, &scale))
     return TL_FAIL(r->job, r->location,
                    "the time is '%s'; it must be above zero, and in ns, us, ms or cycles", text);
-  *(unit[0] == 'c' ? &observation->time_cycles : &observation->time_us) = number * scale;
+  *(tolower((unsigned char)*unit) == 'c' ? &observation->time_cycles : &observation->time_us) =
+      number * scale;
   return true;
 }
 
@@ -188,18 +199,18 @@ static bool read_row(reader *r, tl_observation *observation) {
     return TL_FAIL(r->job, r->location, "split is '%s'; use fit or test, or leave it empty",
                    cell(r, SPLIT));
   *observation = (tl_observation){r->location,
-                                  .group = cell(r, GROUP) ? cell(r, GROUP) : "",
+                                  .group = cell(r, GROUP) ? label(r, GROUP) : "",
                                   .split = split,
                                   .program = path_in(r, PROGRAM),
                                   .pattern = cell(r, PATTERN),
-                                  .overhead = cell(r, OVERHEAD)};
+                                  .overhead = label(r, OVERHEAD)};
   if (cell(r, LAUNCH))
     TL_APPEND(arena, observation->options, (tl_option){"launch", path_in(r, LAUNCH)});
   if (cell(r, PLAN))
     TL_APPEND(arena, observation->options, (tl_option){"plan", cell(r, PLAN)});
   if (!read_time(r, observation) || (cell(r, FLAGS) && !read_flags(r, cell(r, FLAGS), observation)))
     return false;
-  observation->problem = cell(r, PROBLEM) ? cell(r, PROBLEM) : name_problem(r, observation);
+  observation->problem = cell(r, PROBLEM) ? label(r, PROBLEM) : name_problem(r, observation);
   return true;
 }
 

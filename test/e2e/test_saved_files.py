@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from product import CORPUS, answer, corpus_case, run
+from product import CORPUS, ROOT, answer, corpus_case, run
 
 CLEAN = """<hardware version="1" name="chip" extends="mesh-4x4" clock="1.5 GHz" launch="2 us">
   <dimension name="x" cores="2"/>
@@ -88,6 +88,18 @@ def test_paths_with_spaces_and_accents(tmp_path):
     assert (folder / "résultats/out.npy").exists()
 
 
+def negate(folder, dtype, status=0):
+    """Runs on the folder's x.npy."""
+    tensor, program = f"tensor<64x128x{dtype}>", folder / "negate.mlir"
+    program.write_text(f"""
+        func.func @main(%x: {tensor} loc("x")) -> {tensor} {{
+          %y = stablehlo.negate %x : {tensor}
+          return %y : {tensor}
+        }}""")
+    words = program, "--hw=mesh-4x4", "--inputs", folder, "--outputs", folder
+    return run("tileloom", "run", *words, status=status).stderr
+
+
 @pytest.mark.parametrize(
     ("order", "dtype", "version"), [("F", "<f2", 1), ("C", ">f2", 2), ("F", ">f4", 3)]
 )
@@ -95,11 +107,61 @@ def test_arrays_in_any_order_and_version(order, dtype, version, tmp_path):
     values = (np.arange(64 * 128) % 251).reshape(64, 128)
     with (tmp_path / "x.npy").open("wb") as file:
         np.lib.format.write_array(file, values.astype(dtype, order=order), (version, 0))
-    program = tmp_path / "negate.mlir"
-    program.write_text("""
-        func.func @main(%x: tensor<64x128xf16> loc("x")) -> tensor<64x128xf16> {
-          %y = stablehlo.negate %x : tensor<64x128xf16>
-          return %y : tensor<64x128xf16>
-        }""")
-    run("tileloom", "run", program, "--hw=mesh-4x4", "--inputs", tmp_path, "--outputs", tmp_path)
+    negate(tmp_path, "f16")
     assert np.array_equal(np.load(tmp_path / "result0.npy"), -values)
+
+
+def test_an_unsigned_value_is_not_wrapped(tmp_path):
+    np.save(tmp_path / "x.npy", np.full((64, 128), 2**64 - 1, np.uint64))
+    assert "18446744073709551615 does not fit" in negate(tmp_path, "i32", status=1)
+
+
+@pytest.mark.parametrize(
+    ("added", "cause"),
+    [({"scale": 2}, "may hold only"), ({"shape": (2**32, 2**32)}, "2^40 elements")],
+)
+def test_array_headers_that_mislead(added, cause, tmp_path):
+    header = {"descr": "<f2", "fortran_order": False, "shape": (64, 128)} | added
+    with (tmp_path / "x.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(bytes(2 * 64 * 128))
+    assert cause in negate(tmp_path, "f16", status=1)
+
+
+def test_the_pass_driver_reads_its_own_bytecode(tmp_path):
+    program, saved = ROOT / "docs/examples/matmul_tiles.mlir", tmp_path / "raised.mlirbc"
+    passes = "--df-load-hardware=hw=mesh-4x4", "--df-raise"
+    run("tileloom-opt", program, *passes, "--emit-bytecode", "-o", saved)
+    assert run("tileloom-opt", saved).stdout == run("tileloom-opt", program, *passes).stdout
+
+
+MEASUREMENTS = """group,pattern,time
+small,on 0:0 reader | read 16 2048 pages:own,1.5 us
+large,on 0:0 reader | read 256 2048 pages:own,17000 cycles
+large,on 0:0 reader | read 128 2048 pages:own,8.5 us
+"""
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"cycles\nlarge": "Cycles\nLarge", " us": " US", "group": "Group"},
+        {",": ";", ".": ",", "\n": "\r\n;;\r\n", "group": "\ufeffOur chip;;\r\ngroup"},
+    ],
+)
+def test_spellings_of_one_table(changes, tmp_path):
+    def errors(text):
+        (tmp_path / "times.csv").write_text(text)
+        return run("tileloom", "calibrate", tmp_path / "times.csv", "--hw=mesh-4x4").stdout
+
+    text = MEASUREMENTS
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    assert errors(text) == errors(MEASUREMENTS)
+
+
+def test_a_misspelt_key_in_a_manifest(tmp_path):
+    run("tileloom", "compile", *corpus_case("vector_add"), "--hw=mesh-4x4", "-o", tmp_path)
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"written"', '"writen"'))
+    assert "`writen` is unknown" in run("tileloom", "run", tmp_path, status=1).stderr
