@@ -82,7 +82,7 @@ target_link_libraries(tileloom_library PUBLIC tileloom_c_options
                               SQLite::SQLite3 PkgConfig::Yaml PkgConfig::MuParser)
 
 foreach(tool tileloom tileloom-opt)
-  file(GLOB tool_sources CONFIGURE_DEPENDS tools/${tool}/*.c)
+  file(GLOB tool_sources CONFIGURE_DEPENDS tools/${tool}/*.c tools/common/*.c)
   add_executable(${tool} ${tool_sources})
   target_link_libraries(${tool} PRIVATE tileloom_library)
 endforeach()

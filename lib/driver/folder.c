@@ -1,6 +1,7 @@
 #include "driver/folder.h"
 
 #include "frontend/signature.h"
+#include "support/input.h"
 #include "support/json.h"
 
 #include <dirent.h>
@@ -61,7 +62,7 @@ bool tl_add_origin(const tl_request *request, tl_compilation *compilation,
   const char *launch = tl_option_value(&request->options, "launch");
   tl_file file = compilation->source;
   TL_APPEND(job->arena, *files, (tl_file){PROGRAM_FILE, file.data, file.size_bytes});
-  if (launch && !tl_read_file(job, launch, &file))
+  if (launch && !tl_read_input_again(job, launch, TL_INPUT_LAUNCH, &file))
     return false;
   if (launch)
     TL_APPEND(job->arena, *files, (tl_file){LAUNCH_FILE, file.data, file.size_bytes});
@@ -86,12 +87,15 @@ static bool parse_index(tl_job *job, const tl_file *file, json_t **index) {
   json_error_t error;
   const char *format = "";
   int version = 0;
+  json_t *known;
   *index = json_loadb(file->data, file->size_bytes, JSON_REJECT_DUPLICATES, &error);
   if (!*index)
     return TL_FAIL(job, ((tl_location){file->name, error.line, error.column}), "%s", error.text);
   json_unpack(*index, "{ss si}", "format", &format, "version", &version);
   if (!strcmp(format, INDEX_FORMAT) && version == INDEX_VERSION &&
-      !json_unpack(*index, "{s[*] s[*] s[*] s{*}}", "files", "options", "tensors", "summary"))
+      !json_unpack(*index, "{so so s?o s?o s[*] s[*] s[*] s{*} !}", "format", &known, "version",
+                   &known, "emit", &known, "exchange_us", &known, "files", "options", "tensors",
+                   "summary"))
     return true;
   json_decref(*index);
   *index = NULL;

@@ -4,6 +4,7 @@
 #include "hw/hw.h"
 #include "support/encoding.h"
 #include "support/hash.h"
+#include "support/input.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -43,7 +44,8 @@ bool tl_make_recipe(tl_job *job, const tl_request *request, const tl_compilation
   const char *path = tl_option_value(&request->options, "launch");
   tl_file launch;
   return text_of(job, &compilation->source, &recipe->program) &&
-         (!path || (tl_read_file(job, path, &launch) && text_of(job, &launch, &recipe->launch)));
+         (!path || (tl_read_input_again(job, path, TL_INPUT_LAUNCH, &launch) &&
+                    text_of(job, &launch, &recipe->launch)));
 }
 
 bool tl_keep_workload(tl_database *store, const tl_request *request,

@@ -56,8 +56,9 @@ static bool read_stream(tl_job *job, FILE *stream, tl_input_kind kind, tl_file *
 
 // Standard input may be a socket, which cannot be opened again.
 static FILE *open_stream(const char *path) {
-  int copy = strcmp(path, "/dev/stdin") ? -1 : dup(STDIN_FILENO);
-  return copy < 0 ? fopen(path, "rb") : fdopen(copy, "rb");
+  FILE *stream = fopen(path, "rb");
+  int copy = stream || strcmp(path, "/dev/stdin") != 0 ? -1 : dup(STDIN_FILENO);
+  return copy < 0 ? stream : fdopen(copy, "rb");
 }
 
 bool tl_read_input(tl_job *job, const char *path, tl_input_kind kind, tl_file *file) {
@@ -68,6 +69,14 @@ bool tl_read_input(tl_job *job, const char *path, tl_input_kind kind, tl_file *f
   bool ok = read_stream(job, stream, kind, file);
   fclose(stream);
   return ok;
+}
+
+bool tl_read_input_again(tl_job *job, const char *path, tl_input_kind kind, tl_file *file) {
+  struct stat facts;
+  if (!stat(path, &facts) && !S_ISREG(facts.st_mode))
+    return TL_FAIL(job, (tl_location){path},
+                   "%s that is kept with the result must be a file, not a pipe", kinds[kind].name);
+  return tl_read_input(job, path, kind, file);
 }
 
 bool tl_read_input_text(tl_job *job, const char *path, tl_input_kind kind, const char **text) {

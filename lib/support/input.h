@@ -18,6 +18,8 @@ typedef enum {
 bool tl_check_input_size(tl_job *job, const char *path, tl_input_kind kind, size_t size_bytes);
 // The data ends in a NUL that `size_bytes` does not count.
 bool tl_read_input(tl_job *job, const char *path, tl_input_kind kind, tl_file *file);
+// Refuses a pipe, which the first reading has emptied.
+bool tl_read_input_again(tl_job *job, const char *path, tl_input_kind kind, tl_file *file);
 // Gives UTF-8 with plain line ends, as tl_decode_text does.
 bool tl_read_input_text(tl_job *job, const char *path, tl_input_kind kind, const char **text);
 

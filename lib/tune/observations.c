@@ -53,10 +53,12 @@ static const char *cell(const reader *r, column wanted) {
 // A name keeps the letter case that it first had.
 static const char *label(reader *r, column wanted) {
   const char *text = cell(r, wanted);
-  int found = tl_find_name(r->labels[wanted].items, r->labels[wanted].count, text);
-  if (text && found < 0)
-    TL_APPEND(r->job->arena, r->labels[wanted], text);
-  return found < 0 ? text : r->labels[wanted].items[found];
+  if (!text)
+    return NULL;
+  TL_EACH (earlier, r->labels[wanted])
+    if (!strcasecmp(*earlier, text))
+      return *earlier;
+  return *TL_APPEND(r->job->arena, r->labels[wanted], text);
 }
 
 // "Time (us)" is `time_us`.

@@ -4,7 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
-from product import CORPUS, ROOT, answer, corpus_case, run
+from manual import shell
+from product import CORPUS, ROOT, TOOLS, answer, corpus_case, run
 
 CLEAN = """<hardware version="1" name="chip" extends="mesh-4x4" clock="1.5 GHz" launch="2 us">
   <dimension name="x" cores="2"/>
@@ -165,3 +166,10 @@ def test_a_misspelt_key_in_a_manifest(tmp_path):
     manifest = tmp_path / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"written"', '"writen"'))
     assert "`writen` is unknown" in run("tileloom", "run", tmp_path, status=1).stderr
+
+
+def test_a_launch_from_a_pipe_is_not_kept_empty(tmp_path):
+    program, _, launch = corpus_case("vector_add")
+    words = f"'{program}' --hw=mesh-4x4 --launch <(cat '{launch}')"
+    shell(f"'{TOOLS}/tileloom' plan {words}", tmp_path)
+    assert "not a pipe" in shell(f"'{TOOLS}/tileloom' compile {words} -o out", tmp_path, status=1)

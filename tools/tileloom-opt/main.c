@@ -1,4 +1,5 @@
 // Runs the compiler's stages, and MLIR's own passes, one at a time.
+#include "../common/faults.h"
 #include "driver/bytecode.h"
 #include "driver/hosted.h"
 #include "frontend/source.h"
@@ -26,6 +27,7 @@ static char *load_source(const char *path, const char *name) {
 }
 
 int main(int argc, char **argv) {
+  report_faults();
   tl_register_passes(false);
   return tl_opt_main(argc, argv, load_source);
 }

@@ -1,4 +1,5 @@
 // The `tileloom` command. It ends with one of tl_status's values, and never by a fault.
+#include "../common/faults.h"
 #include "cli.h"
 #include "support/own_thread.h"
 #include "support/process.h"
@@ -6,9 +7,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { SIGNAL_STACK_BYTES = 64 << 10 };
 
 typedef struct {
   int argc;
@@ -17,21 +15,7 @@ typedef struct {
   tl_status status;
 } process;
 
-static pid_t own_process;
 static volatile sig_atomic_t has_lost_reader;
-
-// A child that a device has forked dies as usual, since its parent reports that.
-static void report_fault(int number) {
-  if (getpid() != own_process) {
-    signal(number, SIG_DFL);
-    raise(number);
-    return;
-  }
-  static const char message[] = "tileloom: error: internal fault, or out of memory; please report "
-                                "this, with the command and its files\n";
-  (void)!write(STDERR_FILENO, message, sizeof message - 1);
-  _exit(TL_RUN_FAILED);
-}
 
 // Unlike SIG_IGN, a handler is not passed on to the programs that we start.
 static void let_write_fail(int number) {
@@ -39,13 +23,7 @@ static void let_write_fail(int number) {
 }
 
 static void handle_signals(void) {
-  static char stack[SIGNAL_STACK_BYTES];
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
-  own_process = getpid();
-  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-  for (int i = 0; i < TL_LENGTH(faults); i++)
-    sigaction(faults[i], &(struct sigaction){.sa_handler = report_fault, .sa_flags = SA_ONSTACK},
-              NULL);
+  report_faults();
   signal(SIGPIPE, let_write_fail);
   signal(SIGXFSZ, let_write_fail);
 }
@@ -86,7 +64,7 @@ static void work(void *data) {
   tl_job_flush(job, stderr);
   process->status = job->status;
   tl_job_destroy(job);
-  sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  leave_fault_stack();
 }
 
 int main(int argc, char **argv) {
