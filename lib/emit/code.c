@@ -90,8 +90,11 @@ void tl_code_indent(tl_code *code) {
 
 void tl_code_outdent(tl_code *code) {
   code->depth--;
-  while (code->names.count && code->names.items[code->names.count - 1].depth > code->depth)
-    code->names.count--;
+  while (code->names.count && code->names.items[code->names.count - 1].depth > code->depth) {
+    const tl_scoped_name *ended = &code->names.items[--code->names.count];
+    ended->name->is_taken = false;
+    ended->stem->taken_count = ended->earlier_count;
+  }
 }
 
 void tl_code_close(tl_code *code) {
@@ -120,19 +123,26 @@ static bool has_word(const char *words, const char *word) {
   return false;
 }
 
-static bool is_taken(const tl_code *code, const char *name) {
-  TL_EACH (taken, code->names)
-    if (!strcmp(taken->name, name))
-      return true;
-  return has_word(keywords, name) || has_word(code->reserved, name);
+static tl_name_state *state_of(tl_code *code, const char *name) {
+  code->states.arena = code->arena;
+  void **slot = tl_table_slot(&code->states, name, strlen(name));
+  if (!*slot)
+    *slot = TL_NEW(code->arena, tl_name_state);
+  return *slot;
 }
 
 const char *tl_code_name(tl_code *code, const char *wish) {
-  const char *stem = tl_identifier(code->arena, wish), *name = stem;
+  const char *stem = tl_identifier(code->arena, wish), *name;
   const char *joint = isdigit(stem[strlen(stem) - 1]) ? "_" : "";
-  for (int suffix = 2; is_taken(code, name); suffix++)
-    name = tl_format(code->arena, "%s%s%d", stem, joint, suffix);
-  TL_APPEND(code->arena, code->names, (tl_scoped_name){name, code->depth});
+  tl_scoped_name taken = {.stem = state_of(code, stem), .depth = code->depth};
+  taken.earlier_count = taken.stem->taken_count;
+  do {
+    int number = ++taken.stem->taken_count;
+    name = number == 1 ? stem : tl_format(code->arena, "%s%s%d", stem, joint, number);
+    taken.name = state_of(code, name);
+  } while (taken.name->is_taken || has_word(keywords, name) || has_word(code->reserved, name));
+  taken.name->is_taken = true;
+  TL_APPEND(code->arena, code->names, taken);
   return name;
 }
 

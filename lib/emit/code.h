@@ -2,6 +2,7 @@
 #ifndef TL_EMIT_CODE_H
 #define TL_EMIT_CODE_H
 
+#include "support/table.h"
 #include "support/text.h"
 
 #include <stdbool.h>
@@ -24,8 +25,15 @@ typedef struct {
   int64_t literal;
 } tl_c_expression;
 
+// The state of an identifier, as a name and as the stem of others.
 typedef struct {
-  const char *name;
+  bool is_taken;
+  int taken_count; // of the stem and its numbered forms: so many of the first are known to be taken
+} tl_name_state;
+
+typedef struct {
+  tl_name_state *name, *stem;
+  int earlier_count; // of the stem
   int depth;
 } tl_scoped_name;
 
@@ -35,6 +43,7 @@ typedef struct {
   int depth;
   const char *reserved; // names that the target uses, separated by spaces
   TL_LIST(tl_scoped_name) names;
+  tl_table states; // by identifier
 } tl_code;
 
 // A long line is broken after a comma or an operator.

@@ -39,6 +39,8 @@ static void find_lives(walk *w, const tl_loop *loop) {
       moved->tilized_stream = step->stream;
     if (step->into && !step->into->born)
       step->into->born = step->end;
+    if (step->into && !step->into->maker && step->into->home == loop)
+      step->into->maker = step;
     if (step->into && step->into->is_state)
       note_use(w, step->into);
     if (step->kind == TL_STEP_SEND)
@@ -58,23 +60,40 @@ static bool can_share(const tl_buffer *buffer) {
          !buffer->is_partial && !buffer->is_held && !buffer->skipped;
 }
 
-static bool is_free_for(const tl_buffer *lender, const tl_buffer *borrower) {
-  for (const tl_buffer *other = lender; other != borrower; other = other->next)
-    if ((other == lender || other->lender == lender) && other->born <= borrower->dies &&
-        borrower->born <= other->dies)
+// Memory that its owner lends.
+typedef struct {
+  tl_buffer *owner;
+  TL_LIST(const tl_buffer *) users;
+  int last_death;
+} room;
+
+typedef TL_LIST(room) rooms;
+
+static bool is_free_for(const room *lent, const tl_buffer *borrower) {
+  for (int i = lent->users.count - 1; i >= 0 && borrower->born <= lent->last_death; i--)
+    if (lent->users.items[i]->born <= borrower->dies && borrower->born <= lent->users.items[i]->dies)
       return false;
   return true;
 }
 
-static tl_buffer *find_lender(const tl_schedule *schedule, const tl_buffer *borrower) {
+static room *find_room(const tl_machine *machine, const rooms *all, const tl_buffer *borrower) {
   // A queue takes any block of its size; an array of blocks has a shape.
-  bool any_shape = !schedule->problem->machine->is_single_threaded;
-  for (tl_buffer *lender = schedule->buffers; lender != borrower; lender = lender->next)
-    if (can_share(lender) && !lender->lender && lender->format == borrower->format &&
-        tl_block_tiles(lender) == tl_block_tiles(borrower) &&
-        (any_shape || lender->rows == borrower->rows) && is_free_for(lender, borrower))
-      return lender;
+  bool any_shape = !machine->is_single_threaded;
+  TL_EACH (each, *all)
+    if (each->owner->format == borrower->format &&
+        tl_block_tiles(each->owner) == tl_block_tiles(borrower) &&
+        (any_shape || each->owner->rows == borrower->rows) && is_free_for(each, borrower))
+      return each;
   return NULL;
+}
+
+static void take_room(tl_arena *arena, const tl_machine *machine, rooms *all, tl_buffer *buffer) {
+  room *found = find_room(machine, all, buffer);
+  buffer->lender = found ? found->owner : NULL;
+  if (!found)
+    found = TL_APPEND(arena, *all, (room){buffer});
+  TL_APPEND(arena, found->users, buffer);
+  found->last_death = (int)tl_max(found->last_death, buffer->dies);
 }
 
 // Rows are taken in the order that one mover brings them, so several of its streams can use one
@@ -87,13 +106,14 @@ static bool can_follow(const tl_buffer *leader, const tl_buffer *buffer) {
          leader->depth >= buffer->depth;
 }
 
-static void share_buffers(tl_schedule *schedule) {
+static void share_buffers(tl_arena *arena, tl_schedule *schedule) {
   const tl_machine *machine = schedule->problem->machine;
+  rooms all = {0};
   for (tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next) {
     if (buffer->last_use)
       buffer->dies = buffer->last_use->end;
     if (can_share(buffer))
-      buffer->lender = find_lender(schedule, buffer);
+      take_room(arena, machine, &all, buffer);
     schedule->buffer_count += !buffer->lender;
   }
   for (tl_buffer *buffer = schedule->buffers;
@@ -108,13 +128,13 @@ static void share_buffers(tl_schedule *schedule) {
       }
 }
 
-void tl_allocate_buffers(tl_schedule *schedule) {
+void tl_allocate_buffers(tl_arena *arena, tl_schedule *schedule) {
   const tl_problem *problem = schedule->problem;
   const tl_machine *machine = problem->machine;
   walk w;
   w.place = 0;
   find_lives(&w, &schedule->root);
-  share_buffers(schedule);
+  share_buffers(arena, schedule);
   int64_t tile = problem->analysis->tile_size;
   int64_t alignment = tl_max(machine->local.alignment_bytes, tl_offchip_alignment(machine));
   int64_t base = tl_add(machine->local.reserved_bytes, problem->reserved_bytes);

@@ -27,7 +27,8 @@ typedef struct {
   tl_axes tiled;
   tl_dtype working_format;
   int registers;
-  tl_made *made, *mask_parts;
+  tl_made **made; // by node, the latest first
+  tl_made *mask_parts;
   uint64_t stored; // a bit for each store that has been expanded
   tl_buffer *ones, **buffers_end;
   tl_holding_level holding, held;   // what may be held, and the most that is
@@ -54,7 +55,7 @@ tl_orientation tl_restrict(tl_orientation orientation, tl_axes axes);
 tl_orientation tl_natural_orientation(const tl_expander *x, tl_axes axes);
 
 // allocate.c
-void tl_allocate_buffers(tl_schedule *schedule);
+void tl_allocate_buffers(tl_arena *arena, tl_schedule *schedule);
 
 // idle.c
 // `gates` has the predicate of each thing that the loop does, or NULL.

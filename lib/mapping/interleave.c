@@ -54,7 +54,8 @@ static bool fill_gap(tl_loop *loop, tl_step *place) {
     tl_step *step = before->next;
     if (!step || !(computes(step) || only_moves(step)))
       break;
-    if (!is_movable(step) || !is_ready_after(step, place))
+    // Most steps need the one just before, so that is asked first.
+    if (!is_movable(step) || needs(step, before) || !is_ready_after(step, place))
       continue;
     before->next = step->next;
     loop->last = loop->last == step ? before : loop->last;

@@ -30,15 +30,13 @@ static int count_uses(const tl_step *step, const tl_buffer *buffer) {
 }
 
 bool tl_stays_in_registers(const tl_problem *problem, const tl_buffer *buffer) {
-  const tl_step *user = buffer->last_use, *maker = buffer->home->first;
+  const tl_step *user = buffer->last_use, *maker = buffer->maker;
   if (!problem->machine->is_single_threaded || buffer->format != TL_FP32 || buffer->is_state ||
       buffer->is_moved || buffer->is_held || buffer->skipped || !user || !user->formula ||
       !is_plain(user) || user->into->rows != buffer->rows ||
       user->into->columns != buffer->columns || count_uses(user, buffer) != 1)
     return false;
-  while (maker != user && maker->into != buffer)
-    maker = maker->next;
-  if (maker == user || maker->kind < TL_STEP_MATMUL || maker->accumulates || !is_plain(maker))
+  if (!maker || maker->end >= user->end || maker->kind < TL_STEP_MATMUL || maker->accumulates || !is_plain(maker))
     return false;
   for (const tl_step *between = maker->next; between != user; between = between->next)
     if (tl_ends_stretch(between) || count_uses(between, buffer))

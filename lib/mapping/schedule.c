@@ -218,6 +218,7 @@ static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_
                    narrow ? matrix->narrow_registers : matrix->wide_registers,
                    .buffers_end = &schedule->buffers,
                    .holding = *holding};
+  x.made = TL_NEW_ARRAY(arena, tl_made *, x.analysis->program->nodes.count);
 
   int order[TL_MAX_AXES], wave_axes = tl_plan_wave_order(problem, plan, order);
   tl_loop *wave = &schedule->root;
@@ -241,7 +242,7 @@ static tl_schedule *expand(tl_arena *arena, const tl_problem *problem, const tl_
   }
 
   tl_shard_storages(arena, schedule);
-  tl_allocate_buffers(schedule);
+  tl_allocate_buffers(arena, schedule);
   if (!problem->is_unscheduled)
     tl_choose_timings(schedule);
   *holding = x.held;

@@ -23,18 +23,19 @@ static tl_wanted working_block(const tl_node *node, tl_orientation at) {
 }
 
 tl_made *tl_remember(tl_expander *x, tl_made made) {
-  made.next = x->made;
-  x->made = TL_NEW(x->arena, tl_made);
-  *x->made = made;
-  return x->made;
+  tl_made **latest = &x->made[made.node->id];
+  made.next = *latest;
+  *latest = TL_NEW(x->arena, tl_made);
+  **latest = made;
+  return *latest;
 }
 
 // Prefers a block that lies as wanted to its transpose.
 tl_made *tl_recall(const tl_expander *x, const tl_node *node, tl_orientation at,
                    const tl_loop *scope) {
   tl_made *transposed = NULL;
-  for (tl_made *made = x->made; made; made = made->next) {
-    if (made->node != node || made->scope != scope)
+  for (tl_made *made = x->made[node->id]; made; made = made->next) {
+    if (made->scope != scope)
       continue;
     if (tl_same_orientation(made->buffer->orientation, at))
       return made;

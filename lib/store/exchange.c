@@ -1,8 +1,7 @@
 #include "store/exchange.h"
 
-#include "support/encoding.h"
-#include "support/files.h"
 #include "support/hash.h"
+#include "support/input.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -172,16 +171,16 @@ static bool import_workload(const importer *in, json_t *object, bool *has_change
 }
 
 static bool import_all(importer *in, json_t *root, tl_import *import) {
-  int version = json_integer_value(json_object_get(root, "version"));
+  json_int_t version = json_integer_value(json_object_get(root, "version"));
   json_t *workloads = json_object_get(root, "workloads"), *object;
   in->texts = json_object_get(root, "texts");
   if (version > EXPORT_VERSION)
     return TL_FAIL(in->store->job, (tl_location){in->path},
-                   "this export has version %d, and this release reads up to %d", version,
+                   "this export has version %lld, and this release reads up to %d", version,
                    EXPORT_VERSION);
-  if (version < 1 || !json_is_object(workloads) || !json_is_object(in->texts))
+  if (version < 1 || !json_is_object(workloads) || !json_is_object(in->texts) || json_object_size(root) != 3)
     return TL_FAIL(in->store->job, (tl_location){in->path},
-                   "expected \"version\", \"workloads\" and \"texts\", as `tune export` writes");
+                   "expected only \"version\", \"workloads\" and \"texts\", as `tune export` writes");
   bool ok = tl_store_begin(in->store);
   json_object_foreach (workloads, in->key, object) {
     bool has_changed = false;
@@ -193,10 +192,8 @@ static bool import_all(importer *in, json_t *root, tl_import *import) {
 }
 
 bool tl_store_import(tl_database *store, const char *path, tl_import *import) {
-  tl_file file;
   const char *text;
-  if (!tl_read_file(store->job, path, &file) ||
-      !tl_decode_text(store->job, path, file.data, file.size_bytes, &text))
+  if (!tl_read_input_text(store->job, path, TL_INPUT_EXPORT, &text))
     return false;
   json_error_t error;
   json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);

@@ -1,7 +1,7 @@
 #include "support/files.h"
 
+#include "support/input.h"
 #include "support/process.h"
-#include "support/text.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -11,28 +11,7 @@
 #include <unistd.h>
 
 bool tl_read_file(tl_job *job, const char *path, tl_file *file) {
-  FILE *stream = fopen(path, "rb");
-  if (!stream)
-    return TL_FAIL(job, (tl_location){path}, "cannot open the file: %s", strerror(errno));
-  tl_text text = {job->arena};
-  struct stat facts;
-  if (!fstat(fileno(stream), &facts) && S_ISREG(facts.st_mode)) {
-    text.capacity = facts.st_size + 1;
-    text.data = tl_arena_try_allocate(job->arena, text.capacity);
-    if (!text.data) {
-      fclose(stream);
-      return TL_FAIL(job, (tl_location){path}, "the file is too large for this computer's memory");
-    }
-  }
-  char piece[1 << 16];
-  while (!feof(stream) && !ferror(stream))
-    tl_text_append(&text, piece, fread(piece, 1, sizeof piece, stream));
-  int error = ferror(stream) ? errno : 0;
-  fclose(stream);
-  if (error)
-    return TL_FAIL(job, (tl_location){path}, "cannot read the file: %s", strerror(error));
-  *file = (tl_file){path, tl_text_string(&text), text.length};
-  return true;
+  return tl_read_input(job, path, TL_INPUT_ANY, file);
 }
 
 void tl_files_add_text(tl_arena *arena, tl_files *files, const char *name, const char *text) {
