@@ -94,6 +94,8 @@ static bool report(tl_job *job, tl_trials *trials, const tl_plan_request *reques
   const tl_schedule *best;
   if (!tl_expand_checked(job, problem, &trials->best->plan, &best))
     return false;
+  if (!request->given)
+    tl_remark_on_idle_pins(job, trials);
   *ranking = (tl_ranking){
       .problem = problem,
       .bound_us = tl_cycles_to_us(problem->machine, bound->cycles),

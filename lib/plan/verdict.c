@@ -108,3 +108,17 @@ bool tl_explain_failure(tl_job *job, tl_trials *trials, bool is_given) {
                                       nearest_pins(job->arena, trials));
   return false;
 }
+
+void tl_remark_on_idle_pins(tl_job *job, const tl_trials *trials) {
+  const tl_analysis *analysis = trials->problem->analysis;
+  tl_plan asked = trials->best->plan;
+  tl_apply_pins(&trials->terms->pins, &asked);
+  for (int i = 0; i < analysis->accesses.count; i++) {
+    const tl_route_choice *pinned = &asked.routes[i];
+    if (!trials->best->plan.routes[i].share && (pinned->share || pinned->relay || pinned->reading))
+      TL_REMARK(job, analysis->accesses.items[i].location,
+                "no cores share '%s' in the best plan, so its pins have no effect; pin `cores` "
+                "and `share` too",
+                analysis->accesses.items[i].name);
+  }
+}

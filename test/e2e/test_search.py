@@ -96,6 +96,15 @@ def test_a_pin_that_cannot_hold_is_answered_with_the_nearest_that_can():
     plan(nearest + 32, status=1)
 
 
+def test_a_pin_without_effect_gets_a_remark():
+    def remarks(cores):
+        pin = f"--pin=cores={cores} share=a:x relay=a:chain"
+        return run("tileloom", "plan", *LARGE, *WORMHOLE, pin).stderr
+
+    assert "no cores share 'a'" in remarks("x:m:8")
+    assert "no cores share" not in remarks("x:n:8")
+
+
 def test_the_papers_space_is_a_part_of_ours():
     paper = answer("plan", *LARGE, *WORMHOLE, "--strategy", "paper", "--top-k", 100000)["plans"]
     assert not any(re.search(r"depth=|cores=\S*(x:\S*,x:|y:\S*,y:)", p["plan"]) for p in paper)
