@@ -1,15 +1,13 @@
 // Bank camping. Pages are dealt to the banks in turn, so `count` pages that lie `stride` apart fall
 // on min(count, banks / gcd(stride, banks)) of them. The pages that are on their way at one time
 // are a product of such combs: across a block and across the cores, for each axis.
+#include "cost/fitted.h"
 #include "cost/steps.h"
 #include "ir/node.h"
 #include "support/integer.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-// The share by which bunching can lengthen a stream; fitted to the simulator.
-static const double BUNCHING = 0.46;
 
 typedef struct {
   tl_view view;
@@ -71,6 +69,7 @@ double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,
   spread s = {schedule->tiling->views[stream->access->storage], problem->analysis->tile_size, banks,
               banks, 1};
   spread block = s;
+  double block_pages = 1;
   tl_sum offset = tl_sum_of(&stream->access->offset);
   for (int i = 0; i < offset.count; i++) {
     const tl_node *term = offset.terms[i];
@@ -82,6 +81,7 @@ double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,
     int64_t step = offset.coefficients[i], unit = s.view.tiled ? tl_min(s.tile, split->block) : 1;
     int64_t share = split->run ? split->run : split->block;
     int64_t count = tl_ceil_divide(tl_min(split->block, share), unit);
+    block_pages *= (double)count;
     add_comb(&block, count, tl_multiply(step, unit));
     add_comb(&s, count, tl_multiply(step, unit));
     add_comb(&s, split->cores, tl_multiply(step, share));
@@ -90,6 +90,9 @@ double tl_banks_reached(const tl_schedule *schedule, const tl_stream *stream,
                tl_multiply(step, split->block * (split->run ? 1 : split->cores)));
   }
   // A core waits for its whole block. Where blocks lie on few banks each, cores bunch up at some
-  // banks while others idle.
-  return banks_in(&s) / (1 + BUNCHING * (1 - banks_in(&block) / banks_in(&s)));
+  // banks while others idle. Writes that queue at a bank also hold the links to the others.
+  double queued =
+      stream->access->load || !s.view.tiled ? 0 : fmax(block_pages / banks_in(&block) - 1, 0);
+  return banks_in(&s) /
+         (1 + (TL_BUNCHING + TL_WRITE_BUNCHING * queued) * (1 - banks_in(&block) / banks_in(&s)));
 }

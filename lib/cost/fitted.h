@@ -18,22 +18,34 @@ static const double TL_CHAIN_BLOCKING = 1.74;
 // The share of a bank's time that it idles while writes to others hold its links.
 static const double TL_WRITE_IDLING = 0.47;
 // Where pages lie near and few cores move them, no other fills the gaps between a core's blocks.
-static const double TL_NEAR_GAPS = 0.08;
+static const double TL_NEAR_GAPS = 0.12;
 // A near bank also idles for a share of the time of the busiest link, for which its packets queue.
 static const double TL_NEAR_LINK_IDLING = 0.03;
 // And for a share of the time of all the links on the most crowded route.
 static const double TL_NEAR_READ_DELAY = 0.001;
-static const double TL_NEAR_WRITE_DELAY = 0.055;
+static const double TL_NEAR_WRITE_DELAY = 0.023;
+// The writer at the far end of that route yields at every link, and needs at least this share.
+static const double TL_FARTHEST_WRITER = 0.156;
+// Where the writers do not divide evenly over the banks, some write to a second, farther one.
+static const double TL_UNEVEN_WRITERS = 0.045;
 // How much of the idling by chance, and of the camping, is not filled by other streams.
 static const double TL_UNFILLED_CHANCE = 0.70;
 static const double TL_UNFILLED_CAMPING = 0.38;
+// The share by which bunching can lengthen a stream, and more for each write that queues at a bank.
+static const double TL_BUNCHING = 0.46;
+static const double TL_WRITE_BUNCHING = 0.1;
 // The last core's block ends this much after the average one's: when the next is read ahead
 // meanwhile, and when all write at once to all banks.
-static const double TL_READ_AHEAD_SPREAD = 0.30;
+static const double TL_READ_AHEAD_SPREAD = 0.10;
 static const double TL_WRITE_SPREAD = 0.38;
 // The cores that have their first block go on to their second, which holds up the others for this
 // share of the banks' time.
-static const double TL_FILL_CROWDING = 0.26;
+static const double TL_FILL_CROWDING = 0.38;
+// In a loop, cores fall out of step, so that so much of the first loads or the last stores is
+// hidden.
+static const double TL_ENDS_HIDDEN = 0.94;
+// A group waits for its slowest writer. This share of the writes' time is for the whole chip.
+static const double TL_SLOWEST_WRITER = 0.16;
 // The share of the banks' queues that a group's read finds ahead of it, and their greatest length.
 static const double TL_QUEUE_AHEAD = 0.18;
 static const double TL_QUEUE_ROUND_TRIPS = 11;

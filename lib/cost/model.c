@@ -59,6 +59,7 @@ typedef struct {
   double offchip, movers[TL_MAX_MOVERS];
   double own_offchip;       // of the transfers that each core makes for itself
   unsigned waiting_readers; // the movers that read for a group, and only then send
+  double sharers;           // the most that one block has, besides its reader
   double unbuffered;        // the longest whose buffer holds a single block
 } phase;
 
@@ -76,6 +77,7 @@ static void add_transfer(const estimator *e, phase *to, const tl_stream *stream,
   to->own_offchip += stream->group_size == 1 ? cost->busy[TL_BUSY_OFFCHIP] : 0;
   if (stream->group_size > 1 && stream->reading == TL_READ_PLAINLY)
     to->waiting_readers |= 1U << stream->mover;
+  to->sharers = fmax(to->sharers, stream->group_size - 1);
   to->movers[stream->mover] += cost->cycles;
   to->unbuffered = fmax(to->unbuffered, cost->exposed_cycles);
   if (stream->buffer && !overlaps(e->schedule->problem->machine, stream))
@@ -108,6 +110,18 @@ static void overlap_pieces(tl_step_cost *cost, double pieces, double making_cycl
 static bool only_loads(const tl_loop *loop) {
   const tl_step *step = loop->first;
   return step && step == loop->last && step->kind == TL_STEP_LOAD && step->stream->buffer->is_held;
+}
+
+// A group's read queues behind those that the cores have in flight for themselves, and its next
+// block waits for the member whose stores are slowest.
+static void add_group_waits(const estimator *e, const phase *loads, const phase *stores,
+                            double *busy) {
+  double queue = fmin(loads->own_offchip, TL_QUEUE_ROUND_TRIPS * e->model->round_trip_cycles);
+  for (int i = 0; i < TL_MAX_MOVERS; i++)
+    if (loads->waiting_readers >> i & 1)
+      busy[TL_BUSY_MOVER + i] += TL_QUEUE_AHEAD * queue;
+  busy[TL_BUSY_OFFCHIP] +=
+      TL_SLOWEST_WRITER * stores->offchip * loads->sharers / e->model->problem->machine->core_count;
 }
 
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
@@ -166,9 +180,11 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     }
   }
   double load_cycles = phase_cycles(&loads, ~0U);
-  body.alone += load_cycles + phase_cycles(&stores, ~0U) + phase_cycles(&deferred, ~0U);
+  double store_cycles = phase_cycles(&stores, ~0U) + phase_cycles(&deferred, ~0U);
+  body.alone += load_cycles + store_cycles;
   if (loop->trips > 1 && !e->schedule->problem->machine->is_single_threaded)
-    body.alone += TL_FILL_CROWDING * loads.offchip;
+    body.alone += TL_FILL_CROWDING * loads.offchip -
+                  (is_innermost ? TL_ENDS_HIDDEN * fmin(load_cycles, store_cycles) : 0);
   // A mover that waits to store cannot load ahead, so its buffers drain and fill again.
   double blocking = phase_cycles(&stores, body.loading_movers);
   double reloading = 0, held_up = 0;
@@ -198,12 +214,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
   if (combine && loop->parent && !machine->is_single_threaded)
     stall = fmax(stall, loads.movers[combine->mover]);
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
-  // A group's read queues behind those that the cores have in flight for themselves.
-  for (int i = 0; i < TL_MAX_MOVERS; i++)
-    if (loads.waiting_readers >> i & 1)
-      body.busy[TL_BUSY_MOVER + i] +=
-          TL_QUEUE_AHEAD *
-          fmin(loads.own_offchip, TL_QUEUE_ROUND_TRIPS * e->model->round_trip_cycles);
+  add_group_waits(e, &loads, &stores, body.busy);
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)
     moving = fmax(moving, body.busy[i]);

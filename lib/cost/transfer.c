@@ -106,8 +106,11 @@ static demand near_demand(movement *m) {
   double own = banks->cycles_per_byte * shards.padding / tl_moving_share(m->schedule, m->stream);
   double relay = relay_cycles_per_byte(m);
   all.banks *= shards.padding * (1 + TL_NEAR_GAPS * (1 - m->cores / m->machine->core_count));
-  all.banks += (m->writes ? TL_NEAR_WRITE_DELAY : TL_NEAR_READ_DELAY) * m->block.bytes *
-               banks->route_cycles_per_byte;
+  double route = m->block.bytes * banks->route_cycles_per_byte;
+  all.banks += (m->writes ? TL_NEAR_WRITE_DELAY : TL_NEAR_READ_DELAY) * route;
+  if (m->writes)
+    all.banks = tl_contended(all.banks, TL_FARTHEST_WRITER * route, 3) *
+                (1 + (banks->lanes > 1 ? TL_UNEVEN_WRITERS : 0));
   // The two busiest links are as likely to be one as not.
   tl_link_load each = {own, relay, fmax(own, relay) + fmin(own, relay) / 2};
   all.links = link_cycles(m, each, TL_NEAR_LINK_BLOCKING, 0);
