@@ -5,7 +5,7 @@
 #include "mapping/nearness.h"
 #include "plan/crew.h"
 #include "plan/descent.h"
-#include "plan/placements.h"
+#include "plan/shortlist.h"
 #include "plan/space.h"
 #include "support/integer.h"
 
@@ -202,8 +202,8 @@ void tl_search(tl_trials *trials) {
   candidates field = {0};
   TL_EACH (tiling, problem->analysis->tilings) {
     tl_axes tiled = follow_pins(trials->terms, (*tiling)->axes);
-    tl_placements placements = tl_list_placements(trials->arena, trials->terms, tiled, true);
-    for (int i = 0; i < tl_min(placements.list.count, PLACEMENTS_PROBED); i++)
+    tl_placements placements = tl_shortlist_placements(trials, tiled, PLACEMENTS_PROBED);
+    for (int i = 0; i < placements.list.count; i++)
       TL_APPEND(trials->arena, field,
                 (tl_candidate){tl_placed_plan(problem, &placements.list.items[i])});
     // Small problems are best on one core.

@@ -180,3 +180,13 @@ def test_a_sharded_matmul_hides_its_gathers():
     instant = ["--set", "ici.link_bandwidth=1e6GB/s", "--set", "ici.hop_latency=0"]
     assert whole < min(3500, 1.10 * answer("run", *case, *instant)["sim_us"])
     assert answer("run", *case, "--one-chip")["sim_us"] == pytest.approx(whole, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("hardware", "shardings"),
+    [("tpu-v5p-8x8x16", dict.fromkeys("abc", ["x", ["y", "z"]])), ("tpu-v5p-16x20x28", {})],
+    ids=["given cuts", "ragged pod"],
+)
+def test_a_pod_finds_a_plan_that_copies_no_tensor_whole(hardware, shardings):
+    best = answer("plan", *matmul(32768, 32768, 32768, shardings), "--hw", hardware)["plans"][0]
+    assert best["model_us"] < 3000  # one chip takes 150 ms
