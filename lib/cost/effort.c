@@ -114,6 +114,23 @@ static tl_effort effort_by_rows(tl_model *model, const tl_schedule *schedule,
   return block;
 }
 
+// A lone thread that stores elements apart from each other waits for each line to come, and to go.
+// Outside a block, the shortest stride is taken to be the innermost loop's.
+static double line_changing_cycles(const tl_schedule *schedule, const tl_stream *stream) {
+  const tl_machine *machine = schedule->problem->machine;
+  int inner = stream->orientation.column < 0 ? stream->orientation.row : stream->orientation.column;
+  tl_sum offset = tl_sum_of(&stream->access->offset);
+  double stride = INFINITY;
+  for (int i = 0; i < offset.count; i++)
+    if (offset.terms[i]->kind == TL_NODE_AXIS && (inner < 0 || offset.terms[i]->axis == inner))
+      stride = fmin(stride, fabs((double)offset.coefficients[i]));
+  if (!machine->is_single_threaded || stride <= 1 || isinf(stride))
+    return 0;
+  tl_dtype format = tl_storage_format(schedule->problem, stream->access->storage);
+  double lines = stride * tl_dtype_bytes(format, 1) / machine->offchip.write_alignment_bytes;
+  return 2 * machine->offchip.latency_cycles * fmin(lines, 1);
+}
+
 tl_effort tl_effort_of(tl_model *model, const tl_schedule *schedule, const tl_step *step) {
   const tl_stream *stream = step->stream;
   const tl_access *access = stream->access;
@@ -134,7 +151,8 @@ tl_effort tl_effort_of(tl_model *model, const tl_schedule *schedule, const tl_st
                     tl_live_length(schedule, stream->orientation.column, 1);
   double each = stream->value ? scalar_cycles(model, stream->value) : 0;
   if (access && !access->load)
-    each += scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate);
+    each += scalar_cycles(model, access->offset) + scalar_cycles(model, access->predicate) +
+            line_changing_cycles(schedule, stream);
   int64_t element_bytes =
       access ? tl_dtype_bytes(tl_storage_format(model->problem, access->storage), 1) : 0;
   return (tl_effort){step->kind == TL_STEP_STORE ? elements : 0, elements * element_bytes,

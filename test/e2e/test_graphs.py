@@ -246,6 +246,18 @@ def test_a_product_keeps_apart_what_its_reader_does(tmp_path):
     assert second["model_us"] < 3 * first["model_us"]
 
 
+def test_the_model_prices_a_store_that_changes_line_at_every_element(tmp_path):
+    x, columns = "tensor<64x128xi32>", "tensor<64x1xi32>"
+    body = f"""%c = stablehlo.slice %x [0:64, 0:1] : ({x}) -> {columns}
+        %at = stablehlo.constant dense<3> : tensor<i32>
+        %y = stablehlo.dynamic_update_slice %cache, %c, %at, %at
+            : ({x}, {columns}, tensor<i32>, tensor<i32>) -> {x}
+        return %y : {x}"""
+    path = function(tmp_path, f"%x: {x}, %cache: {x} {{tf.aliasing_output = 0 : i32}}", x, body)
+    result = answer("run", path, "--hw", "tpu-v5e", "--check")
+    assert result["model_us"] == pytest.approx(result["sim_us"], rel=0.3)
+
+
 def test_a_kernel_can_be_named_by_its_number(tmp_path):
     result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
     assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]
