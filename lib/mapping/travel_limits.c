@@ -34,6 +34,14 @@ static const tl_stream *find_out_of_step(const tl_loop *ring, const tl_loop *sco
   return NULL;
 }
 
+// Cores that combine their results in a loop must be on the same block of it.
+static bool combines_within(const tl_loop *loop) {
+  for (const tl_step *step = loop->first; step; step = step->next)
+    if (step->kind == TL_STEP_SEND || (step->kind == TL_STEP_LOOP && combines_within(step->loop)))
+      return true;
+  return false;
+}
+
 static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *step) {
   const tl_analysis *analysis = schedule->problem->analysis;
   const tl_stream *stream = step->stream;
@@ -53,7 +61,7 @@ static bool check_ring(tl_job *job, const tl_schedule *schedule, const tl_step *
   // Later passes find held blocks by their trip.
   for (const tl_buffer *buffer = schedule->buffers; buffer; buffer = buffer->next)
     ordered |= buffer->is_held ? tl_axis_bit(buffer->filled_in->axis) : 0;
-  if (ordered & tl_axis_bit(loop->axis))
+  if (ordered & tl_axis_bit(loop->axis) || combines_within(loop))
     return REFUSE("a ring would change the order of axis '%s', which must stay; use relay=%s:chain",
                   analysis->program->axes.items[loop->axis].name, name);
   const tl_stream *other = find_out_of_step(loop, loop);

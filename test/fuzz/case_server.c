@@ -3,6 +3,7 @@
 #include "driver/execution.h"
 #include "driver/setup.h"
 #include "frontend/source.h"
+#include "plan/ranking.h"
 #include "random_plan.h"
 #include "reference/oracle.h"
 #include "support/own_thread.h"
@@ -90,6 +91,8 @@ static bool draw(exchange *e) {
         if (tl_plan_axis_cores(&kernel->plan, axis) > 1)
           json_object_set_new(e->answer, "divides", json_true());
     }
+  const tl_ranked_plan *given = e->compilation.ranking->plans.items;
+  json_object_set_new(e->answer, "core_us", json_real(given->model_us * given->cores_used));
   say(e, "plan", tl_spell_setup(e->job->arena, &kernels, "").plan);
   return true;
 }

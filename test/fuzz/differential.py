@@ -23,10 +23,12 @@ from workloads import draw_workload
 
 CASES_OF_A_SEED = {"generated": 8, "corpus": 16, "fixed": 8, "graph": 2}
 SEARCHED_SHARE = 0.03
+# A few cases would take most of the time. These bound the naive plan's time, summed over its cores.
+MOST_CORE_US, MOST_TPU_CORE_US = 10_000, 1_000
 
 
 def draw_case(bench, workload, rng, device):
-    """The case, and the answer of a draw that failed."""
+    """The case, and the answer of the draw if there was one."""
     is_tpu = rng.random() < 0.35
     machine = draw_machine(rng, is_tpu) if device == "sim" else draw_shipped_chip(rng)
     case = Case(workload, machine, timing=rng.choice([0, *rng.sample(range(1, 1000), 3)]))
@@ -39,10 +41,14 @@ def draw_case(bench, workload, rng, device):
         flags += bench.draw_homes(case, rng)
     case = replace(case, flags=tuple(flags), device=device)
     if rng.random() < SEARCHED_SHARE:
-        return case, None
+        return case, {}
     answer = bench.draw_plan(case, rng.getrandbits(62))
     case = replace(case, plan=answer.get("plan", ""), divides="divides" in answer)
-    return case, answer if answer["status"] == FAILED else None
+    return case, answer
+
+
+def is_too_long(case, drawn):
+    return drawn.get("core_us", 0) > (MOST_TPU_CORE_US if case.machine.is_tpu else MOST_CORE_US)
 
 
 def traits_of(case):
@@ -93,7 +99,11 @@ class Campaign:
         for number in range(count) if only is None else [only]:
             rng = random.Random(f"case {seed}.{number}")
             case, answer = draw_case(self.bench, workload, rng, self.device)
-            answer = answer or self.bench.run(case)
+            if is_too_long(case, answer):
+                self.verdicts["left out for length"] += 1
+                continue
+            if answer.get("status") != FAILED:
+                answer = self.bench.run(case)
             self.verdicts[outcome := verdict(case, answer)] += 1
             if outcome == "agrees":
                 self.traits.update(traits_of(case))

@@ -17,7 +17,7 @@ import tempfile
 from pathlib import Path
 
 from cases import Bench
-from differential import draw_case
+from differential import draw_case, is_too_long
 from fuzz import seed_range
 from mutations import kernel_mutations, program_mutations
 from probes import with_probes
@@ -78,8 +78,8 @@ def try_seed(bench, seed):
     """Each mutant's level, kind and outcome, and a description."""
     workload = draw_workload(random.Random(f"program {seed}"), seed)
     rng = random.Random(f"mutants {seed}")
-    case, _ = draw_case(bench, workload, rng, "sim")
-    if workload.kind == "graph" or case.plan in ("", "scalar"):
+    case, drawn = draw_case(bench, workload, rng, "sim")
+    if workload.kind == "graph" or case.plan in ("", "scalar") or is_too_long(case, drawn):
         return
     subject = Subject(bench, case)
     for level, x, text, edit in subject.mutants(rng) if subject.results else []:

@@ -84,3 +84,15 @@ def test_a_swap_moves_no_multicast_to_a_network_without_one(bench):
     case = Case(Sized("matmul_batched", (1, 32, 64, 32)), machine, plan=plan)
     assert bench.run(case)["status"] == 0
     assert "`relay` by chain" in bench.run(replace(case, plan=f"{plan} swap=half"))["error"]
+
+
+def test_a_ring_does_not_turn_a_loop_in_which_cores_combine(bench):
+    rows, columns = Dim(1, "m", 64, 64, "whole", False), Dim(2, "n", 64, 64, "whole", False)
+    x = v.load(tensor("x", shape=(64, 64), contents=(0, 2, 0.25)), [*map(v.index, (rows, columns))])
+    scale = v.load(tensor("scale", shape=[64], contents=(1, 4, 1)), [v.index(columns)])
+    total = v.reduce("add", v.binary("mul", v.reduce("max", x, (rows,)), scale), (columns,))
+    plan = "block=i:32,j:32 cores=y:i:2 share=scale:y"
+    store = Store(tensor("out", shape=[1]), [constant(0)], total)
+    case = Case(Generated(Program([rows, columns], False, [store]), 0), MESH, plan=plan)
+    assert bench.run(case)["error"] == ""
+    assert "must stay" in bench.run(replace(case, plan=f"{plan} relay=scale:ring"))["error"]
