@@ -21,9 +21,15 @@ typedef struct {
 } queue;
 
 typedef struct {
+  int64_t value;
+  const tl_instruction *awaited, *raised; // the last wait, and a set that is yet to be sent
+  bool was_set;
+} semaphore;
+
+typedef struct {
   int coordinates[TL_MAX_DIMENSIONS];
   queue *queues;
-  int64_t *semaphores;
+  semaphore *semaphores;
 } core;
 
 typedef struct {
@@ -165,8 +171,9 @@ static outcome deliver(run *r, thread *t, const tl_instruction *in, core *to) {
   if (in->action == TL_DO_SEND)
     return deliver_block(r, t, in, to);
   if (in->action > TL_DO_FORWARD) {
-    to->semaphores[in->object] = in->action == TL_DO_SIGNAL ? to->semaphores[in->object] + 1
-                                                            : t->core->semaphores[in->object];
+    semaphore *own = &t->core->semaphores[in->object], *theirs = &to->semaphores[in->object];
+    theirs->value = in->action == TL_DO_SIGNAL ? theirs->value + 1 : own->value;
+    own->raised = in->action == TL_DO_SIGNAL ? own->raised : NULL;
     return DONE;
   }
   const char *name = r->protocol->buffers.items[in->object].name;
@@ -216,6 +223,17 @@ static void await_transfers(const run *r, const thread *t, bool reads) {
   }
 }
 
+static outcome use_semaphore(semaphore *s, const tl_instruction *in) {
+  if (in->action == TL_DO_SEMAPHORE_WAIT) {
+    s->awaited = in;
+    return s->value == in->number ? DONE : BLOCKED;
+  }
+  s->value = in->number;
+  s->raised = in->number ? in : NULL;
+  s->was_set = true;
+  return DONE;
+}
+
 static outcome execute(run *r, thread *t, const tl_instruction *in) {
   int64_t *cells = t->cells, first = cells[in->inputs[0]], second = cells[in->inputs[1]];
   switch (in->action) {
@@ -237,8 +255,8 @@ static outcome execute(run *r, thread *t, const tl_instruction *in) {
   case TL_DO_SEND:
   case TL_DO_SIGNAL_GROUP:
   case TL_DO_SIGNAL: return reach_cores(r, t, in);
-  case TL_DO_SEMAPHORE_SET: t->core->semaphores[in->object] = in->number; return DONE;
-  case TL_DO_SEMAPHORE_WAIT: return t->core->semaphores[in->object] == in->number ? DONE : BLOCKED;
+  case TL_DO_SEMAPHORE_SET:
+  case TL_DO_SEMAPHORE_WAIT: return use_semaphore(&t->core->semaphores[in->object], in);
   default:
     return r->protocol->machine->is_single_threaded ? use_block(r, t, in) : use_queue(r, t, in);
   }
@@ -297,6 +315,20 @@ static bool check_balance(run *r) {
   return true;
 }
 
+// Such an exchange works once, so a kernel with one trip of it would hide the fault.
+static bool check_semaphores(run *r) {
+  for (int i = 0; i < r->core_count; i++)
+    for (int k = 0; k < r->protocol->semaphores.count; k++) {
+      const semaphore *s = &r->cores[i].semaphores[k];
+      const tl_instruction *fault = s->was_set ? s->raised : s->awaited;
+      if (fault && s->value)
+        return TL_FAIL(r->job, tl_op_location(r->job->arena, fault->op), "%s: semaphore %s is %s",
+                       core_name(r, &r->cores[i]), r->protocol->semaphores.items[k],
+                       s->was_set ? "raised and never sent" : "waited for and never cleared");
+    }
+  return true;
+}
+
 static void start(run *r) {
   const tl_protocol *protocol = r->protocol;
   tl_arena *arena = r->job->arena;
@@ -312,7 +344,7 @@ static void start(run *r) {
     at->queues = TL_NEW_ARRAY(arena, queue, protocol->buffers.count);
     for (int k = 0; k < protocol->buffers.count; k++)
       at->queues[k].in_flight = TL_NEW_ARRAY(arena, int64_t, protocol->buffers.items[k].blocks);
-    at->semaphores = TL_NEW_ARRAY(arena, int64_t, protocol->semaphores.count);
+    at->semaphores = TL_NEW_ARRAY(arena, semaphore, protocol->semaphores.count);
     TL_EACH (code, protocol->threads)
       r->threads[r->thread_count++] =
           (thread){code, at, TL_NEW_ARRAY(arena, int64_t, code->cell_count)};
@@ -328,5 +360,6 @@ bool tl_run_protocol(tl_job *job, const tl_protocol *protocol, bool backwards) {
       if (!advance(&r, &r.threads[backwards ? r.thread_count - 1 - i : i]))
         return false;
   }
-  return r.executed >= MOST_INSTRUCTIONS || (check_finished(&r) && check_balance(&r));
+  return r.executed >= MOST_INSTRUCTIONS ||
+         (check_finished(&r) && check_balance(&r) && check_semaphores(&r));
 }

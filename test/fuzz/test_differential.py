@@ -91,7 +91,7 @@ def test_a_ring_does_not_turn_a_loop_in_which_cores_combine(bench):
     x = v.load(tensor("x", shape=(64, 64), contents=(0, 2, 0.25)), [*map(v.index, (rows, columns))])
     scale = v.load(tensor("scale", shape=[64], contents=(1, 4, 1)), [v.index(columns)])
     total = v.reduce("add", v.binary("mul", v.reduce("max", x, (rows,)), scale), (columns,))
-    plan = "block=i:32,j:32 cores=y:i:2 share=scale:y"
+    plan = "block=k:32,l:32 cores=y:l:2 share=scale:y"
     store = Store(tensor("out", shape=[1]), [constant(0)], total)
     case = Case(Generated(Program([rows, columns], False, [store]), 0), MESH, plan=plan)
     assert bench.run(case)["error"] == ""

@@ -40,3 +40,16 @@ def test_only_synchronisation_without_work_is_idle(machine, plan, call, expected
         if (mutation.kind, mutation.name) == ("drop", call)
     ]
     assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [("", "waited for and never cleared"), ("df.semaphore_set @a_in_ready, 1", "never sent")],
+)
+def test_the_verifier_refuses_an_exchange_that_works_only_once(changed, message, bench):
+    plan = "block=m:32,i:32,k:32 cores=x:i:2 share=a:x"
+    subject = Subject(
+        bench, Case(Sized("matmul_batched", (1, 32, 64, 32)), Machine("mesh-4x4"), (), plan)
+    )
+    lowered = subject.shown["lowered"].replace("df.semaphore_set @a_in_ready, 0", changed)
+    assert message in subject.run(0, lowered=lowered)[0]["error"]
