@@ -213,6 +213,16 @@ const char *tl_kind_of_hardware(tl_arena *arena, const tl_machine *machine) {
   return tl_text_string(&text);
 }
 
+// All that the kind needs, since reading a whole machine takes as long as the rest of a lookup.
+static tl_machine outline_of(tl_arena *arena, MlirOperation system) {
+  tl_machine outline = {tl_get_string(arena, system, "sym_name")};
+  TL_EACH_OP (op, tl_op_block(system, 0))
+    if (tl_op_is(op, "df.spatial_dim"))
+      outline.dimensions[outline.dimension_count++].size =
+          tl_get_integers(op, "positions", NULL, 0);
+  return outline;
+}
+
 // The entry, and the shape of its largest tensor.
 static const char *name_of(tl_arena *arena, MlirOperation entry, const tl_launch *launch) {
   const tl_storage *largest = launch->storages.items;
@@ -229,18 +239,18 @@ static const char *name_of(tl_arena *arena, MlirOperation entry, const tl_launch
 bool tl_identify_workload(tl_job *job, const tl_request *request, const tl_compilation *compilation,
                           tl_workload *workload) {
   tl_compilation bound = {job, compilation->module};
-  MlirOperation entry;
-  const tl_machine *machine;
+  MlirOperation entry, system = tl_find_child(bound.module, "df.system");
   if (!tl_find_entry(job, bound.module, tl_option_value(&request->options, "entry"), &entry) ||
-      !tl_bind_entry(&bound, &request->options, entry) || !tl_read_machine(&bound, &machine))
+      !tl_bind_entry(&bound, &request->options, entry))
     return false;
-  const char *kind = tl_kind_of_hardware(job->arena, machine);
+  tl_machine outline = outline_of(job->arena, system);
+  const char *kind = tl_kind_of_hardware(job->arena, &outline);
   hasher program = start_hash(job->arena), hardware = start_hash(job->arena);
   add_operation(&program, entry);
   add_launch(&program, &bound.launch);
   add_options(&program, &request->options);
   add_text(&program, kind);
-  add_operation(&hardware, tl_find_child(bound.module, "df.system"));
+  add_operation(&hardware, system);
   *workload = (tl_workload){tl_hash_digits(job->arena, program.hash),
                             name_of(job->arena, entry, &bound.launch), kind,
                             tl_hash_digits(job->arena, hardware.hash)};

@@ -27,6 +27,22 @@ const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const ch
   return NULL;
 }
 
+const tl_buffer_info *tl_named_buffer(tl_job *job, const tl_kernel_info *kernel, MlirOperation op,
+                                      const char *key) {
+  const char *name = tl_get_string(job->arena, op, key);
+  const tl_buffer_info *buffer = tl_find_buffer_info(kernel, name);
+  if (!buffer)
+    (void)TL_FAIL_AT(job, op, "@%s is not a buffer of this kernel; declare it", name);
+  return buffer;
+}
+
+bool tl_check_layout(tl_job *job, MlirOperation op, const char *name, tl_page_layout given,
+                     tl_page_layout needed) {
+  return given == needed ||
+         TL_FAIL_AT(job, op, "@%s has the layout \"%s\", and \"%s\" is needed here", name,
+                    tl_page_layout_names[given], tl_page_layout_names[needed]);
+}
+
 int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const char *name) {
   TL_EACH (argument, kernel->arguments)
     if (argument->what == what && !strcmp(argument->name, name))

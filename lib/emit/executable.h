@@ -105,6 +105,12 @@ bool tl_read_executable(tl_job *job, MlirOperation module, const tl_machine *mac
                         tl_executable_info *executable);
 const tl_storage_info *tl_find_storage_info(const tl_executable_info *executable, const char *name);
 const tl_buffer_info *tl_find_buffer_info(const tl_kernel_info *kernel, const char *name);
+// The buffer that an attribute names; else NULL, with an error.
+const tl_buffer_info *tl_named_buffer(tl_job *job, const tl_kernel_info *kernel, MlirOperation op,
+                                      const char *key);
+// That the storage or buffer called `name` has the layout that `op` needs.
+bool tl_check_layout(tl_job *job, MlirOperation op, const char *name, tl_page_layout given,
+                     tl_page_layout needed);
 // The first such argument's position, or -1.
 int tl_find_argument(const tl_kernel_info *kernel, tl_argument_kind what, const char *name);
 // The strip of a buffer's block that `selection`, a `df.select_strip` or null, gives an operation

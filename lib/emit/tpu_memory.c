@@ -17,12 +17,9 @@ static const tl_storage_info *find_storage(tl_tpu_thread *thread, MlirOperation 
 static const tl_storage_info *find_storage_in(tl_tpu_thread *thread, MlirOperation op,
                                               tl_page_layout layout) {
   const tl_storage_info *storage = find_storage(thread, op);
-  if (!storage || storage->layout == layout)
-    return storage;
-  (void)TL_FAIL_AT(thread->job, op, "@%s has the layout \"%s\", and \"%s\" is needed here",
-                   storage->name, tl_page_layout_names[storage->layout],
-                   tl_page_layout_names[layout]);
-  return NULL;
+  return storage && tl_check_layout(thread->job, op, storage->name, storage->layout, layout)
+             ? storage
+             : NULL;
 }
 
 static tl_tpu_storage_names *use_storage(tl_tpu_thread *thread, const tl_storage_info *storage) {

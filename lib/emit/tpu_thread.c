@@ -11,14 +11,6 @@ tl_c_expression tl_tpu_operand(tl_tpu_thread *thread, MlirOperation op, int inde
   return tl_print_operand(&thread->printer, op, index);
 }
 
-static const tl_buffer_info *find_buffer(tl_tpu_thread *thread, MlirOperation op, const char *key) {
-  const char *name = tl_get_string(thread->arena, op, key);
-  const tl_buffer_info *buffer = tl_find_buffer_info(thread->kernel, name);
-  if (!buffer)
-    (void)TL_FAIL_AT(thread->job, op, "@%s is not a buffer of this kernel; declare it", name);
-  return buffer;
-}
-
 static bool is_within(MlirOperation op, MlirBlock scope) {
   for (; !tl_op_is(op, "df.thread"); op = mlirOperationGetParentOperation(op))
     if (mlirBlockEqual(mlirOperationGetBlock(op), scope))
@@ -28,16 +20,14 @@ static bool is_within(MlirOperation op, MlirBlock scope) {
 
 bool tl_tpu_find_block(tl_tpu_thread *thread, MlirOperation op, const char *key,
                        tl_page_layout layout, const int64_t *shape, tl_tpu_block *block) {
-  const tl_buffer_info *buffer = find_buffer(thread, op, key);
+  const tl_buffer_info *buffer = tl_named_buffer(thread->job, thread->kernel, op, key);
   if (!buffer)
     return false;
   const tl_buffer_info *strip = tl_strip_of(thread->arena, thread->strip, op, key, buffer);
   int64_t blocks = layout == buffer->layout ? tl_tpu_block_count(buffer) : 0;
   buffer = strip ? strip : buffer;
-  if (buffer->layout != layout)
-    return TL_FAIL_AT(thread->job, op, "@%s has the layout \"%s\", and \"%s\" is needed here",
-                      buffer->name, tl_page_layout_names[buffer->layout],
-                      tl_page_layout_names[layout]);
+  if (!tl_check_layout(thread->job, op, buffer->name, buffer->layout, layout))
+    return false;
   if (shape && (shape[0] != buffer->block[0] || shape[1] != buffer->block[1]))
     return TL_FAIL_AT(thread->job, op,
                       "the blocks of @%s are %" PRId64 " x %" PRId64 " tiles, and %" PRId64
@@ -62,7 +52,7 @@ static bool print_strip(tl_tpu_thread *thread, MlirOperation op) {
 }
 
 static bool print_selection(tl_tpu_thread *thread, MlirOperation op) {
-  const tl_buffer_info *buffer = find_buffer(thread, op, "buffer");
+  const tl_buffer_info *buffer = tl_named_buffer(thread->job, thread->kernel, op, "buffer");
   if (buffer)
     TL_APPEND(thread->arena, thread->selections,
               (tl_tpu_selection){buffer, mlirOperationGetBlock(op), tl_tpu_operand(thread, op, 0)});

@@ -21,23 +21,11 @@ static const char reserved_names[] =
     "tile_regs_acquire tile_regs_commit tile_regs_release tile_regs_wait tt_l1_ptr tt_reg_ptr "
     "v_and v_block v_else v_elseif v_endblock v_endif v_if";
 
-static const tl_buffer_info *any_buffer(tl_tt_thread *thread, MlirOperation op, const char *key) {
-  const char *name = tl_get_string(thread->arena, op, key);
-  const tl_buffer_info *buffer = tl_find_buffer_info(thread->kernel, name);
-  if (!buffer)
-    (void)TL_FAIL_AT(thread->job, op, "@%s is not a buffer of this kernel; declare it", name);
-  return buffer;
-}
-
 const tl_buffer_info *tl_tt_buffer(tl_tt_thread *thread, MlirOperation op, const char *key,
                                    tl_page_layout layout) {
-  const tl_buffer_info *buffer = any_buffer(thread, op, key);
-  if (!buffer || buffer->layout == layout)
-    return buffer;
-  (void)TL_FAIL_AT(thread->job, op, "@%s has the layout \"%s\", and \"%s\" is needed here",
-                   buffer->name, tl_page_layout_names[buffer->layout],
-                   tl_page_layout_names[layout]);
-  return NULL;
+  const tl_buffer_info *buffer = tl_named_buffer(thread->job, thread->kernel, op, key);
+  return buffer && tl_check_layout(thread->job, op, buffer->name, buffer->layout, layout) ? buffer
+                                                                                          : NULL;
 }
 
 const tl_buffer_info *tl_tt_block(tl_tt_thread *thread, MlirOperation op, const char *key,
@@ -89,7 +77,7 @@ static bool print_parameter(tl_tt_thread *thread, MlirOperation op) {
 }
 
 static bool print_queue_call(tl_tt_thread *thread, MlirOperation op) {
-  const tl_buffer_info *buffer = any_buffer(thread, op, "buffer");
+  const tl_buffer_info *buffer = tl_named_buffer(thread->job, thread->kernel, op, "buffer");
   if (!buffer)
     return false;
   bool reserves = tl_op_is(op, "df.reserve"), starts = reserves || tl_op_is(op, "df.wait");

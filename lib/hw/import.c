@@ -4,6 +4,7 @@
 #include "hw/yaml_tree.h"
 #include "machine/routes.h"
 #include "support/text.h"
+#include "support/xml_text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -202,13 +203,6 @@ static void print_memory(tl_text *xml, const soc *s, const tl_machine *base) {
   tl_text_print(xml, "\"/>\n");
 }
 
-static const char *escaped(tl_arena *arena, const char *text) {
-  tl_text plain = {arena};
-  for (; *text; text++)
-    tl_text_print(&plain, strchr("<&\"", *text) ? "&#%d;" : "%c", *text);
-  return tl_text_string(&plain);
-}
-
 bool tl_import_soc_descriptor(tl_job *job, const char *path, const char *base, const char **xml) {
   soc *s = TL_NEW(job->arena, soc);
   const tl_machine *machine;
@@ -229,7 +223,7 @@ bool tl_import_soc_descriptor(tl_job *job, const char *path, const char *base, c
       "     hardware that this extends. Workers that the runtime keeps for dispatch are\n"
       "     counted: lower `cores` to leave them out. -->\n"
       "<hardware version=\"1\" extends=\"%s\" disabled=\"%s\">\n",
-      escaped(job->arena, base), disabled_cores(job->arena, s));
+      tl_xml_text(job->arena, base), disabled_cores(job->arena, s));
   print_dimension(&text, s, machine, 0);
   print_dimension(&text, s, machine, 1);
   print_memory(&text, s, machine);

@@ -2,8 +2,8 @@
 #include "sweep/sweep.h"
 
 #include "support/integer.h"
-#include "support/json.h"
 #include "support/text.h"
+#include "support/xml_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,19 +42,9 @@ typedef struct {
 
 typedef TL_LIST(const tl_point *) point_list;
 
-static const char *escaped(tl_arena *arena, const char *text) {
-  tl_text plain = {arena};
-  for (const char *at = tl_as_utf8(arena, text); *at; at++)
-    if (*at == '<' || *at == '>' || *at == '&')
-      tl_text_print(&plain, "&#%d;", *at);
-    else
-      tl_text_print(&plain, "%c", (unsigned char)*at < ' ' ? ' ' : *at);
-  return tl_text_string(&plain);
-}
-
 static void put_text(plot *p, double x, double y, const char *classes, const char *text) {
   tl_text_print(&p->text, "<text x=\"%.1f\" y=\"%.1f\" class=\"%s\">%s</text>\n", x, y, classes,
-                escaped(p->text.arena, text));
+                tl_xml_text(p->text.arena, text));
 }
 
 static void put_rule(plot *p, double x, double y, double to_x, double to_y) {
@@ -68,7 +58,7 @@ static void put_point(plot *p, int index, double x, double y) {
       &p->text,
       "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.5\"%s><title>%d: %s; %.1f us</title></circle>\n", x, y,
       point->is_best ? " class=\"best\"" : "", index + 1,
-      escaped(arena, tl_point_text(arena, &p->sweep->space, index)), point->time_us);
+      tl_xml_text(arena, tl_point_text(arena, &p->sweep->space, index)), point->time_us);
 }
 
 //===--- Scales ---===//

@@ -3,19 +3,17 @@
 #include "hw/hw.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/xml_text.h"
 #include "tune/parameters.h"
 
 #include <errno.h>
-#include <libxml/entities.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static void print_attribute(tl_text *xml, const char *name, const char *value) {
-  xmlChar *escaped = xmlEncodeSpecialChars(NULL, (const xmlChar *)value);
-  tl_text_print(xml, " %s=\"%s\"", name, escaped);
-  xmlFree(escaped);
+  tl_text_print(xml, " %s=\"%s\"", name, tl_xml_text(xml->arena, value));
 }
 
 // What a setting gave has no place in a file.

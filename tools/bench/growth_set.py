@@ -142,6 +142,6 @@ JOBS: dict[str, dict[str, Job]] = {
         "causal attention, 64 cores": lambda f, s: [*causal(f, 4096), *mesh(s)],
         "sum, 64 cores": lambda f, s: [*vector_sum(f, 1 << 24), *mesh(s)],
         "graph, 64 cores": lambda f, s: [*perceptron(f, 1024, [1024] * 4), *mesh(s)],
-        "matmul, 64 TPUs": lambda _, s: [*cube(16384), *tpu_slice(s)],
+        "matmul, 64 TPUs": lambda _, s: [*cube(15360), *tpu_slice(s)],
     },
 }
