@@ -25,11 +25,12 @@ static void add_traffic(tl_model *model, const tl_schedule *schedule, const tl_l
           loop->total_trips * tl_transfer_cost(model, schedule, step, loop).offchip_bytes;
 }
 
-static bool has_near_load(const tl_schedule *schedule) {
+static bool has_unshared_near_load(const tl_schedule *schedule) {
   const tl_analysis *analysis = schedule->problem->analysis;
   bool found = false;
   for (int i = 0; i < analysis->accesses.count; i++)
-    found |= analysis->accesses.items[i].load && schedule->plan->routes[i].is_near;
+    found |= analysis->accesses.items[i].load && schedule->plan->routes[i].is_near &&
+             !schedule->plan->routes[i].share;
   return found;
 }
 
@@ -39,7 +40,7 @@ static void pace_reads(tl_model *model, const tl_schedule *schedule) {
   double bytes[2] = {0};
   tl_retime(schedule, TL_TIMING_WHOLE, TL_TIMING_PACED);
   add_traffic(model, schedule, &schedule->root, bytes);
-  if (bytes[0] > MOST_OTHER_TRAFFIC * bytes[1] && !has_near_load(schedule))
+  if (bytes[0] > MOST_OTHER_TRAFFIC * bytes[1] && !has_unshared_near_load(schedule))
     tl_retime(schedule, TL_TIMING_PACED, TL_TIMING_WHOLE);
 }
 
