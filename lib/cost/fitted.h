@@ -49,6 +49,10 @@ static const double TL_SLOWEST_WRITER = 0.16;
 // The share of the banks' queues that a group's read finds ahead of it, and their greatest length.
 static const double TL_QUEUE_AHEAD = 0.18;
 static const double TL_QUEUE_ROUND_TRIPS = 11;
+// Long queues of the cores' own reads hold up their writes, by up to this share of the shorter of
+// the two. Queues of so many round trips are half as bad.
+static const double TL_READS_CROWD_WRITES = 0.2;
+static const double TL_CROWDING_ROUND_TRIPS = 20;
 // Each receiver's signal takes so long of a multicast's sender.
 static const double TL_RECEIVER_CYCLES = 3;
 // Round trips for which a group waits when its reader changes.

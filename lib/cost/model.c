@@ -124,6 +124,14 @@ static void add_group_waits(const estimator *e, const phase *loads, const phase 
       TL_SLOWEST_WRITER * stores->offchip * loads->sharers / e->model->problem->machine->core_count;
 }
 
+static double crowding_cycles(const estimator *e, const phase *loads, const phase *stores) {
+  if (e->model->problem->machine->is_single_threaded || !loads->own_offchip)
+    return 0;
+  double queue = loads->own_offchip;
+  return TL_READS_CROWD_WRITES * fmin(queue, stores->offchip) * queue /
+         (queue + TL_CROWDING_ROUND_TRIPS * e->model->round_trip_cycles);
+}
+
 static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_first_trip) {
   work body = {0};
   phase loads = {0}, stores = {0}, deferred = {0};
@@ -215,6 +223,7 @@ static work body_work(const estimator *e, const tl_loop *loop, uint64_t past_fir
     stall = fmax(stall, loads.movers[combine->mover]);
   body.steady = fmax(body.steady + stall, stores.unbuffered + body.last_compute);
   add_group_waits(e, &loads, &stores, body.busy);
+  body.busy[TL_BUSY_OFFCHIP] += crowding_cycles(e, &loads, &stores);
   double moving = 0;
   for (int i = TL_BUSY_OFFCHIP; i < TL_RESOURCE_COUNT; i++)
     moving = fmax(moving, body.busy[i]);
