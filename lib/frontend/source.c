@@ -1,6 +1,7 @@
 #include "frontend/source.h"
 
 #include "frontend/source_limits.h"
+#include "frontend/source_trial.h"
 #include "frontend/stablehlo/syntax.h"
 #include "frontend/ttir_syntax.h"
 #include "support/encoding.h"
@@ -35,7 +36,8 @@ bool tl_source_parse(tl_job *job, MlirContext context, const tl_file *file, Mlir
     return false;
   if (tl_lexer_start(job, path, text).token.kind == TL_TOKEN_END)
     return TL_FAIL(job, (tl_location){path}, "the file is empty; expected Triton IR or MLIR");
-  return tl_parse_module(job, context, path, text, module);
+  return tl_source_is_survivable(job, context, path, text) &&
+         tl_parse_module(job, context, path, text, module);
 }
 
 bool tl_source_load(tl_job *job, MlirContext context, const char *path, MlirOperation *module) {

@@ -71,6 +71,17 @@ START_TEST(deep_input_is_refused) {
 }
 END_TEST
 
+START_TEST(a_crash_of_mlir_is_an_error) {
+  static const char text[] = "linalg.reduce { arith.addf } ins(%a : memref<4x4xf32>) "
+                             "outs(%b : memref<4xf32>) dimensions = [one]";
+  MlirContext context = tl_context_create();
+  MlirOperation module;
+  ck_assert(!tl_source_parse(job, context, &(tl_file){"k.mlir", text, strlen(text)}, &module));
+  ck_assert_ptr_nonnull(strstr(tl_job_error(job), "parser crashed"));
+  mlirContextDestroy(context);
+}
+END_TEST
+
 START_TEST(utf16_is_read) {
   static const char kernel[] = "tt.func @f() { tt.return }";
   char wide[2 * sizeof kernel] = "\xff\xfe";
@@ -84,5 +95,6 @@ void tl_add_tests(TCase *tests) {
   tcase_add_checked_fixture(tests, start, finish);
   tcase_add_loop_test(tests, mistakes_keep_their_line, 0, TL_LENGTH(mistakes));
   tcase_add_loop_test(tests, deep_input_is_refused, 0, 4);
+  tcase_add_test(tests, a_crash_of_mlir_is_an_error);
   tcase_add_test(tests, utf16_is_read);
 }
