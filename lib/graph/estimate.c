@@ -21,13 +21,22 @@ static double bound_of_storage(tl_arena *arena, const tl_problem *whole, int sto
   return tl_cycles_to_us(problem.machine, tl_bound_of(&problem).offchip_cycles);
 }
 
+// A graph takes hundreds of searches, and only a grid of cores makes them long. A short loop with
+// state is ruled by latencies, which the ranking of placements does not see.
+static bool may_be_brief(const tl_problem *problem) {
+  enum { SHORT_US = 20 };
+  return !problem->machine->is_single_threaded &&
+         (!problem->analysis->sequential ||
+          tl_cycles_to_us(problem->machine, tl_bound_of(problem).cycles) > SHORT_US);
+}
+
 static bool add_stage(tl_job *job, tl_arena *lasting, const tl_problem *problem, int count,
                       tl_kernel_estimate *estimate) {
   const tl_analysis *analysis = problem->analysis;
   tl_ranking ranking;
-  if (!tl_check_problem(job, problem) ||
-      !tl_rank_plans(job, problem, &(tl_plan_request){.top_count = PLANS_KEPT, .skips_proof = true},
-                     &ranking))
+  tl_plan_request request = {
+      .top_count = PLANS_KEPT, .skips_proof = true, .is_brief = may_be_brief(problem)};
+  if (!tl_check_problem(job, problem) || !tl_rank_plans(job, problem, &request, &ranking))
     return false;
   estimate->model_us += ranking.plans.items->model_us;
   estimate->local_bytes = tl_max(estimate->local_bytes, ranking.plans.items->local_peak_bytes);

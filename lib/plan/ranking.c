@@ -69,6 +69,7 @@ static tl_search_terms terms_of(const tl_problem *problem, const tl_plan_request
       tl_floors_of(problem),
       request->pins,
       .is_paper_space = request->strategy == TL_STRATEGY_PAPER,
+      .is_brief = request->is_brief,
       .deadline_ms = request->budget_seconds ? start_ms + 1e3 * request->budget_seconds : 0,
       .thread_count = request->thread_count ? request->thread_count : tl_usual_thread_count(),
   };

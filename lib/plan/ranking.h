@@ -52,6 +52,7 @@ typedef struct {
   double budget_seconds; // zero for the usual search, whose length does not depend on the clock
   int thread_count;      // zero for the usual number
   bool skips_proof;      // for those who compare many programs
+  bool is_brief;         // likewise: few placements are looked into
 } tl_plan_request;
 
 bool tl_rank_plans(tl_job *job, const tl_problem *problem, const tl_plan_request *request,

@@ -15,6 +15,8 @@
 enum { PLACEMENTS_PROBED = 48, PLACEMENTS_REFINED = 6, PLACEMENTS_SWEPT = 2, SPLITS_REFINED = 4 };
 // More placements are refined, a few at a time, until so many plans have been tried.
 enum { REFINING_TRIALS = 2500, FURTHER_PLACEMENTS = 4 };
+// A brief search takes a quarter of the placements, and refines no more than this many.
+enum { BRIEFLY_PROBED = PLACEMENTS_PROBED / 4, BRIEFLY_REFINED = 2 };
 
 // A plan that takes less than this over its compute has little to gain from faster transfers.
 static const double LEAST_WAITING = 1.03;
@@ -199,21 +201,23 @@ static tl_axes follow_pins(const tl_search_terms *terms, tl_axes tiled) {
 
 void tl_search(tl_trials *trials) {
   const tl_problem *problem = trials->problem;
+  bool is_brief = trials->terms->is_brief;
   candidates field = {0};
   TL_EACH (tiling, problem->analysis->tilings) {
     tl_axes tiled = follow_pins(trials->terms, (*tiling)->axes);
-    tl_placements placements = tl_shortlist_placements(trials, tiled, PLACEMENTS_PROBED);
+    tl_placements placements =
+        tl_shortlist_placements(trials, tiled, is_brief ? BRIEFLY_PROBED : PLACEMENTS_PROBED);
     for (int i = 0; i < placements.list.count; i++)
       TL_APPEND(trials->arena, field,
                 (tl_candidate){tl_placed_plan(problem, &placements.list.items[i])});
     // Small problems are best on one core.
     TL_APPEND(trials->arena, field, (tl_candidate){tl_smallest_plan(problem, tiled)});
   }
-  run_round(trials, probe, &field, PLACEMENTS_PROBED);
+  run_round(trials, probe, &field, is_brief ? BRIEFLY_REFINED : PLACEMENTS_PROBED);
   refine_placements(trials, &field);
   run_round(trials, sweep, &field, PLACEMENTS_SWEPT);
   const tl_trial *splits[SPLITS_REFINED];
-  int count = tl_best_splits(trials, SPLITS_REFINED, splits);
+  int count = tl_best_splits(trials, is_brief ? BRIEFLY_REFINED : SPLITS_REFINED, splits);
   for (int i = 0; i < count; i++)
     TL_APPEND(trials->arena, field, (tl_candidate){splits[i]->plan, splits[i]});
   run_round(trials, refine, &field, 1);

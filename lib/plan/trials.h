@@ -13,7 +13,8 @@ typedef struct {
   tl_floors floors;
   tl_pins pins;
   bool is_paper_space; // one parallel axis a dimension; only order, `share` and `keep` besides
-  double deadline_ms;  // on tl_now_ms's clock; zero for none
+  bool is_brief;
+  double deadline_ms; // on tl_now_ms's clock; zero for none
   int thread_count;
 } tl_search_terms;
 
