@@ -1,4 +1,4 @@
-"""The jobs of the growth benchmark. Each takes a folder and a scale, which is 1 for a usual size."""
+"""The growth benchmark's jobs. Each takes a folder and a scale, which is 1 for a usual size."""
 
 import re
 from collections.abc import Callable

@@ -17,7 +17,13 @@ static const char *const type_codes[TL_ENCODING_COUNT] = {
 // A layout of one row converts between types and does nothing else.
 static void convert(tl_encoding source, const void *from, tl_encoding target, void *to,
                     int64_t count) {
-  tl_layout row = {source, target, false, count, 1, 1, count, count * tl_encoding_bytes(target)};
+  tl_layout row = {.host = source,
+                   .device = target,
+                   .elements = count,
+                   .batches = 1,
+                   .rows = 1,
+                   .columns = count,
+                   .page_bytes = count * tl_encoding_bytes(target)};
   tl_layout_to_device(&row, from, to, 0);
 }
 
