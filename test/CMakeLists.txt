@@ -61,6 +61,9 @@ target_link_libraries(example PRIVATE tileloom_c_options)
 add_library(fuzz_entries OBJECT parsers/fuzz_parser.c parsers/mutate_words.c)
 target_link_libraries(fuzz_entries PUBLIC tileloom_c_options)
 if(TILELOOM_SANITIZE)
+  # These load the library into programs without ASan, whose heap it cannot search for pointers.
+  set_tests_properties(e2e/test_embedding e2e/test_manual PROPERTIES ENVIRONMENT_MODIFICATION
+                       "ASAN_OPTIONS=string_append: detect_leaks=0")
   # The fuzzer is not to be guided by its own code.
   target_compile_options(fuzz_entries PRIVATE -fno-sanitize-coverage=inline-8bit-counters,pc-table)
   add_executable(fuzz_parser)
