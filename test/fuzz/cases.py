@@ -45,7 +45,8 @@ class Bench:
 
     def run(self, case):
         options = self.options(case)
-        return self.server.ask("run", options=options, seed=case.timing, device=case.device)
+        host = {} if case.device == "sim" else {"compiler": "cc"}
+        return self.server.ask("run", options=options, seed=case.timing, device=case.device, **host)
 
     def command(self, case):
         flags = [f"--{key}={value}".removesuffix("=") for key, value in self.options(case)]

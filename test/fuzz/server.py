@@ -19,7 +19,7 @@ import subprocess
 from pathlib import Path
 
 BUILD = Path(os.environ.get("TILELOOM_BUILD", Path(__file__).parents[2] / "build"))
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 900  # the first run on Metalium builds its host program
 # tcc builds a small kernel ten times faster than the others do.
 COMPILER = os.environ.get("CC") or shutil.which("tcc") or "cc"
 REFUSED, FAILED = 1, 3
