@@ -2,7 +2,8 @@
 """Plants one fault at a time in the kernels and the per-core programs of random cases, and counts
 those that the checkers catch.
 
-A mutant that passes is *equivalent* only by one of these rules, and is otherwise *missed*:
+A mutant that passes is *wrong* if it changes an output, though within the tolerance. Otherwise it is
+*missed*, unless one of these rules makes it equivalent:
 - same bits: it changes a transfer, an address or a loop, and every output keeps every bit;
 - idle: it changes synchronisation that no core reaches, a barrier for transfers of which the
   thread has started none since its last, or a wait for a copy of nothing.
@@ -55,9 +56,11 @@ class Subject:
             if answer["status"]:
                 return CATCHERS.get(answer["stage"], answer["stage"])
             has_same_bits &= results == self.results
-        if has_same_bits and not mutation.synchronises:
+        if not has_same_bits:
+            return "wrong"
+        if not mutation.synchronises:
             return "same bits"
-        return "idle" if has_same_bits and self.is_idle(answer["kernels"]) else "missed"
+        return "idle" if self.is_idle(answer["kernels"]) else "missed"
 
     def mutants(self, rng):
         """Each is its level, its mutation, the text that it changes, and a request's details."""
@@ -89,7 +92,16 @@ def try_seed(bench, seed):
 
 
 def print_summary(counts):
-    outcomes = ["verifier", "simulator", "check", "missed", "same bits", "idle", "malformed"]
+    outcomes = [
+        "verifier",
+        "simulator",
+        "check",
+        "wrong",
+        "missed",
+        "same bits",
+        "idle",
+        "malformed",
+    ]
     outcomes += sorted({outcome for _, _, outcome in counts} - set(outcomes))
     print(f"{'':16}", *(f"{outcome:>10}" for outcome in outcomes))
     for level, kind in sorted({key[:2] for key in counts}):
@@ -109,7 +121,7 @@ def main():
         for seed in (seed for some in parser.parse_args().seeds for seed in some):
             for level, kind, outcome, what in try_seed(bench, seed):
                 counts[level, kind, outcome] += 1
-                if outcome in ("missed", "crash", "hang"):
+                if outcome in ("wrong", "missed", "crash", "hang"):
                     print(f"seed {seed}: {outcome}: {level}, {kind} of {what}", flush=True)
         bench.server.stop()
     print_summary(counts)
