@@ -100,7 +100,7 @@ static void draw_placement(drawing *d) {
   int first = below(d, machine->dimension_count);
   for (int i = 0; i < machine->dimension_count; i++) {
     int dimension = (first + i) % machine->dimension_count, place = 0;
-    for (double odds = 0.9; place < TL_MAX_SPREADS && chance(d, odds); odds = 0.4) {
+    for (int draw = 0; place < TL_MAX_SPREADS && chance(d, draw ? 0.4 : 0.9); draw++) {
       add_spread(d, dimension, place);
       place += d->draft.spreads[dimension][place].cores > 0;
     }
@@ -122,8 +122,11 @@ static bool place(drawing *d, double most_work) {
   tl_plan before = d->legal, shallow = d->draft;
   for (int i = 0; i < d->analysis->accesses.count; i++)
     shallow.routes[i].depth = 1;
-  if (!settle(d) && !(d->draft = shallow, settle(d)))
-    return false;
+  if (!settle(d)) {
+    d->draft = shallow;
+    if (!settle(d))
+      return false;
+  }
   if (work_of(d, &d->legal) <= most_work)
     return true;
   d->draft = d->legal = before;
@@ -139,7 +142,8 @@ static bool place(drawing *d, double most_work) {
 static void vary_axes(drawing *d) {
   TL_EACH_AXIS (axis, d->analysis->parallel) {
     VARY(d, 0.5, rank[axis], below(d, d->analysis->program->axes.count));
-    if (!(d->tiling->axes & tl_axis_bit(axis) && VARY(d, 0.25, in_runs[axis], 1)))
+    bool is_in_runs = d->tiling->axes & tl_axis_bit(axis) && VARY(d, 0.25, in_runs[axis], 1);
+    if (!is_in_runs)
       VARY(d, 0.25, zigzags[axis], 1);
   }
   TL_EACH_AXIS (axis, d->tiling->axes)

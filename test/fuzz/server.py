@@ -3,7 +3,7 @@
 | Request | Takes | Answers |
 |---|---|---|
 | begin | `program`, and a folder of `inputs`, to which any that are missing are added | |
-| draw | `options`, `seed` | A random legal `plan`, whether it `divides` a reduction, and the `core_us` of the plan that the options give |
+| draw | `options`, `seed` | A random legal `plan`; if it `divides`; the given plan's `core_us` |
 | run | `options`, a `seed` for the timing, a `device` | The last `stage` that it reached |
 | show | `options` | The per-core program as `lowered`, and the `kernels` |
 | run edited | As `run`; either of those two, changed; a folder for `outputs` | Also `kernels` |
