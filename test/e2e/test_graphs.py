@@ -80,7 +80,8 @@ def test_a_windowed_softmax_goes_online():
 
 
 def test_repeated_layers_share_kernels_and_buffers(tmp_path):
-    few, many = (answer("plan", layers(tmp_path, n), *WORMHOLE, "--no-fuse") for n in (2, 12))
+    flags = [*WORMHOLE, "--no-fuse", "--no-schedule"]
+    few, many = (answer("plan", layers(tmp_path, n), *flags) for n in (2, 12))
     assert [kernel["launches"] for kernel in many["kernels"]] == [12, 12]
     assert many["memory"]["intermediate_bytes"] == few["memory"]["intermediate_bytes"]
 
