@@ -5,8 +5,7 @@ those that the checkers catch.
 A mutant that passes is *wrong* if it changes an output, though within the tolerance. Otherwise it
 is *missed*, unless one of these rules makes it equivalent:
 - same bits: it changes a transfer, an address or a loop, and every output keeps every bit;
-- idle: it changes synchronisation that no core reaches, a barrier for transfers of which the
-  thread has started none since its last, or a wait for a copy of nothing.
+- idle: it changes synchronisation that has no work, as the probes in Inputs/ tell.
 """
 
 import argparse

@@ -2,52 +2,12 @@
 
 import difflib
 import re
+from pathlib import Path
 
 from mutations import calls_in
 
-# Each follows the kernel's first include, so that the helpers in later headers are watched too.
-TENSTORRENT = r"""
-enum { READS = 1, UNFLUSHED = 2, WRITES = 4, INCREMENTS = 8 };
-static int *open_transfers(void) {
-  static struct { void *thread; int kinds; } all[4096];
-  void *thread = tl_sim->enter(tl_sim, "probe:0", TL_SIM_MOVER);
-  int i = 0;
-  while (all[i].thread && all[i].thread != thread)
-    i++;
-  all[i].thread = thread;
-  return &all[i].kinds;
-}
-int strcmp(const char *, const char *);
-static void note(const char *call) {
-  int *open = open_transfers();
-  if (!strcmp(call, "read") || !strcmp(call, "read_zeros")) *open |= READS;
-  if (!strcmp(call, "write") || !strcmp(call, "multicast") || !strcmp(call, "semaphore_multicast"))
-    *open |= UNFLUSHED | WRITES;
-  if (!strcmp(call, "semaphore_add")) *open |= INCREMENTS;
-  if (!strcmp(call, "await_reads")) *open &= ~READS;
-  if (!strcmp(call, "flush_writes")) *open &= ~UNFLUSHED;
-  if (!strcmp(call, "await_writes")) *open &= ~(UNFLUSHED | WRITES);
-  if (!strcmp(call, "await_increments")) *open &= ~INCREMENTS;
-}
-#undef TL_MOVER
-#define TL_MOVER(name, ...) (note(#name), TL_SIM_CALL(TL_SIM_MOVER, name, ##__VA_ARGS__))
-"""
-TPU = r"""
-static int is_probing;
-static tl_dma note(tl_dma copy) {
-  if (is_probing && copy.source.batches && copy.source.rows && copy.source.columns)
-    *(volatile int *)0 = 0;
-  return copy;
-}
-#undef tl_wait
-#define tl_wait(copy) TL_CALL(wait, note(copy))
-"""
-BARRIERS = {
-    "noc_async_read_barrier": "READS",
-    "noc_async_writes_flushed": "UNFLUSHED",
-    "noc_async_write_barrier": "WRITES",
-    "noc_async_atomic_barrier": "INCREMENTS",
-}
+WATCHERS = Path(__file__).with_name("Inputs")
+WATCHED = re.compile(r"noc_async_\w+_(barrier|flushed)|cb_wait_front|noc_semaphore_set")
 
 
 def changed_places(original, mutant):
@@ -61,8 +21,9 @@ def changed_places(original, mutant):
 def probed(name, statement):
     if re.fullmatch(r"tl_wait(_read\w*|_write\w*)?", name):
         return f"is_probing = 1; {statement}; is_probing = 0"
-    has_work = f"*open_transfers() & {BARRIERS[name]}" if name in BARRIERS else "1"
-    return f"if ({has_work}) *(volatile int *)0 = 0; {statement}"
+    if WATCHED.fullmatch(name):
+        return f"probe(); {statement}"
+    return f"*(volatile int *)0 = 0; {statement}"
 
 
 def with_probes(original, mutant):
@@ -73,5 +34,7 @@ def with_probes(original, mutant):
             statement = probed(call.name, text[call.start : call.end])
             text = text[: call.start] + statement + text[call.end :]
     include = re.search(r"#include .*\n", text)
-    watcher = TPU if "tpu" in include[0] else TENSTORRENT
+    # It follows the first include, so that the helpers in later headers are watched too.
+    family = "tpu" if "tpu" in include[0] else "tenstorrent"
+    watcher = (WATCHERS / f"{family}_probes.h").read_text()
     return text[: include.end()] + watcher + text[include.end() :]
