@@ -172,9 +172,10 @@ static void fuse_elementwise_chains(fuser *f) {
   }
 }
 
-// The tensor and the kernels that serve it alone, back to the nearest contractions. Such a region
-// may be worth fusing where no single step towards it is.
-static tl_graph_tensors region_of(const fuser *f, const tl_graph_tensor **members) {
+// The tensor and the kernels that serve none but it and `others`, back to the nearest contractions.
+// Such a region may be worth fusing where no single step towards it is.
+static tl_graph_tensors region_of(const fuser *f, const tl_graph_tensor **members,
+                                  tl_graph_tensors others) {
   tl_graph_tensors region = {members, 1};
   for (int i = 0; i < region.count; i++)
     TL_EACH (input, f->kernels[members[i]->id].inputs) {
@@ -182,11 +183,26 @@ static tl_graph_tensors region_of(const fuser *f, const tl_graph_tensor **member
                    may_fuse(f, *input) && !has(region, *input) &&
                    !(contracts(f, *input) && f->fan_outs[members[0]->id] > WIDEST_FAN_OUT);
       TL_EACH (reader, f->kernels[(*input)->id].readers)
-        joins &= has(region, *reader);
+        joins &= has(region, *reader) || has(others, *reader);
       if (joins)
         members[region.count++] = *input;
     }
   return region;
+}
+
+static bool are_elementwise(const fuser *f, tl_graph_tensors roots) {
+  TL_EACH (root, roots)
+    if (f->kernels[(*root)->id].heaviest->form->kind != TL_FORM_ELEMENTWISE)
+      return false;
+  return true;
+}
+
+// A long web of elementwise operations with several readers would take a search for each.
+static bool try_web(fuser *f, const tl_graph_tensor *tensor) {
+  const tl_graph_tensor *members[LARGEST_REGION] = {tensor};
+  tl_graph_tensors readers = f->kernels[tensor->id].readers, web = region_of(f, members, readers);
+  return web.count == LARGEST_REGION && readers.count <= MOST_READERS && are_elementwise(f, web) &&
+         are_elementwise(f, readers) && fuse_if_faster(f, web);
 }
 
 static bool try_tensor(fuser *f, const tl_graph_tensor *tensor, round_kind round) {
@@ -203,7 +219,7 @@ static bool try_tensor(fuser *f, const tl_graph_tensor *tensor, round_kind round
       time_of(f, (tl_graph_tensors){&tensor, 1}) < LEAST_SAVING * time_of(f, readers))
     return false;
   const tl_graph_tensor *members[LARGEST_REGION] = {tensor};
-  tl_graph_tensors region = region_of(f, members);
+  tl_graph_tensors region = region_of(f, members, (tl_graph_tensors){0});
   return (round == ANYTHING && readers.count == 1 && region.count > 1 &&
           fuse_if_faster(f, region)) ||
          fuse_if_faster(f, (tl_graph_tensors){members, 1});
@@ -243,7 +259,7 @@ static bool run_round(fuser *f, round_kind round) {
     if (tl_has_kernel(f->partition, tensor))
       changed |= try_parts(f, tensor);
     if (may_fuse(f, tensor))
-      changed |= try_tensor(f, tensor, round);
+      changed |= try_web(f, tensor) || try_tensor(f, tensor, round);
     pass_on_fan_out(f, tensor);
   }
   return changed;
