@@ -42,21 +42,9 @@ void tl_pallas_assign(tl_pallas_kernel *kernel, MlirOperation op, const char *wi
                  name_value(kernel, op, mlirOperationGetResult(op, 0), wish), text);
 }
 
-static bool check_types(tl_pallas_kernel *kernel, MlirOperation op) {
-  intptr_t operands = mlirOperationGetNumOperands(op);
-  for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
-    MlirValue value =
-        i < operands ? mlirOperationGetOperand(op, i) : mlirOperationGetResult(op, i - operands);
-    if (!tl_c_type(value))
-      return TL_FAIL_AT(kernel->job, op, "a thread cannot compute with %s; use i1, i32, i64 or f32",
-                        tl_type_text(kernel->arena, mlirValueGetType(value)));
-  }
-  return true;
-}
-
 static void print_arithmetic(tl_pallas_kernel *kernel, MlirOperation op) {
   tl_c_expression expression;
-  if (!check_types(kernel, op) || !tl_pallas_arithmetic(kernel, op, &expression))
+  if (!tl_check_c_types(kernel->job, op) || !tl_pallas_arithmetic(kernel, op, &expression))
     return;
   MlirValue result = mlirOperationGetResult(op, 0);
   tl_value_facts *facts = tl_facts_of(&kernel->values, result);
@@ -273,7 +261,7 @@ static bool print_branch(tl_pallas_kernel *kernel, MlirOperation op) {
 
 static bool print_control(tl_pallas_kernel *kernel, MlirOperation op) {
   MlirBlock only;
-  if (!check_types(kernel, op))
+  if (!tl_check_c_types(kernel->job, op))
     return false;
   if (tl_is_decided(&kernel->values, op, &only))
     return print_block_until(kernel, only, (MlirOperation){NULL});

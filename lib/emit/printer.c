@@ -48,22 +48,21 @@ void tl_declare_result(tl_printer *printer, MlirOperation op, const char *wish, 
   tl_facts_of(&printer->values, result)->expression = tl_c_atom(name);
 }
 
-static bool check_types(tl_printer *printer, MlirOperation op) {
+bool tl_check_c_types(tl_job *job, MlirOperation op) {
   intptr_t operands = mlirOperationGetNumOperands(op);
   for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
     MlirValue value =
         i < operands ? mlirOperationGetOperand(op, i) : mlirOperationGetResult(op, i - operands);
     if (!tl_c_type(value))
-      return TL_FAIL_AT(printer->job, op,
-                        "a thread cannot compute with %s; use i1, i32, i64 or f32",
-                        tl_type_text(printer->job->arena, mlirValueGetType(value)));
+      return TL_FAIL_AT(job, op, "a thread cannot compute with %s; use i1, i32, i64 or f32",
+                        tl_type_text(job->arena, mlirValueGetType(value)));
   }
   return true;
 }
 
 static bool print_arithmetic(tl_printer *printer, MlirOperation op) {
   tl_c_expression expression;
-  if (!check_types(printer, op) || !tl_arithmetic_expression(printer, op, &expression))
+  if (!tl_check_c_types(printer->job, op) || !tl_arithmetic_expression(printer, op, &expression))
     return false;
   MlirValue result = mlirOperationGetResult(op, 0);
   tl_value_facts *facts = tl_facts_of(&printer->values, result);
@@ -194,7 +193,7 @@ static bool print_branch(tl_printer *printer, MlirOperation op) {
 
 static bool print_control(tl_printer *printer, MlirOperation op) {
   MlirBlock only;
-  if (!check_types(printer, op))
+  if (!tl_check_c_types(printer->job, op))
     return false;
   if (tl_is_decided(&printer->values, op, &only))
     return tl_print_block(printer, only);

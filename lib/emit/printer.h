@@ -37,6 +37,8 @@ bool tl_print_block(tl_printer *printer, MlirBlock block);
 bool tl_print_scalar_operation(tl_printer *printer, MlirOperation op);
 void tl_print_scalar_work(tl_printer *printer, MlirBlock block);
 const char *tl_c_type(MlirValue value);
+// Fails unless every operand and result has one.
+bool tl_check_c_types(tl_job *job, MlirOperation op);
 bool tl_arithmetic_expression(tl_printer *printer, MlirOperation op, tl_c_expression *expression);
 
 #define TL_FAIL_AT(owner, op, ...) TL_FAIL(owner, tl_op_location((owner)->arena, op), __VA_ARGS__)

@@ -336,8 +336,8 @@ static bool add_stages(divider *d, tl_stage last) {
   return true;
 }
 
-bool tl_divide_into_stages(tl_job *job, tl_program *program, const tl_problem *setting,
-                           tl_stages *stages) {
+static bool divide_into_stages(tl_job *job, tl_program *program, const tl_problem *setting,
+                               tl_stages *stages) {
   *stages = (tl_stages){0};
   return add_stages(&(divider){job, program, setting, stages}, (tl_stage){0});
 }
@@ -362,7 +362,7 @@ bool tl_divide_with_layouts(tl_job *job, tl_program *program, const tl_problem *
     program->storages.items[i].is_shared |= layouts[i].is_agreed && !layouts[i].view.tiled;
     program->storages.items[i].is_handed_on |= layouts[i].is_agreed;
   }
-  if (!tl_divide_into_stages(job, program, setting, stages))
+  if (!divide_into_stages(job, program, setting, stages))
     return false;
   TL_EACH (stage, *stages) {
     tl_analysis *analysis = (tl_analysis *)stage->problem.analysis;

@@ -13,10 +13,6 @@ typedef struct {
 // In the order in which they run. Most programs have one. The last has all the storages.
 typedef TL_LIST(tl_stage) tl_stages;
 
-// Analyses the program. `setting` is a problem that lacks only its analysis.
-bool tl_divide_into_stages(tl_job *job, tl_program *program, const tl_problem *setting,
-                           tl_stages *stages);
-
 // The layout that a storage has for all the programs of a graph. In rows, it is the shared view.
 typedef struct {
   bool is_agreed;
@@ -24,7 +20,8 @@ typedef struct {
 } tl_agreed_layout;
 
 bool tl_same_view(tl_view a, tl_view b);
-// The same, keeping only the tilings that give each storage its layout. `layouts` may be NULL.
+// Analyses the program, keeping only the tilings that give each storage its layout. `setting` is a
+// problem that lacks only its analysis, and `layouts` may be NULL.
 bool tl_divide_with_layouts(tl_job *job, tl_program *program, const tl_problem *setting,
                             const tl_agreed_layout *layouts, tl_stages *stages);
 

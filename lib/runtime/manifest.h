@@ -102,9 +102,7 @@ int tl_manifest_cores(const tl_manifest *manifest);
 int64_t tl_manifest_local_bytes(const tl_manifest *manifest);
 // By kernel: what the tensors that lie in local memory take of a core while it runs.
 int64_t *tl_manifest_shard_bytes(tl_arena *arena, const tl_manifest *manifest);
-// What a storage, with its shard, takes in each bank. Its pages are padded to the machine's
-// alignment.
+// A storage's pages are padded to the machine's alignment.
 int64_t tl_storage_page_pitch(const tl_manifest_storage *storage, const tl_machine *machine);
-int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine);
 
 #endif

@@ -90,7 +90,7 @@ static int64_t pages_of(const tl_manifest_storage *storage, const int64_t *shape
   return tl_ceil_divide(tl_dtype_bytes(storage->format, elements), storage->layout.page_bytes);
 }
 
-int64_t tl_storage_bank_bytes(const tl_manifest_storage *storage, const tl_machine *machine) {
+static int64_t bytes_in_each_bank(const tl_manifest_storage *storage, const tl_machine *machine) {
   if (storage->local.cut)
     return 0;
   int64_t shard_pages = storage->has_margin ? 0 : pages_of(storage, storage->shard_shape);
@@ -214,7 +214,7 @@ bool tl_manifest_fits(tl_job *job, const tl_manifest *manifest, const tl_machine
     if (chips != machine->chip_count)
       return TL_FAIL(job, MANIFEST, "the chips that hold `%s` number %d, and %s has %d",
                      storage->name, chips, machine->name, machine->chip_count);
-    bank_bytes = tl_add(bank_bytes, tl_storage_bank_bytes(storage, machine));
+    bank_bytes = tl_add(bank_bytes, bytes_in_each_bank(storage, machine));
   }
   if (bank_bytes > machine->offchip.bank_bytes)
     return TL_FAIL(job, TL_NOWHERE, "the tensors take %s of each off-chip bank, which holds %s",

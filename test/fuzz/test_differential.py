@@ -5,20 +5,13 @@ from dataclasses import replace
 
 import pytest
 import values as v
-from cases import Bench, Case, shrink, verdict
+from cases import Case, shrink, verdict
 from differential import Campaign
 from machines import Machine, draw_machine
 from programs import Program, Store
 from test_fuzz import tensor
 from values import Dim, constant
 from workloads import Generated, Sized
-
-
-@pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    bench = Bench(tmp_path_factory.mktemp("cases"))
-    yield bench
-    bench.server.stop()
 
 
 def test_random_cases_agree(bench):

@@ -1,20 +1,13 @@
 """A slice of mutants.py, and that it tells equivalent mutants from the others."""
 
 import pytest
-from cases import Bench, Case
+from cases import Case
 from machines import Machine
 from mutants import Subject, try_seed
 from mutations import kernel_mutations
 from workloads import Sized
 
 SHARED = "block=m:32,i:32,k:32 cores=x:i:2 share=a:x"
-
-
-@pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    bench = Bench(tmp_path_factory.mktemp("mutants"))
-    yield bench
-    bench.server.stop()
 
 
 def test_random_mutants_are_caught(bench):
