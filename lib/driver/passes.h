@@ -14,7 +14,7 @@ typedef struct {
   tl_job *job;
   MlirOperation module;
   tl_launch launch;                                   // df-fuse or df-raise
-  struct tl_sequence *sequence;                 // df-fuse, of a graph
+  struct tl_sequence *sequence;                       // df-fuse, of a graph
   TL_LIST(const struct tl_ranking *) kernel_rankings; // df-plan, of a df.graph
   const struct tl_ranking *ranking;                   // df-plan
   tl_files files;                                     // df-emit

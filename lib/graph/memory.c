@@ -99,7 +99,8 @@ static void find_peak(tl_sequence *sequence) {
 static void add_up(tl_sequence *sequence) {
   const tl_offchip_memory *offchip = &sequence->partition.setting->machine->offchip;
   tl_memory_use *memory = &sequence->memory;
-  *memory = (tl_memory_use){.capacity_bytes = tl_multiply(offchip->bank_bytes, offchip->bank_count)};
+  *memory =
+      (tl_memory_use){.capacity_bytes = tl_multiply(offchip->bank_bytes, offchip->bank_count)};
   TL_EACH (item, sequence->tensors) {
     const tl_sequence_tensor *tensor = *item;
     if (tensor->buffer == tensor && !tensor->local_bytes)

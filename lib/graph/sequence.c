@@ -153,7 +153,8 @@ static void fuse_if_faster(tl_partition partition, tl_graph_choices choices,
   tl_sequence fused = sequence_of(partition);
   finish(&fused, true, choices);
   finish(sequence, sequence->model_us < HOPELESS_RATIO * fused.model_us, choices);
-  if (!tl_fits_off_chip(sequence) || (tl_fits_off_chip(&fused) && fused.model_us <= sequence->model_us))
+  if (!tl_fits_off_chip(sequence) ||
+      (tl_fits_off_chip(&fused) && fused.model_us <= sequence->model_us))
     *sequence = fused;
 }
 

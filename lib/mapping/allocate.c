@@ -71,7 +71,8 @@ typedef TL_LIST(room) rooms;
 
 static bool is_free_for(const room *lent, const tl_buffer *borrower) {
   for (int i = lent->users.count - 1; i >= 0 && borrower->born <= lent->last_death; i--)
-    if (lent->users.items[i]->born <= borrower->dies && borrower->born <= lent->users.items[i]->dies)
+    if (lent->users.items[i]->born <= borrower->dies &&
+        borrower->born <= lent->users.items[i]->dies)
       return false;
   return true;
 }

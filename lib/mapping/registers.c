@@ -36,7 +36,8 @@ bool tl_stays_in_registers(const tl_problem *problem, const tl_buffer *buffer) {
       !is_plain(user) || user->into->rows != buffer->rows ||
       user->into->columns != buffer->columns || count_uses(user, buffer) != 1)
     return false;
-  if (!maker || maker->end >= user->end || maker->kind < TL_STEP_MATMUL || maker->accumulates || !is_plain(maker))
+  if (!maker || maker->end >= user->end || maker->kind < TL_STEP_MATMUL || maker->accumulates ||
+      !is_plain(maker))
     return false;
   for (const tl_step *between = maker->next; between != user; between = between->next)
     if (tl_ends_stretch(between) || count_uses(between, buffer))

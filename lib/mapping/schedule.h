@@ -70,7 +70,7 @@ typedef struct tl_buffer {
   int64_t blocks;
   // The step of `home` after which compute frees it; NULL if its reader does so itself.
   const tl_step *last_use;
-  const tl_step *maker; // the first step of `home` that writes it
+  const tl_step *maker;     // the first step of `home` that writes it
   bool is_state;            // holds one value that steps replace
   bool is_partial;          // holds a product's sums between trips
   int piece[2];             // if its producer pushes a block in pieces: their rows and columns

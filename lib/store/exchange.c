@@ -178,9 +178,11 @@ static bool import_all(importer *in, json_t *root, tl_import *import) {
     return TL_FAIL(in->store->job, (tl_location){in->path},
                    "this export has version %lld, and this release reads up to %d", version,
                    EXPORT_VERSION);
-  if (version < 1 || !json_is_object(workloads) || !json_is_object(in->texts) || json_object_size(root) != 3)
-    return TL_FAIL(in->store->job, (tl_location){in->path},
-                   "expected only \"version\", \"workloads\" and \"texts\", as `tune export` writes");
+  if (version < 1 || !json_is_object(workloads) || !json_is_object(in->texts) ||
+      json_object_size(root) != 3)
+    return TL_FAIL(
+        in->store->job, (tl_location){in->path},
+        "expected only \"version\", \"workloads\" and \"texts\", as `tune export` writes");
   bool ok = tl_store_begin(in->store);
   json_object_foreach (workloads, in->key, object) {
     bool has_changed = false;
