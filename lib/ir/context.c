@@ -119,7 +119,28 @@ void tl_register_upstream_passes(void) {
   pthread_once(&registered, mlirRegisterAllPasses);
 }
 
+static MlirWalkResult find_unknown_scope(MlirOperation op, void *found) {
+  MlirContext context = mlirOperationGetContext(op);
+  if (mlirOperationGetNumRegions(op) != 1 ||
+      mlirContextIsRegisteredOperation(context, mlirIdentifierStr(mlirOperationGetName(op))))
+    return MlirWalkResultAdvance;
+  *(MlirOperation *)found = op;
+  return MlirWalkResultInterrupt;
+}
+
+// An unknown operation with one region might be a symbol table, and MLIR's inliner crashes on it.
+static bool check_inlinable(tl_job *job, MlirOperation module) {
+  MlirOperation found = {NULL};
+  mlirOperationWalk(module, find_unknown_scope, &found, MlirWalkPreOrder);
+  return mlirOperationIsNull(found) ||
+         TL_FAIL(job, tl_op_location(job->arena, found),
+                 "MLIR does not know `%s`, so its passes cannot work on this module",
+                 tl_op_name(job->arena, found));
+}
+
 bool tl_run_upstream_passes(tl_job *job, MlirOperation module, const char *pipeline) {
+  if (strstr(pipeline, "inline") && !check_inlinable(job, module))
+    return false;
   tl_register_upstream_passes();
   MlirContext context = mlirOperationGetContext(module);
   MlirDiagnosticHandlerID handler = listen(job, context);

@@ -33,3 +33,16 @@ def test_tiles_dealt_to_cores_in_waves_become_plain_axes():
 def test_a_parallel_loop_that_reduces_is_explained():
     done = run("tileloom-opt", PROGRAM[0], "--df-raise=entry=parallel_sum", status=1)
     assert "carry the value in a sequential loop" in done.stderr
+
+
+def test_an_unknown_operation_with_a_region_is_kept_from_the_inliner(tmp_path):
+    program = tmp_path / "wrapped.mlir"
+    program.write_text("""
+        "other.module"() ({
+          func.func @main(%a: tensor<64xf32>) -> tensor<64xf32> {
+            %b = math.exp %a : tensor<64xf32>
+            return %b : tensor<64xf32>
+          }
+        }) : () -> ()""")
+    done = run("tileloom", "plan", program, "--hw=mesh-4x4", "--strategy=scalar", status=1)
+    assert "wrapped.mlir:2:9: error: MLIR does not know `other.module`" in done.stderr
