@@ -1,5 +1,6 @@
 // The `arith` dialect. MLIR has verified these operations, so their operands have the right types.
 #include "frontend/evaluate.h"
+#include "frontend/formulas.h"
 #include "frontend/integers.h"
 #include "support/number.h"
 
@@ -209,7 +210,7 @@ static const tl_node *to_float(const tl_site *site, int signedness) {
     return refuse_unsigned(site);
   if (tl_node_is_map(value, TL_FN_CAST) && value->inputs[0]->type == TL_I1)
     value = value->inputs[0];
-  return tl_node_cast(site->program, value, site->type);
+  return tl_convert_number(site->program, value, site->type);
 }
 
 // A float that the result cannot hold has no defined conversion, so only unsigned results wrap.
@@ -223,7 +224,7 @@ static const tl_node *convert_float(const tl_site *site, int unused) {
   (void)unused;
   if (tl_get_integer(site->op, "roundingmode", 0))
     return tl_refuse(site, "floats can only be rounded to nearest even");
-  return tl_node_cast(site->program, tl_operand(site, 0), site->type);
+  return tl_convert_number(site->program, tl_operand(site, 0), site->type);
 }
 
 static const tl_node *same_bits(const tl_site *site, int unused) {

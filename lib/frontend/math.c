@@ -1,5 +1,6 @@
 // The `math` dialect and Triton's library calls, in terms of the tile program's functions.
 #include "frontend/evaluate.h"
+#include "frontend/formulas.h"
 #include "frontend/integers.h"
 
 #include <math.h>
@@ -27,12 +28,6 @@ enum {
   IS_FINITE
 };
 
-typedef const tl_node *value;
-
-static value with(tl_program *program, tl_function function, value a, double b) {
-  return tl_node_binary(program, function, a, tl_node_number(program, a->type, b));
-}
-
 static value with_sign_of(tl_program *program, value magnitude, value sign) {
   // The reciprocal tells -0 from 0.
   value is_negative = with(program, TL_FN_LT, sign, 0);
@@ -59,6 +54,34 @@ static value rounded(tl_program *program, int function, value x) {
   }
   return with_sign_of(program,
                       tl_node_select(program, stays, whole, with(program, TL_FN_ADD, whole, 1)), x);
+}
+
+// No machine holds eight-bit floats, and their rounding is too coarse to leave out. Exact products
+// with powers of two make the last digit that is kept a unit.
+static value rounded_to_fp8(tl_program *program, value x, tl_dtype type) {
+  bool is_e4m3 = type == TL_FP8_E4M3;
+  int digits = is_e4m3 ? 3 : 2, least_exponent = is_e4m3 ? -6 : -14;
+  value unit = tl_node_number(program, TL_FP32, ldexp(1, least_exponent - digits));
+  value size = with(program, TL_FN_MUL, tl_node_unary(program, TL_FN_ABS, x), 1 / unit->real);
+  for (int step = is_e4m3 ? 8 : 16; step; step /= 2) {
+    value is_small = with(program, TL_FN_LT, size, ldexp(1, digits + step));
+    size = tl_node_select(program, is_small, size, with(program, TL_FN_MUL, size, ldexp(1, -step)));
+    unit = tl_node_select(program, is_small, unit, with(program, TL_FN_MUL, unit, ldexp(1, step)));
+  }
+  value whole = tl_node_unary(program, TL_FN_FLOOR, with(program, TL_FN_ADD, size, 0.5));
+  value even = with(program, TL_FN_MUL,
+                    tl_node_unary(program, TL_FN_FLOOR, with(program, TL_FN_MUL, whole, 0.5)), 2);
+  value is_tie = with(program, TL_FN_EQ, tl_node_binary(program, TL_FN_SUB, whole, size), 0.5);
+  size = tl_node_binary(program, TL_FN_MUL, tl_node_select(program, is_tie, even, whole), unit);
+  size = tl_node_select(program, from(program, is_e4m3 ? 448 : 57344, TL_FN_LT, size),
+                        tl_node_number(program, TL_FP32, is_e4m3 ? NAN : INFINITY), size);
+  return negated_where(program, x, size);
+}
+
+value tl_convert_number(tl_program *program, value x, tl_dtype type) {
+  if ((type == TL_FP8_E4M3 || type == TL_FP8_E5M2) && x->type != type)
+    x = rounded_to_fp8(program, tl_node_cast(program, x, TL_FP32), type);
+  return tl_node_cast(program, x, type);
 }
 
 // Near 0 the direct formula cancels, and x + bend * x^2 + twist * x^3 takes over.

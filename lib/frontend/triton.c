@@ -1,5 +1,6 @@
 // Triton's operations on values. MLIR has not verified them, so nothing about them is taken on
 // trust.
+#include "frontend/formulas.h"
 #include "frontend/integers.h"
 #include "frontend/pointer.h"
 #include "frontend/reduction.h"
@@ -145,7 +146,7 @@ static const tl_node *convert_float(const tl_site *site, int unused) {
   (void)unused;
   if (tl_get_integer(site->op, "rounding", TL_TT_ROUND_TO_EVEN) != TL_TT_ROUND_TO_EVEN)
     return tl_refuse(site, "tt.fp_to_fp can only round to nearest even");
-  return tl_node_cast(site->program, tl_operand(site, 0), site->type);
+  return tl_convert_number(site->program, tl_operand(site, 0), site->type);
 }
 
 static MlirType scalar_of(MlirType type) {

@@ -1,5 +1,6 @@
 """Products written by hand in MLIR."""
 
+import pytest
 from product import ROOT, answer, run
 
 PROGRAM = [ROOT / "test/e2e/Inputs/tile_loops.mlir", "--hw", "wormhole-n150"]
@@ -46,3 +47,21 @@ def test_an_unknown_operation_with_a_region_is_kept_from_the_inliner(tmp_path):
         }) : () -> ()""")
     done = run("tileloom", "plan", program, "--hw=mesh-4x4", "--strategy=scalar", status=1)
     assert "wrapped.mlir:2:9: error: MLIR does not know `other.module`" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "cast", ["arith.truncf %x : bf16 to f8E4M3FN", "arith.sitofp %whole : i32 to f8E4M3FN"]
+)
+def test_a_cast_to_fp8_rounds(tmp_path, cast):
+    path = tmp_path / "quantise.mlir"
+    path.write_text(f"""func.func @quantise(%a: memref<64xbf16>, %b: memref<64xbf16>) {{
+      affine.for %i = 0 to 64 {{
+        %x = affine.load %a[%i] : memref<64xbf16>
+        %whole = arith.index_cast %i : index to i32
+        %q = {cast}
+        %y = arith.extf %q : f8E4M3FN to bf16
+        affine.store %y, %b[%i] : memref<64xbf16>
+      }}
+      return
+    }}""")
+    run("tileloom", "run", path, "--hw=wormhole-n150", "--check", "--tolerance=1e-6")

@@ -1,7 +1,7 @@
 // The bits of a number as another type of its width. A tile program has only arithmetic, so floats
 // are taken apart and put together by that.
+#include "frontend/formulas.h"
 #include "frontend/integers.h"
-#include "frontend/stablehlo/arithmetic.h"
 #include "frontend/stablehlo/rules.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 // The operations that work on each element alone.
+#include "frontend/formulas.h"
 #include "frontend/integers.h"
-#include "frontend/stablehlo/arithmetic.h"
 #include "frontend/stablehlo/rules.h"
 
 #include <math.h>
@@ -241,36 +241,12 @@ const tl_node *tl_hlo_clamp(const tl_site *site, const tl_hlo_op *op) {
   return tl_wrap(program, x, site->type);
 }
 
-// No machine holds eight-bit floats, and their rounding is too coarse to leave out. Exact products
-// with powers of two make the last digit that is kept a unit.
-static value rounded_to_fp8(tl_program *program, value x, tl_dtype type) {
-  bool is_e4m3 = type == TL_FP8_E4M3;
-  int digits = is_e4m3 ? 3 : 2, least_exponent = is_e4m3 ? -6 : -14;
-  value unit = tl_node_number(program, TL_FP32, ldexp(1, least_exponent - digits));
-  value size = with(program, TL_FN_MUL, tl_node_unary(program, TL_FN_ABS, x), 1 / unit->real);
-  for (int step = is_e4m3 ? 8 : 16; step; step /= 2) {
-    value is_small = with(program, TL_FN_LT, size, ldexp(1, digits + step));
-    size = tl_node_select(program, is_small, size, with(program, TL_FN_MUL, size, ldexp(1, -step)));
-    unit = tl_node_select(program, is_small, unit, with(program, TL_FN_MUL, unit, ldexp(1, step)));
-  }
-  value whole = tl_node_unary(program, TL_FN_FLOOR, with(program, TL_FN_ADD, size, 0.5));
-  value even = with(program, TL_FN_MUL,
-                    tl_node_unary(program, TL_FN_FLOOR, with(program, TL_FN_MUL, whole, 0.5)), 2);
-  value is_tie = with(program, TL_FN_EQ, tl_node_binary(program, TL_FN_SUB, whole, size), 0.5);
-  size = tl_node_binary(program, TL_FN_MUL, tl_node_select(program, is_tie, even, whole), unit);
-  size = tl_node_select(program, from(program, is_e4m3 ? 448 : 57344, TL_FN_LT, size),
-                        tl_node_number(program, TL_FP32, is_e4m3 ? NAN : INFINITY), size);
-  return negated_where(program, x, size);
-}
-
 // A float that an integer type cannot hold saturates.
 const tl_node *tl_hlo_converted(const tl_site *site, const tl_hlo_op *op, int operand,
                                 const tl_index *index, tl_dtype type) {
   tl_program *program = site->program;
   value x = tl_hlo_number(site, op, operand, index);
-  if ((type == TL_FP8_E4M3 || type == TL_FP8_E5M2) && op->operands[operand].type != type)
-    x = rounded_to_fp8(program, tl_node_cast(program, x, TL_FP32), type);
-  value converted = tl_node_cast(program, x, type);
+  value converted = tl_convert_number(program, x, type);
   if (tl_dtype_is_float(x->type) && converted->type == TL_I64 && type != TL_I64) {
     int64_t low, high;
     tl_integer_limits(type, &low, &high);

@@ -29,4 +29,7 @@ const tl_node *tl_hlo_unpadded(tl_program *program, const tl_hlo_window *window,
 // for its components.
 const tl_node *tl_hlo_start(const tl_site *site, const tl_hlo_op *op, tl_index at, int dimension);
 
+// special.c: `erf_inv`, `lgamma` or `digamma`; NULL for another name.
+const tl_node *tl_hlo_special_function(tl_program *program, const char *name, const tl_node *x);
+
 #endif

@@ -1,5 +1,6 @@
 // CHLO's special functions, in terms of the tile program's.
-#include "frontend/stablehlo/arithmetic.h"
+#include "frontend/formulas.h"
+#include "frontend/stablehlo/rules.h"
 
 #include <math.h>
 #include <string.h>

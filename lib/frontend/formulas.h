@@ -1,6 +1,6 @@
 // Short ways to write formulas, for the files that compose functions.
-#ifndef TL_FRONTEND_STABLEHLO_ARITHMETIC_H
-#define TL_FRONTEND_STABLEHLO_ARITHMETIC_H
+#ifndef TL_FRONTEND_FORMULAS_H
+#define TL_FRONTEND_FORMULAS_H
 
 #include "ir/node.h"
 
@@ -27,7 +27,7 @@ static inline value negated_where(tl_program *program, value sign, value x) {
                         tl_node_unary(program, TL_FN_NEG, x), x);
 }
 
-// special.c: `erf_inv`, `lgamma` or `digamma`; NULL for another name.
-value tl_hlo_special_function(tl_program *program, const char *name, value x);
+// math.c: a cast that rounds if `type` is an eight-bit float.
+value tl_convert_number(tl_program *program, value x, tl_dtype type);
 
 #endif
