@@ -45,7 +45,7 @@ static bool print_function(tl_printer *printer, MlirOperation op) {
   if (!function || (int)strlen(function->inputs) != count)
     return TL_FAIL_AT(printer->job, op, "there is no function '%s' of %d operands", name, count);
   tl_text call = {arena};
-  tl_text_print(&call, function->is_standard ? "__builtin_%sf(" : "tl_scalar_%s(", name);
+  tl_text_print(&call, function->is_standard ? "TL_LIBM(%s)(" : "tl_scalar_%s(", name);
   for (int i = 0; i < count; i++)
     tl_text_print(&call, "%s%s", operand(printer, op, i), i + 1 < count ? ", " : ")");
   tl_declare_result(printer, op, "v", call.data);

@@ -1,6 +1,7 @@
 """Kernels that no tile program expresses, run as scalar code against the CPU reference."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -297,6 +298,13 @@ def test_functions(tmp_path):
         for name in LIBRARY
     ]
     check(*lanewise(tmp_path, "f32", "f32", edges, bodies), "--hw", CHIPS[0], tolerance=1e-6)
+
+
+@pytest.mark.skipif(not shutil.which("tcc"), reason="needs tcc")
+def test_a_compiler_without_builtins(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "tcc")
+    test_functions(tmp_path)
+    test_integers_wrap(64, tmp_path)
 
 
 def test_inline_assembly_is_refused(tmp_path):

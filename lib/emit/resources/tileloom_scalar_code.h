@@ -22,6 +22,22 @@ extern "C" __attribute__((used)) int *__errno(void) {
 #endif
 #endif
 
+// A function of the C library, on floats. tcc, which a simulator may use, has few builtins.
+#ifdef __TINYC__
+#include <math.h>
+#define TL_LIBM(name) name##f
+static inline int __builtin_popcountll(uint64_t x) {
+  return x ? 1 + __builtin_popcountll(x & (x - 1)) : 0;
+}
+#define __builtin_ctzll(x) __builtin_popcountll(~(uint64_t)(x) & ((uint64_t)(x) - 1))
+#define __builtin_ffsll(x) ((x) ? __builtin_ctzll(x) + 1 : 0)
+static inline int __builtin_clzll(uint64_t x) {
+  return x ? __builtin_clzll(x >> 1) - 1 : 64;
+}
+#else
+#define TL_LIBM(name) __builtin_##name##f
+#endif
+
 // A mover has little room for code.
 #define TL_ONCE static __attribute__((noinline, unused))
 
@@ -173,16 +189,16 @@ TL_ONCE int64_t tl_scalar_integer_power(int64_t base, int64_t exponent) {
 #define tl_scalar_signbit(x) (tl_fp32_bits(x) >> 31)
 #define tl_scalar_saturate(x) tl_min_number(tl_max_number(x, 0), 1)
 #define tl_scalar_recip(x) (1 / (x))
-#define tl_scalar_rsqrt(x) (1 / __builtin_sqrtf(x))
-#define tl_scalar_rcbrt(x) (1 / __builtin_cbrtf(x))
-#define tl_scalar_rhypot(x, y) (1 / __builtin_hypotf(x, y))
-#define tl_scalar_norm3d(x, y, z) __builtin_hypotf(__builtin_hypotf(x, y), z)
-#define tl_scalar_exp10(x) __builtin_powf(10, x)
-#define tl_scalar_ldexp(x, n) __builtin_scalbnf(x, (int)tl_scalar_to_signed(n, 16))
+#define tl_scalar_rsqrt(x) (1 / TL_LIBM(sqrt)(x))
+#define tl_scalar_rcbrt(x) (1 / TL_LIBM(cbrt)(x))
+#define tl_scalar_rhypot(x, y) (1 / TL_LIBM(hypot)(x, y))
+#define tl_scalar_norm3d(x, y, z) TL_LIBM(hypot)(TL_LIBM(hypot)(x, y), z)
+#define tl_scalar_exp10(x) TL_LIBM(pow)(10, x)
+#define tl_scalar_ldexp(x, n) TL_LIBM(scalbn)(x, (int)tl_scalar_to_signed(n, 16))
 #define tl_scalar_fma(x, y, z) ((float)((double)(x) * (double)(y) + (double)(z)))
-#define tl_scalar_sinpi(x) tl_scalar_sin(TL_PI *__builtin_remainderf(x, 2))
-#define tl_scalar_cospi(x) tl_scalar_cos(TL_PI *__builtin_remainderf(x, 2))
-#define tl_scalar_normcdf(x) (__builtin_erfcf((x) / -TL_ROOT_2) / 2)
+#define tl_scalar_sinpi(x) tl_scalar_sin(TL_PI *TL_LIBM(remainder)(x, 2))
+#define tl_scalar_cospi(x) tl_scalar_cos(TL_PI *TL_LIBM(remainder)(x, 2))
+#define tl_scalar_normcdf(x) (TL_LIBM(erfc)((x) / -TL_ROOT_2) / 2)
 #define tl_scalar_normcdfinv(p) (-TL_ROOT_2 * tl_scalar_erfcinv(2 * (p)))
 
 // The sine of x + quarters * pi / 2. The C library's has a table that takes the other half.
@@ -220,7 +236,7 @@ TL_ONCE float tl_shifted_sine(float x, uint32_t quarters) {
 TL_ONCE float tl_scalar_erfcx(float x) {
   float u = 0.5f / (x * x);
   return tl_relates(x, 8, TL_GREATER) ? (1 - u * (1 - 3 * u * (1 - 5 * u))) / (x * TL_ROOT_PI)
-                                      : __builtin_expf(x * x) * __builtin_erfcf(x);
+                                      : TL_LIBM(exp)(x * x) * TL_LIBM(erfc)(x);
 }
 
 // Newton's method on log erfc, which is concave, from a start that is never too low.
@@ -230,11 +246,11 @@ TL_ONCE float tl_scalar_erfcinv(float y) {
   if (tl_relates(tail, 0, TL_LESS | TL_UNORDERED))
     return TL_NAN;
   if (tl_magnitude(tail)) {
-    float wanted = __builtin_logf(tail);
-    x = __builtin_sqrtf(-wanted);
+    float wanted = TL_LIBM(log)(tail);
+    x = TL_LIBM(sqrt)(-wanted);
     for (int step = 0; step < 5; step++) {
       float scaled = tl_scalar_erfcx(x);
-      x += (__builtin_logf(scaled) - x * x - wanted) * scaled * (TL_ROOT_PI / 2);
+      x += (TL_LIBM(log)(scaled) - x * x - wanted) * scaled * (TL_ROOT_PI / 2);
     }
   }
   return is_mirrored ? -x : x;
@@ -243,10 +259,10 @@ TL_ONCE float tl_scalar_erfcinv(float y) {
 // Near zero, 1 - y would round the argument away.
 TL_ONCE float tl_scalar_erfinv(float y) {
   float x = y * (TL_ROOT_PI / 2);
-  if (tl_relates(__builtin_fabsf(y), 0.5f, TL_GREATER | TL_UNORDERED))
-    return __builtin_copysignf(tl_scalar_erfcinv(1 - __builtin_fabsf(y)), y);
+  if (tl_relates(TL_LIBM(fabs)(y), 0.5f, TL_GREATER | TL_UNORDERED))
+    return TL_LIBM(copysign)(tl_scalar_erfcinv(1 - TL_LIBM(fabs)(y)), y);
   for (int step = 0; step < 3; step++)
-    x -= (__builtin_erff(x) - y) * __builtin_expf(x * x) * (TL_ROOT_PI / 2);
+    x -= (TL_LIBM(erf)(x) - y) * TL_LIBM(exp)(x * x) * (TL_ROOT_PI / 2);
   return x;
 }
 
