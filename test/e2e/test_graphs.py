@@ -262,3 +262,25 @@ def test_the_model_prices_a_store_that_changes_line_at_every_element(tmp_path):
 def test_a_kernel_can_be_named_by_its_number(tmp_path):
     result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
     assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("operation", "expected"),
+    [
+        ("chlo.acosh %x : {0} -> {0}", lambda x, _: np.arccosh(x)),
+        ("chlo.asinh %x : {0} -> {0}", lambda x, _: np.arcsinh(x)),
+        ("stablehlo.atan2 %x, %y : {0}", np.arctan2),
+        ("stablehlo.remainder %x, %y : {0}", np.fmod),
+    ],
+)
+def test_composed_functions_hold_at_the_edges(tmp_path, operation, expected):
+    x = np.float32([-2, -1, 3, 2.0**100, -(2.0**100), np.inf, -np.inf, 0.5])
+    y = np.float32([np.inf, -np.inf, 2, np.inf, np.inf, np.inf, -np.inf, 4])
+    np.save(tmp_path / "arg0.npy", x)
+    np.save(tmp_path / "arg1.npy", y)
+    line = "tensor<8xf32>"
+    body = f"%r = {operation.format(line)}\nreturn %r : {line}"
+    path = function(tmp_path, f"%x: {line}, %y: {line}", line, body)
+    run("tileloom", "run", path, *WORMHOLE, "--inputs", tmp_path, "--outputs", tmp_path)
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_allclose(np.load(tmp_path / "result0.npy"), expected(x, y), rtol=3e-3)

@@ -20,8 +20,10 @@ static value odd_series(tl_program *program, value t, double sign) {
 static value angle_of(tl_program *program, value y, value x) {
   value rise = tl_node_unary(program, TL_FN_ABS, y), run = tl_node_unary(program, TL_FN_ABS, x);
   value longer = with(program, TL_FN_MAX, tl_node_binary(program, TL_FN_MAX, rise, run), 0x1p-126);
-  value slope =
-      tl_node_binary(program, TL_FN_DIV, tl_node_binary(program, TL_FN_MIN, rise, run), longer);
+  value shorter = tl_node_binary(program, TL_FN_MIN, rise, run);
+  value slope = tl_node_select(program, with(program, TL_FN_EQ, shorter, INFINITY),
+                               tl_node_number(program, x->type, 1),
+                               tl_node_binary(program, TL_FN_DIV, shorter, longer));
   value secant = root(program, with(program, TL_FN_ADD, square(program, slope), 1));
   value half = tl_node_binary(program, TL_FN_DIV, slope, with(program, TL_FN_ADD, secant, 1));
   value angle = with(program, TL_FN_MUL, odd_series(program, half, -1), 2);
@@ -41,12 +43,13 @@ static value inverse_tanh(tl_program *program, value x) {
                         with(program, TL_FN_MUL, tl_node_unary(program, TL_FN_LOG, ratio), 0.5));
 }
 
-// log(|x| + sqrt(x^2 + shift)).
+// log(x + sqrt(x^2 + shift)). Where the square could overflow, that is log x + log 2.
 static value area(tl_program *program, value x, double shift) {
   value side = root(program, with(program, TL_FN_ADD, square(program, x), shift));
-  return tl_node_unary(
-      program, TL_FN_LOG,
-      tl_node_binary(program, TL_FN_ADD, tl_node_unary(program, TL_FN_ABS, x), side));
+  value is_huge = from(program, 0x1p32, TL_FN_LT, tl_node_unary(program, TL_FN_ABS, x));
+  value sum = tl_node_select(program, is_huge, x, tl_node_binary(program, TL_FN_ADD, x, side));
+  value logarithm = tl_node_unary(program, TL_FN_LOG, sum);
+  return tl_node_select(program, is_huge, with(program, TL_FN_ADD, logarithm, M_LN2), logarithm);
 }
 
 static value sign_of(tl_program *program, value x) {
@@ -62,7 +65,9 @@ static value remainder_of(tl_program *program, value x, value y) {
   value whole = tl_node_unary(program, TL_FN_FLOOR, tl_node_binary(program, TL_FN_DIV, size, unit));
   value rest =
       tl_node_binary(program, TL_FN_SUB, size, tl_node_binary(program, TL_FN_MUL, whole, unit));
-  return negated_where(program, x, rest);
+  // An infinite divisor would make a NaN of it.
+  return tl_node_select(program, tl_node_binary(program, TL_FN_LT, size, unit), x,
+                        negated_where(program, x, rest));
 }
 
 // The functions that neither the tile program nor `math` has.
@@ -84,11 +89,13 @@ static value composed(tl_program *program, const char *name, value x, value y) {
   if (!strcmp(name, "atanh"))
     return inverse_tanh(program, x);
   if (!strcmp(name, "acosh"))
-    return area(program, x, -1);
-  if (!strcmp(name, "asinh"))
-    return tl_node_select(program,
-                          with(program, TL_FN_LT, tl_node_unary(program, TL_FN_ABS, x), 0x1p-7), x,
-                          negated_where(program, x, area(program, x, 1)));
+    return tl_node_select(program, with(program, TL_FN_LT, x, 1),
+                          tl_node_number(program, x->type, NAN), area(program, x, -1));
+  if (!strcmp(name, "asinh")) {
+    value size = tl_node_unary(program, TL_FN_ABS, x);
+    return tl_node_select(program, with(program, TL_FN_LT, size, 0x1p-7), x,
+                          negated_where(program, x, area(program, size, 1)));
+  }
   if (!strcmp(name, "reduce_precision"))
     return x;
   value other = root(program, from(program, 1, TL_FN_SUB, square(program, x)));
