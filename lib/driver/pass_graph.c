@@ -128,10 +128,15 @@ static bool check_kernel_names(const tl_compilation *compilation, const tl_optio
     tl_options parts = is_for_one_kernel(option) ? parts_of(arena, option->value) : (tl_options){0};
     TL_EACH (part, parts)
       if (!has_kernel(compilation, part->key))
-        return TL_FAIL(compilation->job, TL_NOWHERE,
-                       "in a graph, --%s needs a kernel's name first, as in 'NAME: block=k:64'; "
-                       "use %s",
-                       option->key, tl_join_names(arena, names.items, names.count));
+        return strchr(part->key, '=')
+                   ? TL_FAIL(
+                         compilation->job, TL_NOWHERE,
+                         "in a graph, --%s needs a kernel's name first, as in 'NAME: block=k:64'; "
+                         "use %s",
+                         option->key, tl_join_names(arena, names.items, names.count))
+                   : TL_FAIL(compilation->job, TL_NOWHERE,
+                             "the graph has no kernel '%s' for --%s; use %s", part->key,
+                             option->key, tl_join_names(arena, names.items, names.count));
   }
   return true;
 }

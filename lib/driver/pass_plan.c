@@ -17,6 +17,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { PLAN_VERSION = 1, USUAL_TOP_COUNT = 10, MOST_THREADS = 256 };
 
@@ -138,6 +139,18 @@ static bool set_precision(tl_job *job, const char *fidelity_name, const char *ac
   return true;
 }
 
+// A graph that fuses into one kernel comes here whole, so its spellings may still name that kernel.
+static bool drop_kernel_name(tl_job *job, const char **spelling) {
+  const char *name = *spelling + strspn(*spelling, " ");
+  int length = (int)strcspn(name, ":= ");
+  if (name[length] != ':')
+    return true;
+  *spelling = name + length + 1;
+  return !strncmp(name, "#0:", 3) ||
+         TL_FAIL(job, TL_NOWHERE, "the program is one kernel, so leave out '%.*s:', or write '#0:'",
+                 length, name);
+}
+
 static bool read_request(tl_job *job, const tl_options *options, const tl_problem *problem,
                          tl_plan_request *request) {
   int strategy = TL_STRATEGY_SEARCH;
@@ -155,12 +168,13 @@ static bool read_request(tl_job *job, const tl_options *options, const tl_proble
   const char **pins;
   int pin_count = tl_option_values(job->arena, options, "pin", &pins);
   for (int i = 0; i < pin_count; i++)
-    if (!tl_parse_pins(job, problem, pins[i], &request->pins))
+    if (!drop_kernel_name(job, &pins[i]) || !tl_parse_pins(job, problem, pins[i], &request->pins))
       return false;
   const char *spelling = tl_option_value(options, "plan");
   tl_plan *given = spelling ? TL_NEW(job->arena, tl_plan) : NULL;
   request->given = given;
-  return !spelling || tl_parse_plan(job, problem, spelling, given);
+  return !spelling ||
+         (drop_kernel_name(job, &spelling) && tl_parse_plan(job, problem, spelling, given));
 }
 
 static void warn_of_unsafe_fidelity(tl_job *job, const tl_problem *problem) {

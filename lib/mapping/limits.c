@@ -228,7 +228,7 @@ static bool check_sub_block(tl_job *job, const tl_schedule *schedule, const tl_s
     if (fits == asked)
       continue;
     const char *name = problem->analysis->program->axes.items[axes[i]].name;
-    if (tiles[i] % asked && asked <= registers)
+    if (step->sub_block[0] * step->sub_block[1] <= registers)
       return REFUSE(job, step->location,
                     "a sub-block of %d does not divide the block of %" PRId64
                     " along '%s'; sub=%s:%d would",

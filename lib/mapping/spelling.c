@@ -229,14 +229,23 @@ static bool parse_deal(parser *p) {
 
 static bool parse_spread(parser *p) {
   memset(p->pins->mask.spreads, 0xff, sizeof p->pins->mask.spreads);
-  if (!strcasecmp(p->rest, "none"))
+  if (!strcasecmp(p->rest, "none")) {
+    memset(p->pins->values.spreads, 0, sizeof p->pins->values.spreads);
     return strsep(&p->rest, ":");
+  }
   int d, axis, cores, used = 0;
   if (!take_dimension(p, &d) || !take_spread_axis(p, &axis))
     return false;
-  int room = p->problem->machine->dimensions[d].size / tl_plan_dimension_cores(&p->pins->values, d);
-  if (!take_number(p, "a number of cores", 1, room, &cores))
+  int size = p->problem->machine->dimensions[d].size;
+  int taken = tl_plan_dimension_cores(&p->pins->values, d);
+  if (!take_number(p, "a number of cores", 1, size, &cores))
     return false;
+  if (cores * taken > size)
+    return REJECT(p,
+                  "with the %d that %s carries already, that makes %d cores, and it has %d; "
+                  "%s:%s:%d would fit",
+                  taken, p->dimensions[d], cores * taken, size, p->dimensions[d], p->axes[axis],
+                  size / taken);
   while (used < TL_MAX_SPREADS && p->pins->values.spreads[d][used].cores)
     used++;
   if (used == TL_MAX_SPREADS)

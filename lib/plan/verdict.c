@@ -1,6 +1,7 @@
 #include "plan/verdict.h"
 
 #include "mapping/limits.h"
+#include "support/integer.h"
 #include "support/text.h"
 
 #include <math.h>
@@ -47,51 +48,94 @@ typedef struct {
   const char *key, *name;
   int32_t *block;
   uint8_t *count;
-  int least, step;
+  int pinned, least, step;
 } dial;
+typedef TL_LIST(dial) dials;
 
-static bool fits_at(tl_trials *trials, const tl_plan *plan, const dial *dial, int value) {
+static int reading_of(const dial *dial) {
+  return dial->block ? *dial->block : *dial->count;
+}
+
+static void turn(const dial *dial, int value) {
   if (dial->block)
     *dial->block = value;
   else
     *dial->count = value;
+}
+
+static bool fits(tl_trials *trials, const tl_plan *plan) {
   tl_trial trial = tl_evaluate_plan(trials, plan);
   return tl_trial_fits(&trial);
 }
 
-// Bisects for the largest value that fits, and puts the pinned one back.
-static void suggest(tl_trials *trials, const tl_plan *plan, dial dial, tl_text *advice) {
-  int pinned = dial.block ? *dial.block : *dial.count, low = dial.least, high = pinned;
-  if (low < high && fits_at(trials, plan, &dial, low)) {
-    while (high - low > dial.step) {
-      int middle = low + (high - low) / dial.step / 2 * dial.step;
-      *(fits_at(trials, plan, &dial, middle) ? &low : &high) = middle;
-    }
-    tl_text_print(advice, "%s%s=%s:%d", advice->length ? ", or " : "; the nearest that fits is ",
-                  dial.key, dial.name, low);
+// Bisects for the largest value, up to the pinned one, at which a plan that fits still does.
+static void raise_dial(tl_trials *trials, const tl_plan *plan, const dial *dial) {
+  int low = reading_of(dial), high = dial->pinned + dial->step;
+  while (high - low > dial->step) {
+    int middle = low + (high - low) / dial->step / 2 * dial->step;
+    turn(dial, middle);
+    *(fits(trials, plan) ? &low : &high) = middle;
   }
-  fits_at(trials, plan, &dial, pinned);
+  turn(dial, low);
+}
+
+static void advise(tl_text *advice, const char *joint, const dial *dial) {
+  tl_text_print(advice, "%s%s=%s:%d", advice->length ? joint : "; the nearest that fits is ",
+                dial->key, dial->name, reading_of(dial));
+}
+
+static void suggest_each(tl_trials *trials, const tl_plan *plan, dials all, tl_text *advice) {
+  TL_EACH (dial, all) {
+    turn(dial, dial->least);
+    if (dial->least < dial->pinned && fits(trials, plan)) {
+      raise_dial(trials, plan, dial);
+      advise(advice, ", or ", dial);
+    }
+    turn(dial, dial->pinned);
+  }
+}
+
+// Halving them all in step keeps their proportions.
+static void suggest_together(tl_trials *trials, const tl_plan *plan, dials all, tl_text *advice) {
+  while (!fits(trials, plan)) {
+    bool has_fallen = false;
+    TL_EACH (dial, all) {
+      has_fallen |= reading_of(dial) > dial->least;
+      turn(dial, tl_max(reading_of(dial) / dial->step / 2 * dial->step, dial->least));
+    }
+    if (!has_fallen)
+      return;
+  }
+  TL_EACH (dial, all) {
+    raise_dial(trials, plan, dial);
+    if (reading_of(dial) < dial->pinned)
+      advise(advice, " ", dial);
+  }
 }
 
 static const char *nearest_pins(tl_arena *arena, tl_trials *trials) {
   const tl_analysis *analysis = trials->problem->analysis;
   const tl_plan *mask = &trials->terms->pins.mask;
   tl_plan plan = trials->best->plan;
-  tl_text advice = {arena};
+  dials all = {0};
   int tile = analysis->tile_size;
   TL_EACH_AXIS (axis, tl_plan_tile_axes(trials->problem, &plan))
     if (mask->block[axis])
-      suggest(trials, &plan,
-              (dial){"block", analysis->program->axes.items[axis].name, &plan.block[axis], NULL,
-                     tile, tile},
-              &advice);
+      TL_APPEND(arena, all,
+                (dial){"block", analysis->program->axes.items[axis].name, &plan.block[axis], NULL,
+                       plan.block[axis], tile, tile});
   for (int i = 0; i < analysis->accesses.count; i++) {
     const char *name = analysis->accesses.items[i].name;
+    tl_route_choice *route = &plan.routes[i];
     if (mask->routes[i].depth)
-      suggest(trials, &plan, (dial){"depth", name, NULL, &plan.routes[i].depth, 1, 1}, &advice);
+      TL_APPEND(arena, all, (dial){"depth", name, NULL, &route->depth, route->depth, 1, 1});
     if (mask->routes[i].keep)
-      suggest(trials, &plan, (dial){"keep", name, NULL, &plan.routes[i].keep, 0, 1}, &advice);
+      TL_APPEND(arena, all, (dial){"keep", name, NULL, &route->keep, route->keep, 0, 1});
   }
+  tl_text advice = {arena};
+  suggest_each(trials, &plan, all, &advice);
+  if (!advice.length)
+    suggest_together(trials, &plan, all, &advice);
   return tl_text_string(&advice);
 }
 
@@ -114,11 +158,24 @@ void tl_remark_on_idle_pins(tl_job *job, const tl_trials *trials) {
   tl_plan asked = trials->best->plan;
   tl_apply_pins(&trials->terms->pins, &asked);
   for (int i = 0; i < analysis->accesses.count; i++) {
-    const tl_route_choice *pinned = &asked.routes[i];
-    if (!trials->best->plan.routes[i].share && (pinned->share || pinned->relay || pinned->reading))
-      TL_REMARK(job, analysis->accesses.items[i].location,
-                "no cores share '%s' in the best plan, so its pins have no effect; pin `cores` "
-                "and `share` too",
-                analysis->accesses.items[i].name);
+    const tl_access *access = &analysis->accesses.items[i];
+    const tl_route_choice *pinned = &asked.routes[i], *chosen = &trials->best->plan.routes[i];
+    int unused = pinned->share & ~chosen->share;
+    if (!chosen->share && (pinned->share || pinned->relay || pinned->reading))
+      TL_REMARK(
+          job, access->location,
+          "no cores share '%s' in the best plan, so its pins have no effect; pin `share`, and "
+          "`cores` so that neighbours need the same block of it",
+          access->name);
+    else if (unused)
+      TL_REMARK(
+          job, access->location,
+          "no cores share '%s' along %s in the best plan, though it is pinned so; pin `cores` "
+          "so that neighbours there need the same block of it",
+          access->name, trials->problem->machine->dimensions[__builtin_ctz(unused)].name);
+    else if (pinned->relay != chosen->relay)
+      TL_REMARK(job, access->location,
+                "the best plan shares '%s' along one dimension, so a staged relay is one multicast",
+                access->name);
   }
 }

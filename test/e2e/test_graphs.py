@@ -259,6 +259,17 @@ def test_the_model_prices_a_store_that_changes_line_at_every_element(tmp_path):
     assert result["model_us"] == pytest.approx(result["sim_us"], rel=0.3)
 
 
+def test_an_unknown_kernel_is_named(tmp_path):
+    words = ["plan", layers(tmp_path, 1), *WORMHOLE, "--pin", "mystery: cores=none"]
+    assert "no kernel 'mystery'" in run("tileloom", *words, "--no-fuse", status=1).stderr
+    assert "is one kernel, so leave out 'mystery:'" in run("tileloom", *words, status=1).stderr
+
+
+def test_an_only_kernel_can_be_named_by_its_number(tmp_path):
+    result = answer("plan", layers(tmp_path, 1), *WORMHOLE, "--pin", "#0: cores=none")
+    assert result["plans"][0]["cores_used"] == 1
+
+
 def test_a_kernel_can_be_named_by_its_number(tmp_path):
     result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
     assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]

@@ -96,6 +96,30 @@ def test_a_pin_that_cannot_hold_is_answered_with_the_nearest_that_can():
     plan(nearest + 32, status=1)
 
 
+def test_pins_that_are_all_too_large_are_lowered_together():
+    case = ["plan", *LARGE, *WORMHOLE, "--pin=block=m:4096,n:4096,k:4096 depth=a:3"]
+    nearest = re.search(r"the nearest that fits is (.*)", run("tileloom", *case, status=1).stderr)
+    run("tileloom", *case, "--pin", nearest[1])
+
+
+@pytest.mark.parametrize(
+    ("pin", "status", "message"),
+    [
+        ("cores=x:n:8,y:m:8 share=a:x:y", 0, "no cores share 'a' along y"),
+        ("cores=x:n:8 share=a:x relay=a:staged", 0, "a staged relay is one multicast"),
+        ("cores=x:n:4,x:m:4", 1, "that makes 16 cores, and it has 8; x:m:2 would fit"),
+        ("sub=m:64,n:128", 1, "needs 8 accumulator registers and a core has 4"),
+    ],
+)
+def test_a_pin_that_is_not_kept_says_why(pin, status, message):
+    assert message in run("tileloom", "plan", *LARGE, *WORMHOLE, "--pin", pin, status=status).stderr
+
+
+def test_a_later_pin_of_no_cores_counts():
+    pins = ["--pin=cores=x:n:4", "--pin=cores=none"]
+    assert answer("plan", *LARGE, *WORMHOLE, *pins)["plans"][0]["cores_used"] == 1
+
+
 def test_a_pin_without_effect_gets_a_remark():
     def remarks(cores):
         pin = f"--pin=cores={cores} share=a:x relay=a:chain"
