@@ -1,5 +1,6 @@
 // The passes between the tile program and the per-core program. The plan and the precision pass
 // from one to the next as attributes of df.program.
+#include "analysis/angles.h"
 #include "analysis/reuse.h"
 #include "cost/overlap.h"
 #include "driver/passes.h"
@@ -186,6 +187,20 @@ static void warn_of_unsafe_fidelity(tl_job *job, const tl_problem *problem) {
             tl_fidelity_names[safe]);
 }
 
+// Cores with a compute thread cut a value to 10 bits of mantissa as it enters the registers.
+static void warn_of_large_angles(tl_job *job, const tl_program *program,
+                                 const tl_machine *machine) {
+  enum { HARMLESS_RADIANS = 256 };
+  const tl_node *node = machine->is_single_threaded
+                            ? NULL
+                            : tl_find_large_angle(job->arena, program, HARMLESS_RADIANS);
+  if (node)
+    TL_WARN(job, node->location,
+            "this angle may pass %d radians, and %s may lose a thousandth of it; "
+            "pass its sines and cosines as a tensor",
+            HARMLESS_RADIANS, machine->name);
+}
+
 static void record_plan(MlirOperation program, const tl_problem *problem, const char *spelling) {
   tl_builder b = {mlirOperationGetContext(program)};
   tl_precision precision = problem->precision;
@@ -208,6 +223,7 @@ static bool plan_tile_program(tl_job *job, const tl_options *options, tl_program
                               MlirOperation program, tl_problem *problem, tl_ranking *ranking) {
   tl_stages stages;
   tl_plan_request request;
+  warn_of_large_angles(job, whole, problem->machine);
   if (!divide(job, whole, program, problem, &stages) ||
       !read_request(job, options, problem, &request) ||
       !tl_rank_plans(job, problem, &request, ranking) ||

@@ -270,6 +270,21 @@ def test_an_only_kernel_can_be_named_by_its_number(tmp_path):
     assert result["plans"][0]["cores_used"] == 1
 
 
+@pytest.mark.parametrize(
+    ("hardware", "step", "warns"),
+    [("wormhole-n150", 0.7, True), ("wormhole-n150", 0.001, False), ("tpu-v5e", 0.7, False)],
+)
+def test_an_angle_too_large_for_the_chips_precision_gets_a_warning(tmp_path, hardware, step, warns):
+    line = "tensor<4096xf32>"
+    body = f"""%position = stablehlo.iota dim = 0 : {line}
+        %step = stablehlo.constant dense<{step}> : {line}
+        %angle = stablehlo.multiply %position, %step : {line}
+        %sine = stablehlo.sine %angle : {line}
+        return %sine : {line}"""
+    done = run("tileloom", "plan", function(tmp_path, "", line, body), "--hw", hardware)
+    assert ("warning: this angle" in done.stderr) == warns
+
+
 def test_a_kernel_can_be_named_by_its_number(tmp_path):
     result = answer("plan", layers(tmp_path, 2), *WORMHOLE, "--no-fuse", "--pin", "#1: cores=none")
     assert ["cores=none" in kernel["plan"] for kernel in result["kernels"]] == [False, True]
