@@ -15,6 +15,7 @@ typedef struct {
   tl_value_facts *values;
   tl_storage_facts *storages;
   bool *scalar_seen; // by node id
+  tl_nodes scalar_roots;
 } survey;
 
 const tl_node *tl_uncast(const tl_node *node) {
@@ -93,20 +94,52 @@ static bool compares_floats(const tl_node *node) {
          tl_dtype_is_float(node->inputs[0]->type);
 }
 
-// Scalar code works `node` out at each point of `axes`.
-static void use_as_scalar(survey *s, const tl_node *node, tl_axes axes) {
+// Both sides of a comparison must be rounded alike, or a maximum would not equal its element.
+static bool is_obstacle(const tl_node *node) {
+  return compares_floats(node) ? !tl_is_scalar_code(node) : needs_a_unit(node);
+}
+
+static void visit_scalar(survey *s, const tl_node *node, tl_axes axes) {
   if (s->scalar_seen[node->id])
     return;
   s->scalar_seen[node->id] = true;
-  // Both sides of a comparison must be rounded alike, or a maximum would not equal its element.
-  bool is_obstacle = compares_floats(node) ? !tl_is_scalar_code(node) : needs_a_unit(node);
   bool is_repeated = node->reduced && axes & ~node->axes && !s->analysis->program->carries.count;
-  if (!s->analysis->obstacle && (is_obstacle || is_repeated))
+  if (!s->analysis->obstacle && (is_repeated || is_obstacle(node)))
     s->analysis->obstacle = node;
   if (node->kind == TL_NODE_LOAD)
     s->storages[node->storage].read = s->storages[node->storage].steers = true;
   for (int i = 0; i < node->input_count; i++)
-    use_as_scalar(s, node->inputs[i], axes | node->reduced);
+    visit_scalar(s, node->inputs[i], axes | node->reduced);
+}
+
+// Scalar code works `node` out at each point of `axes`.
+static void use_as_scalar(survey *s, const tl_node *node, tl_axes axes) {
+  TL_APPEND(s->job->arena, s->scalar_roots, node);
+  visit_scalar(s, node, axes);
+}
+
+// A float that is both compared and used by scalar code, as in rounding it, must be made once: the
+// two units would round it differently, and so decide on one number and act on another. This is
+// the first such value under the comparison, or else the comparison.
+static const tl_node *shared_with_scalar_code(const survey *s, const tl_node *comparison) {
+  const tl_program *program = s->analysis->program;
+  bool *is_used = TL_NEW_ARRAY(s->job->arena, bool, program->nodes.count);
+  TL_EACH (root, s->scalar_roots)
+    is_used[(*root)->id] = true;
+  for (int id = program->nodes.count - 1; id >= 0; id--) {
+    const tl_node *node = program->nodes.items[id];
+    if (is_used[id] && !is_obstacle(node))
+      for (int i = 0; i < node->input_count; i++)
+        is_used[node->inputs[i]->id] = true;
+  }
+  tl_nodes below = tl_nodes_below(s->job->arena, &comparison, 1);
+  TL_EACH (item, below) {
+    const tl_node *node = *item;
+    if (is_used[node->id] && node->kind == TL_NODE_MAP && tl_dtype_is_float(node->type) &&
+        node->axes == comparison->axes && !tl_is_scalar_code(node))
+      return node;
+  }
+  return comparison;
 }
 
 static void add_access(survey *s, tl_access access) {
@@ -234,6 +267,8 @@ static void survey_program(tl_job *job, tl_analysis *analysis) {
   analysis->unsplit &= analysis->reduced;
   analysis->parallel = program->stores.count ? ~(analysis->reduced | analysis->sequential) : 0;
   add_stores(&s);
+  if (analysis->obstacle && compares_floats(analysis->obstacle))
+    analysis->obstacle = shared_with_scalar_code(&s, analysis->obstacle);
   name_accesses(job->arena, analysis);
   tl_find_divisible_axes(job->arena, analysis);
   tl_find_widening(job->arena, analysis);
