@@ -99,6 +99,40 @@ static tl_formula *apply_fitting(tl_expander *x, tl_function function, tl_formul
   }
 }
 
+// A value is cut short on its way through a buffer, and a maximum always goes that way. Of a mask's
+// fill, such as -1e9, that loses so much that exp(value - maximum) would be 0 in a whole row. So
+// constants from which 64 or more could be lost are cut from the start.
+static double as_if_fetched(const tl_expander *x, double constant) {
+  int kept = x->working_format == TL_FP32 ? 10 : 7;
+  if (x->machine->is_single_threaded || !isfinite(constant) || fabs(constant) < ldexp(64, kept))
+    return constant;
+  double unit = ldexp(1, ilogb(constant) - kept);
+  return trunc(constant / unit) * unit;
+}
+
+// Likewise a value that is compared with one for its whole row, which may be its maximum, goes
+// through a buffer too.
+static void cut_alike(tl_expander *x, const tl_node *map, tl_formula **inputs, tl_orientation at,
+                      tl_loop *scope) {
+  bool compares = map->function >= TL_FN_EQ && map->function <= TL_FN_LE;
+  bool chooses =
+      map->function == TL_FN_SELECT || map->function == TL_FN_MIN || map->function == TL_FN_MAX;
+  bool lowers = map->function == TL_FN_SUB && inputs[1]->kind == TL_FETCH;
+  if (x->machine->is_single_threaded || !(compares || chooses || lowers))
+    return;
+  for (int i = 0; i < map->input_count; i++) {
+    const tl_node *input = tl_uncast(map->inputs[i]);
+    if (!tl_dtype_is_float(input->type))
+      continue;
+    if (tl_node_is_constant(input) && isfinite(input->real) &&
+        as_if_fetched(x, input->real) != input->real)
+      inputs[i] = tl_splat(x, NULL, as_if_fetched(x, input->real));
+    else if (compares && inputs[i]->kind != TL_FETCH && inputs[i]->kind != TL_SPLAT &&
+             inputs[!i]->kind == TL_FETCH && map->inputs[!i]->axes != map->axes)
+      inputs[i] = tl_spill(x, inputs[i], at, map->location, scope);
+  }
+}
+
 // A select between a value and a constant, by a mask of lanes; NULL for any other.
 static tl_formula *inline_mask(tl_expander *x, const tl_node *select, tl_orientation at,
                                tl_loop *scope) {
@@ -108,7 +142,8 @@ static tl_formula *inline_mask(tl_expander *x, const tl_node *select, tl_orienta
   if (!tl_node_is_constant(fill) || !tl_dtype_is_float(fill->type) ||
       !tl_is_intersection(x, truth, kept))
     return NULL;
-  return tl_mask_lanes(x, tl_formula_of(x, value, at, scope), truth, kept, fill->real, at, scope);
+  return tl_mask_lanes(x, tl_formula_of(x, value, at, scope), truth, kept,
+                       as_if_fetched(x, fill->real), at, scope);
 }
 
 static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientation at,
@@ -119,6 +154,7 @@ static tl_formula *inline_map(tl_expander *x, const tl_node *node, tl_orientatio
   tl_formula *inputs[3];
   for (int i = 0; i < node->input_count; i++)
     inputs[i] = tl_formula_of(x, node->inputs[i], at, scope);
+  cut_alike(x, node, inputs, at, scope);
   tl_prepare_pair(x, node, inputs, at, scope);
   tl_formula *formula = apply_fitting(x, node->function, inputs, at, node->location, scope);
   formula->falls = (node->function == TL_FN_EXP || node->function == TL_FN_EXP2) &&
