@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-// A rough size, from those of the inputs by node id. A float of unknown size counts as 1.
+// A rough size, from those of the inputs by node id. A float of unknown size counts as 1, as
+// does a fractional part.
 static double size_of(const tl_node *node, const double *sizes) {
   if (!tl_dtype_is_float(node->type))
     return fmax(fabs((double)node->low), fabs((double)node->high));
@@ -15,8 +16,8 @@ static double size_of(const tl_node *node, const double *sizes) {
   case TL_FN_CAST:
   case TL_FN_NEG:
   case TL_FN_ABS: return first;
-  case TL_FN_ADD:
-  case TL_FN_SUB: return first + last;
+  case TL_FN_ADD: return first + last;
+  case TL_FN_SUB: return tl_node_is_map(node->inputs[1], TL_FN_FLOOR) ? 1 : first + last;
   case TL_FN_MUL: return first * last;
   case TL_FN_DIV: return first / fmax(last, 1);
   case TL_FN_SELECT: return fmax(sizes[node->inputs[1]->id], last);
