@@ -152,6 +152,12 @@ static bool drop_kernel_name(tl_job *job, const char **spelling) {
                  length, name);
 }
 
+static void remark_on_unused_strategy(tl_job *job, const tl_options *options) {
+  const char *strategy = tl_option_value(options, "strategy");
+  if (strategy && tl_option_value(options, "plan"))
+    TL_REMARK(job, TL_NOWHERE, "the plan is given, so strategy %s is not used", strategy);
+}
+
 static bool read_request(tl_job *job, const tl_options *options, const tl_problem *problem,
                          tl_plan_request *request) {
   int strategy = TL_STRATEGY_SEARCH;
@@ -163,6 +169,7 @@ static bool read_request(tl_job *job, const tl_options *options, const tl_proble
   if (tl_asks_for_scalar_code(options))
     return TL_FAIL(job, problem->analysis->program->location,
                    "this is a tile program; for scalar code, give --df-raise strategy=scalar");
+  remark_on_unused_strategy(job, options);
   *request = (tl_plan_request){.strategy = strategy, .top_count = top_count};
   if (!read_effort(job, options, request))
     return false;
@@ -246,6 +253,8 @@ static bool plan_scalar_code(tl_job *job, const tl_options *options, tl_program 
               TL_STRATEGY_COUNT, &strategy) ||
       !tl_plan_scalar_code(job, whole, code, problem, &plan))
     return false;
+  if (strategy != TL_STRATEGY_SCALAR)
+    remark_on_unused_strategy(job, options);
   tl_rank_scalar_code(job->arena, &plan, ranking);
   return true;
 }

@@ -26,6 +26,12 @@ def test_a_spelling_gives_its_plan_back():
         assert answer("plan", *RAGGED, *WORMHOLE, "--plan", plan["plan"])["plans"] == [plan]
 
 
+def test_a_plan_says_that_it_overrides_a_strategy():
+    flags = ["--plan", "block=m:64,n:64,k:64", "--strategy", "naive"]
+    done = run("tileloom", "plan", *RAGGED, *WORMHOLE, *flags)
+    assert "strategy naive is not used" in done.stderr
+
+
 def random_matmul_plan(rng):
     blocks = ",".join(f"{axis}:{32 * rng.randint(1, 4)}" for axis in "mnk")
     axes = ["m", "n", "batch"]
