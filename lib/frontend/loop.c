@@ -130,14 +130,14 @@ const tl_loop *tl_loop_of(tl_evaluator *evaluator, const tl_frame *outside, Mlir
   return *known = loop;
 }
 
-static const tl_node *induction_value(const tl_loop *loop, const tl_node *counter) {
+const tl_node *tl_induction_value(const tl_loop *loop, const tl_node *counter) {
   tl_program *program = loop->evaluator->program;
   return tl_node_add_scaled(program, loop->lower,
                             tl_node_binary(program, TL_FN_MUL, counter, loop->step), 1);
 }
 
 const tl_node *tl_loop_reaches(const tl_loop *loop, const tl_node *counter) {
-  return tl_node_binary(loop->evaluator->program, TL_FN_LT, induction_value(loop, counter),
+  return tl_node_binary(loop->evaluator->program, TL_FN_LT, tl_induction_value(loop, counter),
                         loop->upper);
 }
 
@@ -173,7 +173,7 @@ const tl_node *tl_loop_argument(const tl_site *site, MlirValue argument) {
     return tl_state_at_start(frame, argument, site->index);
   while (frame->loop->level != site->result)
     frame = frame->parent;
-  return induction_value(frame->loop, frame->counter);
+  return tl_induction_value(frame->loop, frame->counter);
 }
 
 const tl_node *tl_loop_result(const tl_site *site, int unused) {

@@ -35,6 +35,7 @@ tl_frame *tl_all_iterations(const tl_loop *loop, tl_axes taken);
 // The most trips, if under `most`, that keep each iteration's loads inside their tensors; otherwise
 // INT64_MAX.
 int64_t tl_trips_within_tensors(const tl_loop *loop, int64_t most);
+const tl_node *tl_induction_value(const tl_loop *loop, const tl_node *counter);
 // Whether the loop gets as far as that iteration.
 const tl_node *tl_loop_reaches(const tl_loop *loop, const tl_node *counter);
 
