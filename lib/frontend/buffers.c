@@ -54,18 +54,23 @@ static tl_site site_of_view(const tl_site *user, MlirValue view) {
   return tl_site_of(user->evaluator, tl_frame_of(user->frame, view), tl_defining_op(view));
 }
 
-const tl_node *tl_memref_element(const tl_site *site, MlirValue memref, const tl_index *index) {
-  tl_index at = *index;
-  if (at.rank != tl_rank_of(mlirValueGetType(memref)))
-    return tl_refuse_malformed(site);
-  if (tl_is_in_window(memref))
-    return tl_window_element(site, memref, index);
+// From an index of a memref to one of its buffer.
+static tl_index index_in_buffer(const tl_site *site, MlirValue memref, tl_index index) {
   for (; tl_is_view(tl_defining_op(memref));
        memref = mlirOperationGetOperand(tl_defining_op(memref), 0)) {
     tl_site view = site_of_view(site, memref);
-    at = tl_index_in_source(&view, &at);
+    index = tl_index_in_source(&view, &index);
   }
-  return tl_buffer_element(site->evaluator, site->frame, site->op, memref, &at);
+  return index;
+}
+
+const tl_node *tl_memref_element(const tl_site *site, MlirValue memref, const tl_index *index) {
+  if (index->rank != tl_rank_of(mlirValueGetType(memref)))
+    return tl_refuse_malformed(site);
+  if (tl_is_in_window(memref))
+    return tl_window_element(site, memref, index);
+  tl_index at = index_in_buffer(site, memref, *index);
+  return tl_buffer_element(site->evaluator, site->frame, site->op, tl_buffer_of(memref), &at);
 }
 
 // From the site's index, which is one of the buffer, to an index of a view of it.
@@ -80,6 +85,40 @@ static tl_index index_in(const tl_site *site, MlirValue memref, const tl_node **
     index = tl_index_in_view(&view, &index, inside);
   }
   return index;
+}
+
+// Whether a linalg operation may read an element of an input after writing it as an output.
+static bool may_read_changed(const tl_site *site, int input, int output) {
+  tl_program *program = site->program;
+  MlirValue read = mlirOperationGetOperand(site->op, input);
+  MlirValue written = mlirOperationGetOperand(site->op, output);
+  if (!mlirValueEqual(tl_buffer_of(read), tl_buffer_of(written)))
+    return tl_is_in_window(read) && tl_is_in_window(written) &&
+           tl_windows_may_clash(site, input, output);
+  const tl_node **point = tl_linalg_any_point(site);
+  tl_index from = index_in_buffer(site, read, tl_linalg_index_at(site, input, point));
+  tl_index to = index_in_buffer(site, written, tl_linalg_index_at(site, output, point));
+  if (mlirAffineMapIsPermutation(tl_linalg_map(site->op, output)) &&
+      tl_node_equals(tl_is_same_index(program, &from, to), true))
+    return false;
+  tl_site reader = *site;
+  reader.index = &from;
+  const tl_node *inside = tl_node_truth(program, true);
+  index_in(&reader, written, &inside);
+  return !tl_node_equals(inside, false);
+}
+
+bool tl_check_in_place(const tl_site *site) {
+  MlirOperation op = site->op;
+  int count, first = tl_written_operands(op, &count);
+  for (int input = 0; input < first; input++)
+    for (int output = first; output < first + count; output++)
+      if (mlirTypeIsAMemRef(tl_operand_type(op, input)) && may_read_changed(site, input, output))
+        return TL_FAIL(site->evaluator->job, site->program->here,
+                       "%s cannot read elements that it may have overwritten; give it an output "
+                       "of its own",
+                       tl_op_name(site->program->arena, op));
+  return true;
 }
 
 static const tl_node *element_before(const tl_site *site, MlirValue buffer) {

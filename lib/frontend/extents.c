@@ -112,5 +112,5 @@ bool tl_check_extents(const tl_site *site) {
     return check_element(site, 1);
   if (tl_op_is(op, "memref.copy") || tl_op_is(op, "linalg.softmax"))
     return check_same_shapes(site);
-  return !tl_is_linalg(op) || check_structured(site);
+  return !tl_is_linalg(op) || (check_structured(site) && tl_check_in_place(site));
 }

@@ -4,6 +4,7 @@
 #include "frontend/integers.h"
 #include "frontend/reduction.h"
 #include "frontend/shaped.h"
+#include "support/integer.h"
 
 #include <mlir-c/Dialect/Linalg.h>
 #include <string.h>
@@ -90,11 +91,29 @@ static bool find_point(const tl_site *site, int output, point *where) {
   return true;
 }
 
-static const tl_node *operand_at_point(const tl_site *site, int operand, const point *where) {
-  tl_nodes at = tl_apply_affine_map(site->evaluator, tl_linalg_map(site->op, operand), where->at);
+const tl_node **tl_linalg_any_point(const tl_site *site) {
+  tl_program *program = site->program;
+  const tl_node **at = tl_linalg_extents(site);
+  for (int loop = 0; loop < mlirAffineMapGetNumInputs(tl_linalg_map(site->op, 0)); loop++) {
+    const tl_node *last =
+        at[loop] ? tl_node_affine(program, at[loop], 1, -1) : tl_node_integer(program, MAX_EXTENT);
+    const tl_node *any = tl_node_unknown(program, ++site->evaluator->last_key, TL_I64, 0,
+                                         tl_max(last->high, 0), NULL, 0);
+    at[loop] = tl_node_binary(program, TL_FN_MIN, any, last);
+  }
+  return at;
+}
+
+tl_index tl_linalg_index_at(const tl_site *site, int operand, const tl_node **loops) {
+  tl_nodes at = tl_apply_affine_map(site->evaluator, tl_linalg_map(site->op, operand), loops);
   tl_index index = {at.count};
   for (int d = 0; d < at.count; d++)
     index.at[d] = at.items[d];
+  return index;
+}
+
+static const tl_node *operand_at_point(const tl_site *site, int operand, const point *where) {
+  tl_index index = tl_linalg_index_at(site, operand, where->at);
   return tl_operand_at(site, operand, &index);
 }
 

@@ -52,6 +52,8 @@ bool tl_is_allocation(MlirOperation op);
 int tl_written_operands(MlirOperation op, int *count);
 // Whether the operation, or one inside it, writes the buffer.
 bool tl_writes_buffer(MlirOperation op, MlirValue buffer);
+// Refuses a linalg operation whose result would depend on the order of its loops.
+bool tl_check_in_place(const tl_site *site);
 // An element just before an operation of the frame's block, or at its end if `before` is null.
 const tl_node *tl_buffer_element(tl_evaluator *evaluator, const tl_frame *frame,
                                  MlirOperation before, MlirValue buffer, const tl_index *index);

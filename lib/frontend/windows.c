@@ -50,6 +50,24 @@ static tl_store address_of(const tl_site *site, MlirValue memref, tl_index index
                     tl_op_location(site->evaluator->arena, site->op)};
 }
 
+static tl_store address_at_point(const tl_site *site, int operand, const tl_node **point) {
+  return address_of(site, mlirOperationGetOperand(site->op, operand),
+                    tl_linalg_index_at(site, operand, point));
+}
+
+bool tl_windows_may_clash(const tl_site *site, int input, int output) {
+  const tl_node **point = tl_linalg_any_point(site);
+  tl_store read = address_at_point(site, input, point);
+  tl_store written = address_at_point(site, output, point);
+  if (read.storage < 0 || read.storage != written.storage ||
+      (read.offset == written.offset &&
+       mlirAffineMapIsPermutation(tl_linalg_map(site->op, output))))
+    return false;
+  written = address_at_point(site, output, tl_linalg_any_point(site));
+  const tl_node *gap = tl_node_add_scaled(site->program, read.offset, written.offset, -1);
+  return gap->low <= 0 && gap->high >= 0;
+}
+
 static const char not_an_argument[] = "only an unranked memref argument can be reinterpreted";
 
 const tl_node *tl_window_element(const tl_site *site, MlirValue memref, const tl_index *index) {

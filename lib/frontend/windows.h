@@ -9,6 +9,8 @@
 bool tl_is_in_window(MlirValue memref);
 // An element of such a memref, as it was at the launch.
 const tl_node *tl_window_element(const tl_site *site, MlirValue memref, const tl_index *index);
+// Whether a linalg operation may read, through one window, what it has written through another.
+bool tl_windows_may_clash(const tl_site *site, int input, int output);
 // Adds the reads and then the writes that the site's operation makes through windows.
 bool tl_add_window_effects(const tl_site *site, tl_effects *effects);
 

@@ -65,3 +65,47 @@ def test_a_cast_to_fp8_rounds(tmp_path, cast):
       return
     }}""")
     run("tileloom", "run", path, "--hw=wormhole-n150", "--check", "--tolerance=1e-6")
+
+
+@pytest.mark.parametrize(
+    ("operation", "is_scalar"),
+    [
+        ("transpose ins(%top : {t}) outs(%top : {t}) permutation = [1, 0]", True),
+        ("matmul ins(%top, %low : {t}, {t}) outs(%top : {t})", True),
+        ("copy ins(%top : {t}) outs(%middle : {t})", True),
+        ("add ins(%top, %low : {t}, {t}) outs(%top : {t})", False),
+        ("matmul ins(%top, %top : {t}, {t}) outs(%low : {t})", False),
+    ],
+)
+def test_one_memref_as_input_and_output(tmp_path, operation, is_scalar):
+    view = "memref<8x8xf32, strided<[8, 1], offset: ?>>"
+    views = "\n".join(
+        f"""%{name}_row = arith.constant {row} : index
+        %{name} = memref.subview %a[%{name}_row, 0] [8, 8] [1, 1] : memref<16x8xf32> to {view}"""
+        for name, row in [("top", 0), ("middle", 4), ("low", 8)]
+    )
+    path = tmp_path / "in_place.mlir"
+    path.write_text(f"""func.func @update(%a: memref<16x8xf32>) {{
+      {views}
+      linalg.{operation.format(t=view)}
+      return
+    }}""")
+    assert (answer("run", path, "--hw=wormhole-n150", "--check")["plan"] == "scalar") == is_scalar
+
+
+@pytest.mark.parametrize(
+    ("offset", "strides", "is_scalar"), [(0, [1, 8], True), (0, [8, 1], False), (64, [1, 8], False)]
+)
+def test_two_windows_as_input_and_output(tmp_path, offset, strides, is_scalar):
+    read = f"memref<8x8xf32, strided<{strides}, offset: {offset}>>"
+    path = tmp_path / "in_place.mlir"
+    path.write_text(f"""func.func @update(%a: memref<*xf32>) {{
+      %from = memref.reinterpret_cast %a to offset: [{offset}], sizes: [8, 8], strides: {strides}
+          : memref<*xf32> to {read}
+      %to = memref.reinterpret_cast %a to offset: [0], sizes: [8, 8], strides: [8, 1]
+          : memref<*xf32> to memref<8x8xf32>
+      linalg.negf ins(%from : {read}) outs(%to : memref<8x8xf32>)
+      return
+    }}""")
+    result = answer("run", path, "--hw=wormhole-n150", "--arg=a=fp32:128", "--check")
+    assert (result["plan"] == "scalar") == is_scalar
