@@ -18,6 +18,13 @@ START_TEST(a_tile_is_four_faces) {
 }
 END_TEST
 
+START_TEST(an_empty_side_does_not_hide_long_ones) {
+  const int64_t side = INT64_C(1) << 40;
+  tl_layout layout = {TL_AS_I32, TL_AS_I32, true, 0, side, side, 0, 4096};
+  ck_assert_str_eq(tl_layout_problem(&layout), "it is too large");
+}
+END_TEST
+
 START_TEST(elements_that_are_not_stored_keep_their_bits) {
   uint16_t host[50], pages[4 * 16];
   tl_layout layout = {TL_AS_FP16, TL_AS_BF16, false, 50, 1, 4, 13, 32};
@@ -99,6 +106,7 @@ END_TEST
 
 void tl_add_tests(TCase *tests) {
   tcase_add_test(tests, a_tile_is_four_faces);
+  tcase_add_test(tests, an_empty_side_does_not_hide_long_ones);
   tcase_add_test(tests, elements_that_are_not_stored_keep_their_bits);
   tcase_add_loop_test(tests, layouts_round_as_the_rest_of_the_project_does, 0, 4);
   tcase_add_loop_test(tests, a_bad_manifest_is_refused, 0, TL_LENGTH(bad_manifests));

@@ -418,11 +418,18 @@ static const char *lane_problem(const tl_layout *layout) {
 
 //===--- Whole tensors ---===//
 
+// An empty side must not hide how long the others are, since they are multiplied too.
+static double at_least_one(int64_t side) {
+  return side ? (double)side : 1;
+}
+
 const char *tl_layout_problem(const tl_layout *layout) {
   double view = (double)layout->batches * (double)layout->rows * (double)layout->columns;
   if (layout->batches < 0 || layout->rows < 0 || layout->columns < 0 || layout->elements < 0)
     return "a size is negative";
-  if (view > 0x1p48 || (double)layout->page_bytes > 0x1p32)
+  double span =
+      at_least_one(layout->batches) * at_least_one(layout->rows) * at_least_one(layout->columns);
+  if (span > 0x1p48 || (double)layout->page_bytes > 0x1p32)
     return "it is too large";
   if (view < (double)layout->elements)
     return "its view is shorter than its elements";
