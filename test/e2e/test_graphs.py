@@ -310,3 +310,11 @@ def test_composed_functions_hold_at_the_edges(tmp_path, operation, expected):
     run("tileloom", "run", path, *WORMHOLE, "--inputs", tmp_path, "--outputs", tmp_path)
     with np.errstate(invalid="ignore"):
         np.testing.assert_allclose(np.load(tmp_path / "result0.npy"), expected(x, y), rtol=3e-3)
+
+
+def test_given_plans_must_agree_on_layouts(tmp_path):
+    plan = "--plan=add1: block=i:32,j:32; add2:"
+    done = run(
+        "tileloom", "compile", *model("maths"), "--hw=mesh-4x4", plan, "-o", tmp_path, status=1
+    )
+    assert "the plan of add2 lays 'arg0' out otherwise than an earlier kernel" in done.stderr

@@ -54,12 +54,20 @@ static bool settle(drawing *d) {
 
 //===--- Blocks and cores ---===//
 
-// Now and then, axes that the search would not consider.
+static bool has_agreed_layouts(const tl_program *program) {
+  TL_EACH (storage, program->storages)
+    if (storage->is_handed_on)
+      return true;
+  return false;
+}
+
+// Now and then, axes that the search would not consider, unless other kernels rely on the layouts.
 static const tl_tiling *draw_tiling(const drawing *d, tl_arena *arena) {
   tl_axes axes = 0;
   for (int axis = 0; axis < d->analysis->program->axes.count; axis++)
     axes |= chance(d, 0.6) ? tl_axis_bit(axis) : 0;
-  if (!chance(d, 0.25) || !tl_can_tile(d->analysis, axes))
+  if (!chance(d, 0.25) || !tl_can_tile(d->analysis, axes) ||
+      has_agreed_layouts(d->analysis->program))
     axes =
         d->analysis->tilings.items[chance(d, 0.6) ? 0 : below(d, d->analysis->tilings.count)]->axes;
   return tl_make_tiling(arena, d->analysis, axes);
