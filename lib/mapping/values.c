@@ -114,10 +114,11 @@ static double as_if_fetched(const tl_expander *x, double constant) {
 // through a buffer too.
 static void cut_alike(tl_expander *x, const tl_node *map, tl_formula **inputs, tl_orientation at,
                       tl_loop *scope) {
-  bool compares = map->function >= TL_FN_EQ && map->function <= TL_FN_LE;
+  bool is_binary = map->input_count == 2;
+  bool compares = is_binary && map->function >= TL_FN_EQ && map->function <= TL_FN_LE;
   bool chooses =
       map->function == TL_FN_SELECT || map->function == TL_FN_MIN || map->function == TL_FN_MAX;
-  bool lowers = map->function == TL_FN_SUB && inputs[1]->kind == TL_FETCH;
+  bool lowers = is_binary && map->function == TL_FN_SUB && inputs[1]->kind == TL_FETCH;
   if (x->machine->is_single_threaded || !(compares || chooses || lowers))
     return;
   for (int i = 0; i < map->input_count; i++) {
