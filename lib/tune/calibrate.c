@@ -15,6 +15,9 @@ enum { TRIES_A_ROUND = 3, IMPLAUSIBLE_RATIO = 200 };
 // In units of a parameter's scale. A probe is long enough to see past the jitter of queueing.
 static const double probe_step = 0.1, first_reach = 3;
 static const double least_scale_cycles = 20, least_gain = 0.01;
+// Where nobody chose the fields, each is held to its described value, as if a problem's time were
+// usually 5% off for other reasons, and the logarithm of a field by 0.4.
+static const double problems_per_drift = 0.05 / 0.4;
 
 typedef struct {
   tl_job *job;
@@ -88,6 +91,20 @@ static double shortest_step(const fit *f, int index) {
   return fmax(step_to(f, index, parameter->minimum), -f->reach);
 }
 
+// A cycle is added to delays, which may be 0.
+static void measure_drifts(fit *f) {
+  double *drifts = TL_NEW_ARRAY(f->job->arena, double, 2 * (size_t)f->parameters.count);
+  double *slopes = drifts + f->parameters.count;
+  for (int i = 0; i < f->parameters.count; i++) {
+    const tl_fit_parameter *each = &f->parameters.items[i];
+    drifts[i] =
+        each->is_capacity ? each->start / each->value : (each->value + 1) / (each->start + 1);
+    slopes[i] = each->is_capacity ? drifts[i] : delay_scale(f, i) / (each->start + 1);
+  }
+  f->surrogate.drifts = drifts;
+  f->surrogate.drift_slopes = slopes;
+}
+
 //===--- Slopes ---===//
 
 // An unknown reaches a simulation only through a pattern's steps.
@@ -144,7 +161,7 @@ static void drop_parameter(fit *f, int index) {
 static bool check_all_are_fixed(fit *f) {
   int likest, unfixed;
   while ((unfixed = tl_surrogate_find_unfixed(f->job->arena, &f->surrogate, &likest)) >= 0 &&
-         f->request->drops_unfixed && f->parameters.count > 1)
+         f->request->has_usual_fields && f->parameters.count > 1)
     drop_parameter(f, unfixed);
   if (unfixed < 0)
     return true;
@@ -171,7 +188,9 @@ static bool try_step(fit *f, double *gain) {
   double *highest = lowest + count, *steps = highest + count, longest = 0;
   for (int i = 0; i < count; i++)
     lowest[i] = fmin(shortest_step(f, i), 0), highest[i] = f->reach;
-  double loss = tl_surrogate_loss(&f->surrogate, f->surrogate.times);
+  measure_drifts(f);
+  double loss = tl_surrogate_loss(&f->surrogate, f->surrogate.times) +
+                tl_surrogate_drift_loss(&f->surrogate, steps);
   *gain = 0;
   if (tl_surrogate_minimize(&f->surrogate, lowest, highest, steps) >= loss * (1 - least_gain))
     return true;
@@ -183,7 +202,9 @@ static bool try_step(fit *f, double *gain) {
   double *cycles = new_row_values(f);
   if (!predict(f, &trial, f->is_fitted, cycles))
     return false;
-  *gain = 1 - tl_surrogate_loss(&f->surrogate, relative_times(f, &trial, cycles)) / loss;
+  double after = tl_surrogate_loss(&f->surrogate, relative_times(f, &trial, cycles)) +
+                 tl_surrogate_drift_loss(&f->surrogate, steps);
+  *gain = 1 - after / loss;
   if (*gain > 0)
     f->parameters = trial, f->cycles = cycles;
   else
@@ -237,6 +258,8 @@ static void weigh_rows(fit *f, const tl_observations *rows) {
   f->surrogate =
       (tl_surrogate){rows->count, f->parameters.count, weights,
                      .slopes = TL_NEW_ARRAY(f->job->arena, double *, f->parameters.count)};
+  if (f->request->has_usual_fields && total > 0)
+    f->surrogate.drift_weight = problems_per_drift / total;
 }
 
 static double to_us(const tl_prepared_row *row, double cycles) {

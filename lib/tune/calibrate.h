@@ -17,7 +17,8 @@ typedef struct {
   tl_calibration_method method;
   double held_out_share; // of the problems that have no side yet
   int most_rounds;
-  bool drops_unfixed; // fields that the rows cannot fix, in place of refusing them
+  // Nobody chose them, so one that the rows cannot fix is dropped, and the rest move reluctantly.
+  bool has_usual_fields;
 } tl_calibration_request;
 
 typedef struct {

@@ -134,5 +134,5 @@ void tl_add_usual_fields(tl_arena *arena, const tl_machine *machine,
     add_if_there(arena, tl_format(arena, "%s.link_bandwidth", machine->networks[i].name), request);
   for (int i = 0; i < machine->mover_count; i++)
     add_if_there(arena, tl_format(arena, "%s.issue", machine->movers[i].name), request);
-  request->drops_unfixed = true;
+  request->has_usual_fields = true;
 }

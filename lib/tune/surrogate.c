@@ -27,6 +27,20 @@ double tl_surrogate_loss(const tl_surrogate *surrogate, const double *times) {
   return loss;
 }
 
+static double drift_loss(const tl_surrogate *surrogate, const double *steps, double *gradient) {
+  double loss = 0, weight = surrogate->drift_weight, slope;
+  for (int p = 0; weight > 0 && p < surrogate->parameter_count; p++) {
+    loss += weight * row_loss(surrogate->drifts[p] + surrogate->drift_slopes[p] * steps[p], &slope);
+    if (gradient)
+      gradient[p] += weight * slope * surrogate->drift_slopes[p];
+  }
+  return loss;
+}
+
+double tl_surrogate_drift_loss(const tl_surrogate *surrogate, const double *steps) {
+  return drift_loss(surrogate, steps, NULL);
+}
+
 static double loss_after(unsigned count, const double *steps, double *gradient, void *data) {
   const tl_surrogate *surrogate = data;
   double loss = 0;
@@ -43,7 +57,7 @@ static double loss_after(unsigned count, const double *steps, double *gradient, 
     for (unsigned p = 0; gradient && p < count; p++)
       gradient[p] += surrogate->weights[row] * slope * surrogate->slopes[p][row];
   }
-  return loss;
+  return loss + drift_loss(surrogate, steps, gradient);
 }
 
 double tl_surrogate_minimize(const tl_surrogate *surrogate, const double *lowest,

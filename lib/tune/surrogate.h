@@ -11,10 +11,15 @@ typedef struct {
   int row_count, parameter_count;
   double *weights, *times; // by row; rows that are not fitted weigh nothing
   double **slopes;         // by parameter, then by row
+  // Each parameter's ratio to its first value counts as a row of this weight, if that is not 0.
+  double drift_weight;
+  double *drifts, *drift_slopes; // by parameter
 } tl_surrogate;
 
 // About the mean relative error, so that a few wild rows cannot drag the rest along.
 double tl_surrogate_loss(const tl_surrogate *surrogate, const double *times);
+// What the parameters' drifts add to it after these steps.
+double tl_surrogate_drift_loss(const tl_surrogate *surrogate, const double *steps);
 // Finds the steps within the bounds that give the least loss, and returns that loss.
 double tl_surrogate_minimize(const tl_surrogate *surrogate, const double *lowest,
                              const double *highest, double *steps);

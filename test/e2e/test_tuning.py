@@ -1,6 +1,7 @@
 """The search, its rigs, and refitting."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -130,3 +131,12 @@ def test_refitting_finds_the_chips_rate(store):
     [rate] = answer(*refit, "-o", "fitted.xml")["fields"].values()
     assert float(rate.split()[0]) == pytest.approx(3, rel=0.1)
     assert rate in (store.parent / "fitted.xml").read_text()
+
+
+def test_refitting_moves_only_the_fields_that_it_must(store):
+    words = ["--chip=mesh-4x4", "--chip-set=offchip_memory.bank_bandwidth=3 GB/s"]
+    tune(store, *MATMUL, *words, "--measurements=6")
+    printed = run("tileloom", "tune", "refit", "--store", store, *HARDWARE).stdout
+    fields = re.findall(r"^(\S+) +([\d.]+) \S+ +was ([\d.]+)", printed, re.M)
+    moved = [name for name, now, was in fields if float(now) != pytest.approx(float(was), rel=0.1)]
+    assert len(fields) > 1 and moved == ["offchip_memory.bank_bandwidth"]

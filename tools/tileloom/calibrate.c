@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { USUAL_ROUNDS = 5 };
-static const double usual_held_out_share = 0.3;
+static const double noticeable_error = 0.01, usual_held_out_share = 0.3;
 static const char *const methods[] = {"sim", "model", "both"};
 static const char *const sides[] = {[TL_FITTED] = "fit", [TL_HELD_OUT] = "test"};
 
@@ -168,8 +168,13 @@ static bool fit_and_print(const invocation *invocation, tl_calibration_request *
   mlirContextDestroy(request->context);
   if (!ok)
     return false;
-  if (request->fields.count && !errors_of(o, NULL, TL_HELD_OUT).rows)
+  errors test = errors_of(o, NULL, TL_HELD_OUT);
+  if (request->fields.count && !test.rows)
     TL_WARN(job, TL_NOWHERE, "no problem was held out, so nothing shows that the fit carries over");
+  else if (test.rows && test.mean > test.mean_before + noticeable_error)
+    TL_WARN(job, TL_NOWHERE,
+            "the held-out rows are further off than before; measure more kinds of problem, or fit "
+            "fewer fields");
   if (has_flag(invocation, "json"))
     print_json(outcome_json(o));
   else
