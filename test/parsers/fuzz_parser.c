@@ -12,6 +12,7 @@
 #include "store/exchange.h"
 #include "support/npy.h"
 #include "support/text.h"
+#include "support/workspace.h"
 #include "tune/observations.h"
 
 #include <assert.h>
@@ -142,10 +143,15 @@ static bool read_manifest(tl_job *job, const tl_file *file) {
 
 static bool read_export(tl_job *job, const tl_file *file) {
   tl_database store;
+  tl_workspace workspace;
   const char *text;
-  bool ok = tl_store_open(job, ":memory:", TL_STORE_OR_NEW, &store) &&
+  if (!tl_workspace_open(job, &workspace))
+    abort();
+  const char *path = tl_format(job->arena, "%s/store.db", workspace.folder);
+  bool ok = tl_store_open(job, path, TL_STORE_OR_NEW, &store) &&
             tl_store_import(&store, file->name, &(tl_import){0}) && tl_store_export(&store, &text);
   tl_store_close(&store);
+  tl_workspace_close(&workspace);
   return ok;
 }
 
